@@ -1,0 +1,66 @@
+"""Scores kept as one row per shape id, so that any number of devices gives the same means."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import torch.distributed
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+from skelight.batch import Prediction
+
+
+@dataclass
+class Row:
+    category: str
+    scores: dict[str, float]
+
+
+class ShapeMetric(Callback):
+    """Logs each score's mean over shapes as `<split>/<name>`, and `<split>/<name>/<category>`."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, Row] = {}
+
+    def score(self, prediction: Prediction) -> dict[str, float]:
+        """One shape's scores. Leave out any that this shape has no truth for."""
+        raise NotImplementedError
+
+    def on_validation_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.rows = {}
+
+    def on_validation_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any
+    ) -> None:
+        for prediction in outputs:
+            self.rows[prediction.shape.id] = Row(prediction.shape.category, self.score(prediction))
+
+    def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if trainer.world_size > 1:
+            # The sampler repeats shapes to even out the ranks; merging by id drops the repeats.
+            shares: list[Any] = [None] * trainer.world_size
+            torch.distributed.all_gather_object(shares, self.rows)
+            self.rows = {name: row for share in shares for name, row in share.items()}
+        columns = defaultdict(list)
+        for row in self.rows.values():
+            for name, value in row.scores.items():
+                columns[name].append(value)
+                columns[f"{name}/{row.category}"].append(value)
+        for name, values in sorted(columns.items()):
+            pl_module.log(f"{split_of(trainer)}/{name}", fmean(values), sync_dist=True)
+
+    on_test_epoch_start = on_validation_epoch_start
+    on_test_batch_end = on_validation_batch_end
+    on_test_epoch_end = on_validation_epoch_end
+
+
+class ModuleScores(ShapeMetric):
+    """The scores that the module computed itself, such as `loss` and `link_f1`."""
+
+    def score(self, prediction: Prediction) -> dict[str, float]:
+        return prediction.scores
+
+
+def split_of(trainer: Trainer) -> str:
+    return "test" if trainer.testing else "val"

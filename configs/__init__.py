@@ -1,0 +1,1 @@
+"""Packaged configs. `--config` takes their paths from here, without `.yaml`."""

@@ -1,0 +1,166 @@
+"""The plumbing that all data sets share."""
+
+import inspect
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningDataModule
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+import skelight
+from skelight.batch import PLACED_FIELDS, POINT_FIELDS, Batch, Shape
+from skelight.errors import SkelightError, blaming
+from skelight.geometry.preparation import Preprocessing, prepare
+from skelight.geometry.sampling import Sampler
+
+from . import cache
+from .epochs import EpochSampler, TrainingShapes
+from .items import Item, Loaded, shuffled
+
+_SPLITS_OF_STAGE = {
+    "fit": ["train", "val"],
+    "validate": ["val"],
+    "test": ["test"],
+    "predict": ["predict"],
+}
+
+
+class CloudDataModule(LightningDataModule):
+    """A subclass lists its shapes in `find` and reads one in `load`.
+
+    Args:
+        points: the most points per shape.
+        sampler: how they are chosen.
+        remove_outliers: drop tiny clusters far from the object. Duplicates always go.
+        augment: turn and mirror training shapes by the symmetries of a cube.
+        batch_size: shapes per step and device.
+        num_workers: loader processes. Prepared shapes are in memory, so none are needed.
+        seed: of the order and the augmentation.
+        split_seed: of the splits that the data set does not fix itself.
+        limit: the most shapes per split, for quick runs.
+        cache_dir: where prepared shapes are kept; by default ~/.cache/skelight.
+    """
+
+    #: The library's packages whose code shapes the cache.
+    prepared_by: ClassVar[tuple[str, ...]] = ("geometry", "io")
+
+    def __init__(
+        self,
+        points: int = 2000,
+        sampler: Sampler = "farthest",
+        remove_outliers: bool = True,
+        augment: bool = False,
+        batch_size: int = 4,
+        num_workers: int = 0,
+        seed: int = 0,
+        split_seed: int = 0,
+        limit: int | None = None,
+        cache_dir: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.preprocessing = Preprocessing(points, sampler, remove_outliers)
+        self.augment = augment
+        self.batch_size = batch_size
+        self.num_workers = num_workers
+        self.seed = seed
+        self.split_seed = split_seed
+        self.limit = limit
+        self.cache_dir = Path(cache_dir).expanduser() if cache_dir else cache.default_folder()
+        self._shapes: dict[str, list[Shape]] = {}
+
+    def find(self) -> dict[str, list[Item]]:
+        """The items of `train`, `val` and `test`; and of `predict`, if not those of `test`."""
+        raise NotImplementedError
+
+    def load(self, item: Item) -> Loaded:
+        """Read one shape. Any setting that changes the result belongs in the item's `key`."""
+        raise NotImplementedError
+
+    def shapes(self, split: str) -> list[Shape]:
+        """A split's prepared shapes."""
+        if split not in self._shapes:
+            self._shapes[split] = cache.load(self._cached(split)) if self._items[split] else []
+        return self._shapes[split]
+
+    def prepare_data(self) -> None:
+        stage = self.trainer.state.fn if self.trainer else None
+        for split in _SPLITS_OF_STAGE[stage.value] if stage else self._items:
+            if self._items[split]:
+                self._cached(split)
+
+    def setup(self, stage: str) -> None:
+        for split in _SPLITS_OF_STAGE[stage]:
+            if not self.shapes(split):
+                sizes = ", ".join(f"{name} {len(items)}" for name, items in self._items.items())
+                raise SkelightError(f"{type(self).__name__} has no {split} shapes ({sizes})")
+
+    def train_dataloader(self) -> DataLoader:
+        shapes = TrainingShapes(self.shapes("train"), self.seed, self.augment)
+        ranks, rank = (
+            (self.trainer.world_size, self.trainer.global_rank) if self.trainer else (1, 0)
+        )
+        return self._loader(shapes, EpochSampler(shapes, ranks, rank, seed=self.seed))
+
+    def val_dataloader(self) -> DataLoader:
+        return self._loader(self.shapes("val"))
+
+    def test_dataloader(self) -> DataLoader:
+        return self._loader(self.shapes("test"))
+
+    def predict_dataloader(self) -> DataLoader:
+        return self._loader(self.shapes("predict"))
+
+    def _loader(self, shapes: Any, sampler: EpochSampler | None = None) -> DataLoader:
+        return DataLoader(
+            shapes,
+            self.batch_size,
+            sampler=sampler,
+            num_workers=self.num_workers,
+            persistent_workers=self.num_workers > 0,
+            collate_fn=Batch.of,
+        )
+
+    @cached_property
+    def _items(self) -> dict[str, list[Item]]:
+        found = self.find()
+        splits = {split: found.get(split, []) for split in ("train", "val", "test")}
+        splits["predict"] = found.get("predict", splits["test"])
+        for split, items in splits.items():
+            kept = shuffled([item.id for item in items], self.split_seed)
+            if len(kept) < len(items):
+                raise SkelightError(f"{type(self).__name__} lists a {split} shape twice")
+            chosen = set(kept[: self.limit])
+            splits[split] = [item for item in items if item.id in chosen]
+        return splits
+
+    def _cached(self, split: str) -> Path:
+        items = self._items[split]
+        library = Path(skelight.__file__).parent
+        code = [file for name in self.prepared_by for file in sorted((library / name).glob("*.py"))]
+        code += [Path(__file__), Path(inspect.getfile(type(self).load))]
+        name = cache.fingerprint(items, self.preprocessing, filter(Path.is_file, code))
+        path = self.cache_dir / f"{type(self).__name__}-{name}.npz"
+        if not path.exists():
+            with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+                prepared = pool.map(self._prepare, items)
+                cache.save(list(tqdm(prepared, f"Preparing {split}", len(items))), path)
+        return path
+
+    def _prepare(self, item: Item) -> Shape:
+        with blaming(item.files[0] if len(item.files) == 1 else item.id):
+            loaded = self.load(item)
+            prepared = prepare(loaded.cloud, self.preprocessing)
+        fields = {
+            name: values[prepared.source]
+            for name, values in loaded.cloud.attributes.items()
+            if name in POINT_FIELDS
+        } | {"axis": loaded.axis, "joints": loaded.joints}
+        for name in PLACED_FIELDS:
+            if (rows := fields.get(name)) is not None:
+                fields[name] = prepared.frame.normalise(rows).astype(np.float32)
+        return Shape(item.id, item.category, prepared.points, prepared.frame, **fields)

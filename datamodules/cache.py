@@ -1,0 +1,72 @@
+"""Prepared shapes on disk, in a file that is named by everything they depend on."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from skelight.batch import PLACED_FIELDS, POINT_FIELDS, Shape
+from skelight.errors import blaming, unreadable_as
+from skelight.geometry.frame import Frame
+from skelight.io.atomic import replacing
+
+from .items import Item
+
+_FIELDS = sorted({*POINT_FIELDS, *PLACED_FIELDS})
+_ABSENT = -1
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "skelight"
+
+
+def fingerprint(items: Sequence[Item], settings: object, code: Iterable[Path]) -> str:
+    """Changes with the items, their files, the settings and the code that prepares them."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for source in code:
+        digest.update(source.read_bytes())
+    for item in items:
+        digest.update(repr((item.id, item.category, item.key)).encode())
+        for file in item.files:
+            with blaming(file):
+                status = file.stat()
+            # ctime also moves when a tool restores the old mtime.
+            digest.update(repr((status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+            digest.update(os.fsencode(file.absolute()))
+    return digest.hexdigest()[:24]
+
+
+def save(shapes: Sequence[Shape], path: Path) -> None:
+    arrays = {
+        "ids": np.array([shape.id for shape in shapes]),
+        "categories": np.array([shape.category for shape in shapes]),
+        "frames": np.array([[*shape.frame.centre, shape.frame.scale] for shape in shapes]),
+    }
+    for name in _FIELDS:
+        values = [getattr(shape, name) for shape in shapes]
+        if present := [value for value in values if value is not None]:
+            arrays[name] = np.concatenate(present)
+            arrays[f"{name}_rows"] = np.array([_ABSENT if v is None else len(v) for v in values])
+    with blaming(path), replacing(path) as draft:
+        np.savez(draft, allow_pickle=False, **arrays)
+
+
+def load(path: Path) -> list[Shape]:
+    with blaming(path), unreadable_as("a cache (delete it)"), np.load(path) as archive:
+        columns = {}
+        for name in set(_FIELDS) & set(archive):
+            rows = archive[f"{name}_rows"]
+            pieces = np.split(archive[name], np.cumsum(np.maximum(rows, 0))[:-1])
+            columns[name] = [None if n == _ABSENT else p for n, p in zip(rows, pieces, strict=True)]
+        described = zip(archive["ids"], archive["categories"], archive["frames"], strict=True)
+        return [
+            Shape(
+                str(name),
+                str(category),
+                frame=Frame(frame[:3], float(frame[3])),
+                **{field: column[row] for field, column in columns.items()},
+            )
+            for row, (name, category, frame) in enumerate(described)
+        ]

@@ -1,0 +1,29 @@
+"""Skeletons of 3D point clouds."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skelight.cloud import Cloud
+    from skelight.errors import SkelightError
+    from skelight.extraction import extract
+    from skelight.io import read
+    from skelight.skeleton import Skeleton
+
+__version__ = "0.1.0"
+__all__ = ["Cloud", "Skeleton", "SkelightError", "extract", "read"]
+
+# Imported on first use, so that `skelight --help` does not wait for torch.
+_HOMES = {
+    "Cloud": "cloud",
+    "Skeleton": "skeleton",
+    "SkelightError": "errors",
+    "extract": "extraction",
+    "read": "io",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'skelight' has no attribute {name!r}")
+    return getattr(import_module(f"skelight.{_HOMES[name]}"), name)

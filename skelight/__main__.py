@@ -1,0 +1,3 @@
+from skelight.cli import main
+
+main()

@@ -1,0 +1,89 @@
+"""What DataModules, LightningModules and callbacks hand to one another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skelight.geometry.frame import Frame
+from skelight.skeleton import Skeleton
+
+
+@dataclass
+class Shape:
+    """One prepared shape. All geometry is normalised; `frame` leads back to the input.
+
+    Attributes:
+        id: unique within its data set.
+        points: (N, 3) float32, ordered so that any prefix is a fair sample.
+        labels: (N,) a class per point.
+        balls: (N, 4) each point's true medial ball, as centre and radius.
+        on_surface: (N,) false for strays and for points on buried surfaces.
+        axis: (A, 4) balls that sample the true medial axis.
+        joints: (J, 3) true joint positions.
+    """
+
+    id: str
+    category: str
+    points: np.ndarray
+    frame: Frame
+    labels: np.ndarray | None = None
+    balls: np.ndarray | None = None
+    on_surface: np.ndarray | None = None
+    axis: np.ndarray | None = None
+    joints: np.ndarray | None = None
+
+
+POINT_FIELDS = ("points", "labels", "balls", "on_surface")
+PLACED_FIELDS = ("points", "balls", "axis", "joints")
+
+
+@dataclass
+class Batch:
+    """Shapes, and their per-point fields stacked to (B, N, ...) for training.
+
+    The tensors are cut to the smallest cloud, so nothing is ever padded. Scoring and prediction
+    read `shapes`, which are whole.
+    """
+
+    shapes: tuple[Shape, ...]
+    points: Tensor
+    labels: Tensor | None = None
+    balls: Tensor | None = None
+    on_surface: Tensor | None = None
+
+    @classmethod
+    def of(cls, shapes: Sequence[Shape]) -> "Batch":
+        """The `collate_fn` of every loader."""
+        count = min(len(shape.points) for shape in shapes)
+        tensors = {
+            name: torch.from_numpy(np.stack([getattr(shape, name)[:count] for shape in shapes]))
+            for name in POINT_FIELDS
+            if all(getattr(shape, name) is not None for shape in shapes)
+        }
+        return cls(tuple(shapes), **tensors)
+
+    def to(self, device: torch.device, non_blocking: bool = False) -> "Batch":
+        """Move the tensors. Lightning calls this."""
+        tensors = {
+            name: tensor.to(device, non_blocking=non_blocking)
+            for name in POINT_FIELDS
+            if (tensor := getattr(self, name)) is not None
+        }
+        return Batch(self.shapes, **tensors)
+
+
+@dataclass
+class Prediction:
+    """A module's answer for one shape. Its evaluation steps return a list of them.
+
+    Attributes:
+        skeleton: in the shape's normalised frame.
+        scores: figures that only the module can compute, such as its loss.
+    """
+
+    shape: Shape
+    skeleton: Skeleton
+    scores: dict[str, float] = field(default_factory=dict)

@@ -1,0 +1,51 @@
+"""The `skelight` command. Heavy imports wait until a subcommand needs them."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from skelight import __version__
+from skelight.cli import extract
+from skelight.errors import SkelightError
+
+_TRAINING_COMMANDS = {
+    "fit": "train a method",
+    "validate": "score the validation split",
+    "test": "score the test split",
+    "predict": "write a data set's skeletons",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        if arguments and arguments[0] in _TRAINING_COMMANDS:
+            from skelight.cli import training
+
+            _allow_local_classes()
+            training.run(arguments)
+            return
+        options = _parser().parse_args(arguments)
+        if options.encoder:
+            _allow_local_classes()
+        if not extract.run(options):
+            sys.exit(1)
+    except SkelightError as error:
+        sys.exit(f"skelight: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("skelight", description="Skeletons of 3D point clouds.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    extract.add_arguments(commands.add_parser("extract", help="turn scans into skeletons"))
+    for name, summary in _TRAINING_COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _allow_local_classes() -> None:
+    """Find a class path's module in the current folder, after the installed packages."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))

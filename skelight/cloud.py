@@ -1,0 +1,68 @@
+"""The input type: points, with triangles if they came from a mesh."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from skelight.errors import SkelightError
+
+
+@dataclass
+class Cloud:
+    """Points in their own frame and units. Rows that are not finite are dropped.
+
+    Attributes:
+        points: (N, 3) float64.
+        faces: (F, 3) indices into `points`, or None for a plain cloud.
+        attributes: arrays with one row per point, such as `labels`.
+        scene: the `trimesh.Scene` that a mesh was read from, with its materials.
+    """
+
+    points: np.ndarray
+    faces: np.ndarray | None = None
+    attributes: dict[str, np.ndarray] = field(default_factory=dict)
+    scene: Any = None
+    _finite: np.ndarray | None = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        points = np.asarray(self.points)
+        if points.size == 0:
+            raise SkelightError("there are no points")
+        if points.ndim != 2 or points.shape[1] != 3 or points.dtype.kind not in "fiu":
+            raise SkelightError(
+                f"expected numbers in rows of x, y, z, but got {points.dtype} {points.shape}"
+            )
+        self.points = points.astype(np.float64, copy=False)
+        self.faces = _checked_faces(self.faces, len(points))
+        if not np.isfinite(self.points).all():
+            self._keep(np.isfinite(self.points).all(axis=1))
+        given, self.attributes = self.attributes, {}
+        for name, values in given.items():
+            self.attach(name, values)
+
+    def attach(self, name: str, values: np.ndarray) -> None:
+        """Add an attribute that has a row for each row of the input, dropped ones included."""
+        rows = len(self.points if self._finite is None else self._finite)
+        if len(values) != rows:
+            raise SkelightError(f"there are {len(values)} {name} for {rows} points")
+        self.attributes[name] = values if self._finite is None else values[self._finite]
+
+    def _keep(self, kept: np.ndarray) -> None:
+        if not kept.any():
+            raise SkelightError("no point has finite coordinates")
+        self.points, self._finite = self.points[kept], kept
+        if self.faces is not None:
+            whole = self.faces[kept[self.faces].all(axis=1)]
+            self.faces = (np.cumsum(kept) - 1)[whole] if len(whole) else None
+
+
+def _checked_faces(faces: np.ndarray | None, vertices: int) -> np.ndarray | None:
+    if faces is None or len(faces) == 0:
+        return None
+    faces = np.asarray(faces, dtype=np.int64)
+    if faces.ndim != 2 or faces.shape[1] != 3:
+        raise SkelightError(f"expected triangles, but the faces have the shape {faces.shape}")
+    if faces.min() < 0 or faces.max() >= vertices:
+        raise SkelightError(f"a face uses a vertex outside the {vertices} that exist")
+    return faces

@@ -1,0 +1,1 @@
+"""Neighbours, sampling, cleaning and normalising."""

@@ -1,0 +1,53 @@
+"""The Point Cloud Library's PCD, in all three encodings. pypcd4 refuses version .5."""
+
+import re
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from skelight.cloud import Cloud
+from skelight.errors import SkelightError
+from skelight.io.arrays import from_array
+from skelight.io.meshes import require_rows
+
+_MOST_COMPRESSION = 90  # LZF turns 3 bytes into at most 264
+
+
+def read_pcd(path: Path) -> Cloud:
+    data = path.read_bytes()
+    end = re.search(rb"^DATA[ \t]+(\w+)[ \t]*\r?\n", data, re.MULTILINE)
+    if end is None:
+        raise SkelightError("it has no complete PCD header")
+    lines = data[: end.start()].decode("utf-8-sig", "replace").splitlines()
+    header = {words[0]: words[1:] for words in map(str.split, lines) if words}
+    count, body, encoding = int(header["POINTS"][0]), data[end.end() :], end[1].decode()
+    if count == 0:
+        raise SkelightError("there are no points")
+    names = [f"_{i}" if name == "_" else name for i, name in enumerate(header["FIELDS"])]
+    shapes = [(int(repeats),) for repeats in header.get("COUNT", ["1"] * len(names))]
+    if encoding == "ascii":
+        rows = [line for line in body.decode("ascii").splitlines() if line.strip()]
+        require_rows("points", count, len(rows))
+        return from_array(np.loadtxt(rows, list(zip(names, "d" * len(names), shapes, strict=True))))
+    types = [f"<{t.lower()}{size}" for t, size in zip(header["TYPE"], header["SIZE"], strict=True)]
+    record = np.dtype(list(zip(names, types, shapes, strict=True)))
+    if encoding == "binary":
+        require_rows("points", count, len(body) // record.itemsize)
+        return from_array(np.frombuffer(body, record, count))
+    if encoding == "binary_compressed":
+        return from_array(_decompress(body, record, count))
+    raise SkelightError(f"unknown encoding {encoding!r}")
+
+
+def _decompress(body: bytes, record: np.dtype, count: int) -> np.ndarray:
+    """The block holds each field's values together, so it is one record of long fields."""
+    import lzf
+
+    packed, unpacked = struct.unpack_from("<II", body)
+    require_rows("compressed bytes", packed, len(body) - 8)
+    require_rows("points", count, min(unpacked, _MOST_COMPRESSION * packed) // record.itemsize)
+    columns = [
+        (name, record[name].base, (count, *record[name].shape)) for name in record.names or ()
+    ]
+    return np.frombuffer(lzf.decompress(body[8 : 8 + packed], count * record.itemsize), columns, 1)

@@ -1,0 +1,36 @@
+"""The skeleton's own format. docs/formats.md describes it."""
+
+import json
+from pathlib import Path
+
+from skelight.errors import SkelightError, blaming, unreadable_as
+from skelight.skeleton import Skeleton
+
+FORMAT = "skelight-skeleton"
+VERSION = 1
+_ARRAYS = ("nodes", "radii", "edges", "faces")
+
+
+def write_json(skeleton: Skeleton, path: Path) -> None:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": skeleton.kind,
+        **{name: getattr(skeleton, name).tolist() for name in _ARRAYS},
+        "names": skeleton.names,
+        "provenance": skeleton.provenance,
+    }
+    path.write_text(json.dumps(document, allow_nan=False) + "\n")
+
+
+def read_skeleton(path: Path) -> Skeleton:
+    with blaming(path), unreadable_as("a skeleton"):
+        document = json.loads(path.read_bytes())
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise SkelightError(f"its format is not {FORMAT!r}")
+        if document["version"] > VERSION:
+            raise SkelightError(f"it has version {document['version']}; upgrade skelight")
+        return Skeleton(
+            **{name: document[name] for name in (*_ARRAYS, "kind", "names")},
+            provenance=document.get("provenance", {}),
+        )

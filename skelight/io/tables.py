@@ -1,0 +1,22 @@
+"""CSV tables that are safe to open in a spreadsheet."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from skelight.io.atomic import replacing
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_table(rows: Sequence[Mapping[str, object]], path: Path) -> None:
+    """Write the rows under all their keys. Text that would run as a formula gets an apostrophe."""
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

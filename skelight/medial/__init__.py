@@ -1,0 +1,1 @@
+"""Medial skeletons: Graph-SENet, and the default method."""

@@ -1,0 +1,180 @@
+"""From a feature per point to spheres."""
+
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor, nn
+
+from skelight.geometry.neighbours import gather, knn, nearest
+from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
+from skelight.nets.patches import LEVELS, Level
+
+_VECTORS = 3 * LEVELS + 2
+
+
+@dataclass
+class Spheres:
+    """`centres` (B, M, 3), `radii` (B, M) and `features` (B, M, C), where they are needed.
+
+    A sphere per point also has `trust` (B, M), the logit that the point is on the surface and its
+    ball is right, and `drafts`, the balls (B, M, 4) after each earlier round.
+    """
+
+    centres: Tensor
+    radii: Tensor
+    features: Tensor | None = None
+    trust: Tensor | None = None
+    drafts: list[Tensor] = field(default_factory=list)
+
+    @property
+    def balls(self) -> Tensor:
+        """(B, M, 4) centres beside radii."""
+        return torch.cat([self.centres, self.radii[..., None]], dim=-1)
+
+
+class ConvexHead(nn.Module):
+    """Eq. 3 and 4: each sphere is a convex combination of the points."""
+
+    def __init__(self, channels: int, nodes: int) -> None:
+        super().__init__()
+        self.logits = nn.Sequential(
+            shared_mlp([channels, 256, 256, 128]),
+            nn.Linear(128, nodes, bias=False),
+            PointNorm(nodes),
+        )
+
+    def forward(self, points: Tensor, features: Tensor, with_features: bool = False) -> Spheres:
+        logits = self.logits(features)
+        with full_precision(points):
+            weights = logits.mT.to(points.dtype).softmax(dim=2)
+            centres = weights @ points
+            radii = (weights @ nearest(centres, points)[0][..., None])[..., 0]
+            return Spheres(centres, radii, weights @ features.float() if with_features else None)
+
+
+class BallHead(nn.Module):
+    """Gives every point its own medial ball.
+
+    The network predicts how much of each of several measured vectors to add, so an answer turns
+    and scales with the shape. Later rounds compare the points whose balls landed together, which
+    brings the two sides of a plate or a rod into one neighbourhood.
+    """
+
+    def __init__(self, channels: int, width: int = 64, rounds: int = 2) -> None:
+        super().__init__()
+        self.entry = shared_mlp([channels, width])
+        self.mix = _near_zero(nn.Linear(width, _VECTORS + 5))
+        self.rounds = nn.ModuleList(_Consensus(width) for _ in range(rounds))
+        self.trust = nn.Linear(width, 1)
+
+    def forward(self, points: Tensor, features: Tensor, levels: list[Level]) -> Spheres:
+        features = self.entry(features).float()
+        with full_precision(points):
+            spacing = levels[0].spread
+            amounts, free, growth = self.mix(features).split([_VECTORS, 3, 2], dim=-1)
+            offsets = (
+                levels[0].mean + spacing * free + _weighted_sum(amounts, _vectors(points, levels))
+            )
+            reach = offsets.norm(dim=-1, keepdim=True)
+            radii = reach * (1 + growth[..., :1]) + spacing * growth[..., 1:]
+            drafts = [torch.cat([points + offsets, radii.abs()], dim=-1)]
+            for consensus in self.rounds:
+                balls, features = consensus(points, drafts[-1].detach(), features, spacing)
+                drafts.append(balls)
+            balls = drafts.pop()
+            trust = self.trust(features)[..., 0]
+        return Spheres(balls[..., :3], balls[..., 3], features, trust, drafts)
+
+
+class _Consensus(nn.Module):
+    """One round of moving each ball toward what the points of nearby balls agree on."""
+
+    NEIGHBOURS, EDGE, HEADS = 16, 16, 3
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.describe = nn.Linear(7, self.EDGE)
+        self.ends = nn.Linear(width, 2 * self.EDGE, bias=False)
+        self.attend = nn.Linear(self.EDGE, self.HEADS, bias=False)
+        self.update = shared_mlp([width + self.EDGE + 2 * self.HEADS, width, width])
+        self.mix = _near_zero(nn.Linear(width, 2 * self.HEADS + 3))
+
+    def forward(
+        self, points: Tensor, balls: Tensor, features: Tensor, spacing: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        unit = spacing / 2 + balls[..., 3:] / 2
+        neighbours = knn(balls[..., :3], self.NEIGHBOURS)
+        measures, moves, spoke = self._measure(points, balls, unit, neighbours)
+        own, other = self.ends(features).chunk(2, dim=-1)
+        edges = (self.describe(measures) + own[:, :, None] + gather(other, neighbours)).relu()
+        attention = self.attend(edges).mT.softmax(dim=-1)
+        # (B, N, 2 * HEADS, 4): per head, toward the neighbours' balls and toward their points
+        proposals = (attention @ moves).unflatten(-1, (2, 4)).flatten(2, 3)
+        summary = [features, edges.mean(dim=2), proposals[..., 3]]
+        features = features + self.update(torch.cat(summary, dim=-1))
+        amounts, along, growth = self.mix(features).split([2 * self.HEADS, 1, 2], dim=-1)
+        spoke = torch.cat([spoke, torch.ones_like(unit)], dim=-1)
+        step = _weighted_sum(amounts + 0.1, proposals) + spoke * along
+        centres = balls[..., :3] + unit * step[..., :3]
+        radii = balls[..., 3:] * (1 + growth[..., :1]) + unit * (step[..., 3:] + growth[..., 1:])
+        return torch.cat([centres, radii.abs()], dim=-1), features
+
+    @staticmethod
+    @torch.no_grad()
+    def _measure(
+        points: Tensor, balls: Tensor, unit: Tensor, neighbours: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Per edge 7 numbers that ignore rotation and 2 moves of a ball; per point its spoke."""
+        rows = torch.cat([balls, points], dim=-1)
+        theirs = gather(rows, neighbours).permute(3, 2, 0, 1).contiguous()
+        mine, unit = rows.permute(2, 0, 1)[:, None].contiguous(), unit[..., 0]
+        to_ball = (theirs[:4] - mine[:4]) / unit
+        to_point = (theirs[4:] - mine[:3]) / unit
+        spoke = (mine[:3] - mine[4:]) / unit
+        spoke = spoke / (_length(spoke) + 0.02)
+        reach = _length(to_point)
+        gap = reach - mine[3] / unit
+        measures = [
+            _length(to_ball[:3]),
+            to_ball[3],
+            (to_ball[:3] * spoke).sum(dim=0),
+            gap,
+            (to_point * spoke).sum(dim=0),
+            (to_point * spoke).sum(dim=0) / (reach + 0.02),
+            (mine[3] / unit).expand_as(gap),
+        ]
+        moves = torch.cat([to_ball, to_point, gap[None]])
+        return (
+            torch.stack(measures).permute(2, 3, 1, 0).contiguous(),
+            moves.permute(2, 3, 1, 0).contiguous(),
+            spoke[:, 0].permute(1, 2, 0),
+        )
+
+
+def _vectors(points: Tensor, levels: list[Level]) -> Tensor:
+    """(B, N, _VECTORS, 3): to the mean of each patch and of the cloud, whole and along normals."""
+
+    def along(level: Level, vector: Tensor) -> Tensor:
+        return (level.normal * vector[:, :, None]).sum(dim=-1)
+
+    inward = (gather(points, levels[-1].index).mean(dim=1, keepdim=True) - points) / 4
+    vectors = [inward, along(levels[0], inward)]
+    for level in levels:
+        other = levels[1] if level is levels[0] else levels[0]
+        vectors += [level.mean, along(level, level.mean), along(other, level.mean)]
+    return torch.stack(vectors, dim=2)
+
+
+def _weighted_sum(amounts: Tensor, vectors: Tensor) -> Tensor:
+    return (amounts[:, :, None] @ vectors)[:, :, 0]
+
+
+def _length(vectors: Tensor) -> Tensor:
+    return vectors.square().sum(dim=0).sqrt()
+
+
+def _near_zero(layer: nn.Linear) -> nn.Linear:
+    """Start from the measured vectors alone."""
+    nn.init.normal_(layer.weight, std=0.002)
+    nn.init.zeros_(layer.bias)
+    return layer

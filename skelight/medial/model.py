@@ -1,0 +1,106 @@
+"""Points to a medial skeleton. Scoring, `predict` and `extract` all call `MedialModel.skeleton`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from skelight.errors import SkelightError
+from skelight.geometry.sampling import cell_means
+from skelight.medial import links
+from skelight.medial.graph_steps import GraphSteps, finish
+from skelight.medial.heads import Spheres
+from skelight.medial.link_network import LinkNetwork
+from skelight.medial.meshing import mesh_balls
+from skelight.medial.point_network import PointNetwork
+from skelight.medial.votes import Votes
+from skelight.nets.blocks import full_precision
+from skelight.skeleton import Skeleton
+
+MOST_NODES = 1000
+
+
+class MedialModel(nn.Module):
+    """A point network, perhaps a link network, and the steps that follow them."""
+
+    kind = "medial"
+
+    def __init__(
+        self, points: PointNetwork, steps: GraphSteps, links: LinkNetwork | None = None
+    ) -> None:
+        super().__init__()
+        if steps.links == "surface" and not points.gives_ball_per_point:
+            raise SkelightError("links: surface needs head: balls; use links: priors or none")
+        self.points, self.steps, self.links = points, steps, links
+
+    @classmethod
+    def from_arguments(cls, arguments: dict[str, Any]) -> "MedialModel":
+        points = PointNetwork(**arguments["points"])
+        linker = arguments["links"] and LinkNetwork(points.sphere_channels, **arguments["links"])
+        return cls(points, GraphSteps(**arguments["steps"]), linker)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Plain values from which `from_arguments` builds this model again."""
+        return {
+            "points": self.points.arguments,
+            "steps": asdict(self.steps),
+            "links": self.links and self.links.arguments,
+        }
+
+    @torch.no_grad()
+    def skeleton(
+        self, points: Tensor, nodes: int | None = None, spheres: Spheres | None = None
+    ) -> Skeleton:
+        """One normalised cloud (N, 3) to its skeleton.
+
+        `spheres` spares a second pass if the caller has the point network's output for it.
+        """
+        with full_precision(points):
+            spheres = spheres or self.points(points[None], with_features=self.links is not None)
+            cloud = _array(points)
+            draft, votes, _ = self._draft(cloud, spheres, nodes)
+            adjacency = None
+            if self.links is not None:
+                found = self.nodes(points[None], spheres, nodes)
+                priors = links.prior_links(points[None], found.centres)
+                logits = self.links(found, priors)
+                near = links.near_pairs(found.centres)
+                adjacency = links.predicted_links(logits, priors, near)[0].cpu().numpy()
+            return finish(cloud, draft, self.steps, votes, adjacency)
+
+    @torch.no_grad()
+    def nodes(self, points: Tensor, spheres: Spheres, count: int | None = None) -> Spheres:
+        """The skeleton's nodes with their features, which is what the link network reads."""
+        if not self.points.gives_ball_per_point:
+            return spheres
+        assert spheres.features is not None
+        drafts = [self._draft(_array(p), spheres, count, cloud) for cloud, p in enumerate(points)]
+        balls = torch.from_numpy(np.stack([draft.balls for draft, _, _ in drafts])).to(points)
+        cells = torch.from_numpy(np.stack([cells for _, _, cells in drafts])).to(points.device)
+        empty = spheres.features.new_zeros(*balls.shape[:2], spheres.features.shape[2])
+        return Spheres(balls[..., :3], balls[..., 3], cell_means(spheres.features, cells, empty))
+
+    def _draft(
+        self, points: np.ndarray, spheres: Spheres, count: int | None, cloud: int = 0
+    ) -> tuple[Skeleton, Votes | None, np.ndarray]:
+        """One cloud's nodes, the votes behind them if any, and each point's node."""
+        count = self.points.nodes if count is None else count
+        balls = _array(spheres.balls[cloud])
+        if not np.isfinite(balls).all():
+            raise SkelightError("the network's output is not finite; its training has diverged")
+        if spheres.trust is None:
+            if count != self.points.nodes:
+                raise SkelightError(f"these weights always give {self.points.nodes} nodes")
+            return Skeleton(balls[:, :3], balls[:, 3]), None, np.empty(0)
+        if not 1 <= count <= MOST_NODES:
+            raise SkelightError(f"nodes must be from 1 to {MOST_NODES}, not {count}")
+        votes = Votes(balls, _array(spheres.trust[cloud].sigmoid()))
+        draft, cells = mesh_balls(points, votes, count)
+        return draft, votes, cells
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().cpu().double().numpy()

@@ -1,0 +1,2 @@
+def fitted_balls(*a):
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Generated shapes whose skeletons are known."""

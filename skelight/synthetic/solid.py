@@ -1,0 +1,167 @@
+"""Unions of warped and placed primitives, and their medial balls."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+from numba import njit
+
+from skelight.geometry.balls import deepest_balls
+from skelight.synthetic.primitives import Primitive, unit
+
+# Balls start this far under the surface, so that a profile's facets do not cut them short.
+_SKIN = 4e-4
+_MOST_GROWTH = 0.14
+
+
+@dataclass
+class Part:
+    """A primitive that is flattened, tapered, swept, bent and then placed.
+
+    Attributes:
+        flatten: the factor on its x.
+        taper: (2,) how much x and y grow from its middle to its top, each within (-1, 1).
+        sweep: the shift in y per unit of z.
+        curvature: of the arc that z is bent into, toward x.
+    """
+
+    primitive: Primitive
+    flatten: float = 1.0
+    taper: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    sweep: float = 0.0
+    curvature: float = 0.0
+    rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
+    position: np.ndarray = field(default_factory=lambda: np.zeros(3))
+
+    def place(self, points: np.ndarray) -> np.ndarray:
+        """From the primitive's frame to the solid's."""
+        z = points[:, 2]
+        x, y = (points[:, :2] * self._widths(z)).T
+        if self.curvature:
+            arm, angle = 1 / self.curvature - x, self.curvature * z
+            x, height = 1 / self.curvature - arm * np.cos(angle), arm * np.sin(angle)
+        else:
+            height = z
+        return np.column_stack([x, y + self.sweep * z, height]) @ self.rotation.T + self.position
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        low, high = self.bounds
+        within = (points > low) & (points < high)
+        near = np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2])
+        x, y, z = ((points[near] - self.position) @ self.rotation).T
+        if self.curvature:
+            back, up = 1 - self.curvature * x, self.curvature * z
+            x, z = (1 - np.hypot(back, up)) / self.curvature, np.arctan2(up, back) / self.curvature
+        across = np.column_stack([x, y - self.sweep * z]) / self._widths(z)
+        inside = np.zeros(len(points), bool)
+        inside[near] = self.primitive.contains(np.column_stack([across, z]))
+        return inside
+
+    def sample(self, rng: np.random.Generator, density: float) -> tuple[np.ndarray, np.ndarray]:
+        """About `density` points per unit of area, and their normals."""
+        most_stretch = 1 + np.abs(self.taper).max() + abs(self.sweep) / 2
+        most_stretch *= 1 + abs(self.curvature) * self.flatten * self.primitive.half_sizes[0]
+        count = max(1, int(density * self.primitive.area * most_stretch))
+        local, normals = self.primitive.sample(rng, count)
+        points = self.place(local)
+        first = unit(np.cross(normals, [0.48, 0.6, 0.64]))
+        sides = [
+            self.place(local + 1e-6 * side) - points for side in (first, np.cross(normals, first))
+        ]
+        patches = np.cross(*sides) * (1e12 * np.linalg.det(self.rotation))
+        kept = rng.random(count) * most_stretch < np.sqrt(np.vecdot(patches, patches))
+        return points[kept], unit(patches[kept])
+
+    def moved(self, rotation: np.ndarray, shift: np.ndarray | float = 0.0) -> "Part":
+        return replace(
+            self, rotation=rotation @ self.rotation, position=rotation @ self.position + shift
+        )
+
+    @cached_property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        frame = np.array(list(product((-1, 1), (-1, 1), np.linspace(-1, 1, 33))))
+        corners = self.place(frame * self.primitive.half_sizes)
+        return corners.min(axis=0) - 0.01, corners.max(axis=0) + 0.01
+
+    def _widths(self, z: np.ndarray) -> np.ndarray:
+        height = np.clip(z / self.primitive.half_sizes[2], -1, 1)
+        return (1 + height[:, None] * self.taper) * [self.flatten, 1]
+
+
+@dataclass
+class Surface:
+    """Dense samples of a solid in random order: `points`, `normals`, and the `buried` points."""
+
+    points: np.ndarray
+    normals: np.ndarray
+    buried: np.ndarray
+
+
+@dataclass
+class Solid:
+    """The union of its parts. It should be about two units across."""
+
+    parts: list[Part]
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        return np.logical_or.reduce([part.contains(points) for part in self.parts])
+
+    def surface(self, rng: np.random.Generator, count: int) -> Surface:
+        """At least `count` points, spread evenly over the outside."""
+        density = 1.4 * count / sum(part.primitive.area for part in self.parts)
+        while True:
+            sampled = [part.sample(rng, density) for part in self.parts]
+            points, normals = (np.concatenate(column) for column in zip(*sampled, strict=True))
+            order = rng.permutation(len(points))
+            points, normals = points[order], normals[order]
+            buried = self.contains(points + _SKIN * normals)
+            if (outside := np.count_nonzero(~buried)) >= count:
+                return Surface(points[~buried], normals[~buried], points[buried])
+            density *= 1.1 * count / max(outside, count / 10)
+
+    def medial_balls(self, surface: Surface, rows: np.ndarray) -> np.ndarray:
+        """(len(rows), 4) the largest inner ball that touches each of these surface points."""
+        normals = surface.normals[rows]
+        starts = surface.points[rows] - _SKIN * normals
+        xyz = np.ascontiguousarray(surface.points.T, np.float32)
+        radii = _largest_radii(starts.astype(np.float32), normals.astype(np.float32), xyz)
+        # In a thin wall a ball can swell between the samples, so find the far side exactly.
+        thin = np.flatnonzero(radii < 0.04)
+        thin = thin[~self.contains(starts[thin] - 2 * radii[thin, None] * normals[thin])]
+        low, step = np.zeros(len(thin)), radii[thin]
+        for _ in range(6):
+            step = step / 2
+            low += step * self.contains(starts[thin] - 2 * (low + step)[:, None] * normals[thin])
+        radii[thin] = low + step / 2 - _SKIN / 2
+        radii += _SKIN
+        return np.column_stack([surface.points[rows] - radii[:, None] * normals, radii])
+
+
+def significant_balls(points: np.ndarray, balls: np.ndarray) -> np.ndarray:
+    """For each point, the ball it would lie deepest in if all were grown by half.
+
+    Growth by more than the square root of 2 drops the fins that run into every right-angled edge.
+    It is capped, or a thick body would swallow its feet.
+    """
+    grown = balls.copy()
+    grown[:, 3] += np.minimum(balls[:, 3] / 2, _MOST_GROWTH)
+    return balls[deepest_balls(points, grown)[1]]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _largest_radii(starts: np.ndarray, normals: np.ndarray, xyz: np.ndarray) -> np.ndarray:
+    x, y, z = xyz[0], xyz[1], xyz[2]
+    curvatures = np.empty(len(x), np.float32)
+    bits = curvatures.view(np.int32)  # an integer maximum vectorises
+    largest = np.zeros(len(starts), np.int32)
+    for i in range(len(starts)):
+        (px, py, pz), (nx, ny, nz) = starts[i], normals[i]
+        for j in range(len(x)):
+            dx, dy, dz = px - x[j], py - y[j], pz - z[j]
+            curvatures[j] = (dx * nx + dy * ny + dz * nz) / (dx * dx + dy * dy + dz * dz)
+        most = np.int32(0)
+        for j in range(len(x)):
+            most = max(most, bits[j])
+        largest[i] = most
+    return 0.5 / np.maximum(largest.view(np.float32).astype(np.float64), 0.25)
