@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def save(shapes: Sequence[Shape], path: Path) -> None:
 
 def load(path: Path) -> list[Shape]:
     with blaming(path), unreadable_as("a cache (delete it)"), np.load(path) as archive:
-        columns = {}
+        columns: dict[str, list[Any]] = {}
         for name in set(_FIELDS) & set(archive):
             rows = archive[f"{name}_rows"]
             pieces = np.split(archive[name], np.cumsum(np.maximum(rows, 0))[:-1])

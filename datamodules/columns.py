@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from skelight.cloud import Cloud
 from skelight.errors import SkelightError, blaming, unreadable_as
 
 
@@ -21,9 +22,10 @@ def read_columns(path: Path, at_least: int) -> np.ndarray:
         return table
 
 
-def read_labels(path: Path) -> np.ndarray:
-    """(N,) from a file with one integer per line."""
+def attach_labels(cloud: Cloud, path: Path) -> None:
+    """Give the cloud the labels in a file with one integer per line."""
     table = read_columns(path, 1)
-    if table.shape[1] != 1 or (table != table.round()).any():
-        raise SkelightError(f"{path}: expected one whole number per line")
-    return table[:, 0].astype(np.int64)
+    with blaming(path):
+        if table.shape[1] != 1 or (table != table.round()).any():
+            raise SkelightError("expected one whole number per line")
+        cloud.attach("labels", table[:, 0].astype(np.int64))

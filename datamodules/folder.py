@@ -8,7 +8,7 @@ from skelight.errors import DatasetNotFoundError, SkelightError, blaming, unread
 from skelight.io import READERS, find_clouds, read
 
 from .base import CloudDataModule
-from .columns import read_labels
+from .columns import attach_labels
 from .items import Item, Loaded, hold_out, split_three_ways
 
 _SPLIT_FILE = "splits.csv"
@@ -58,8 +58,7 @@ class Folder(CloudDataModule):
     def load(self, item: Item) -> Loaded:
         cloud = read(item.files[0])
         for file in item.files[1:]:
-            with blaming(file):
-                cloud.attach("labels", read_labels(file))
+            attach_labels(cloud, file)
         return Loaded(cloud)
 
     def _item(self, file: Path) -> Item:

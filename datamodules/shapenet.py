@@ -12,7 +12,7 @@ from skelight.errors import DatasetNotFoundError, SkelightError, blaming, unread
 from skelight.io import read
 
 from .base import CloudDataModule
-from .columns import read_columns, read_labels
+from .columns import attach_labels, read_columns
 from .items import Item, Loaded, hold_out, split_three_ways
 
 SYNSETS = {
@@ -88,7 +88,7 @@ class ShapeNet(CloudDataModule):
             return Loaded(Cloud(table[:, :3], attributes={"labels": table[:, 6].astype(np.int64)}))
         cloud = read(path)
         if path.suffix == ".pts":
-            cloud.attach("labels", read_labels(item.files[1]))
+            attach_labels(cloud, item.files[1])
         return Loaded(cloud)
 
     def _point2skeleton(self) -> dict[str, list[Item]]:

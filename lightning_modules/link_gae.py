@@ -1,5 +1,6 @@
 """Graph-SENet's link prediction."""
 
+import hashlib
 from typing import Self
 
 import torch
@@ -17,6 +18,8 @@ from skelight.weights import load_weights
 
 from . import optimisers
 from .base import TrainableModule
+
+_REMEMBERED_BYTES = 1 << 30
 
 
 class LinkGAE(TrainableModule):
@@ -51,6 +54,7 @@ class LinkGAE(TrainableModule):
         frozen = load_weights(weights, encoder).model.points.requires_grad_(False)
         steps = GraphSteps("priors", prune, triangles, fit_steps)
         self.model = MedialModel(frozen, steps, LinkNetwork(frozen.sphere_channels, widths))
+        self._remembered: dict[bytes, tuple[Tensor, Tensor]] = {}
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -61,20 +65,36 @@ class LinkGAE(TrainableModule):
         return optimisers.configure(self, "adam", self.hparams["learning_rate"], "constant", 0)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        with torch.no_grad():
-            spheres = self.model.points(batch.points, with_features=True)
-        return self._terms(batch.points, spheres)
+        balls, features = zip(*map(self._frozen_nodes, batch.points), strict=True)
+        stacked = torch.cat(balls).to(self.device)
+        nodes = Spheres(stacked[..., :3], stacked[..., 3], torch.cat(features).to(self.device))
+        return self._loss_terms(batch.points, nodes)
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         spheres = self.model.points(single.points, with_features=True)
         skeleton = self.model.skeleton(single.points[0], spheres=spheres)
-        terms = self._terms(single.points, spheres) if scored else {}
+        nodes = self.model.nodes(single.points, spheres) if scored else None
+        terms = self._loss_terms(single.points, nodes) if nodes else {}
         return Prediction(single.shapes[0], skeleton, {k: v.item() for k, v in terms.items()})
 
-    def _terms(self, points: Tensor, spheres: Spheres) -> dict[str, Tensor]:
+    @torch.no_grad()
+    def _frozen_nodes(self, cloud: Tensor) -> tuple[Tensor, Tensor]:
+        """The frozen network is most of a step's work, so its answers are kept for later epochs."""
+        key = hashlib.sha1(cloud.cpu().numpy().tobytes()).digest()
+        if key in self._remembered:
+            return self._remembered[key]
+        with full_precision(cloud):
+            nodes = self.model.nodes(
+                cloud[None], self.model.points(cloud[None], with_features=True)
+            )
+        assert nodes.features is not None
+        if len(self._remembered) * nodes.features.nbytes < _REMEMBERED_BYTES:
+            self._remembered[key] = nodes.balls.cpu(), nodes.features.cpu()
+        return nodes.balls.cpu(), nodes.features.cpu()
+
+    def _loss_terms(self, points: Tensor, nodes: Spheres) -> dict[str, Tensor]:
         assert self.model.links is not None
         with full_precision(points):
-            nodes = self.model.nodes(points, spheres)
             priors = links.prior_links(points, nodes.centres)
             known = links.known_pairs(priors, links.near_pairs(nodes.centres))
             logits = self.model.links(nodes, priors)

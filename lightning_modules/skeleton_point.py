@@ -84,20 +84,20 @@ class SkeletonPoint(TrainableModule):
                 ) from error
 
     def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
-        settings = [self.hparams[name] for name in ("optimiser", "learning_rate", "schedule")]
-        return optimisers.configure(self, *settings, self.trainer.estimated_stepping_batches)
+        settings = {name: self.hparams[name] for name in ("optimiser", "learning_rate", "schedule")}
+        return optimisers.configure(self, steps=self.trainer.estimated_stepping_batches, **settings)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         spheres = self.model.points(batch.points)
         with full_precision(batch.points):
             if not self.model.points.gives_ball_per_point and self._is_spreading():
                 return {"loss": losses.chamfer_loss(batch.points, spheres.centres)}
-            return self._terms(batch, spheres)
+            return self.loss_terms(batch, spheres)
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         spheres = self.model.points(single.points)
         skeleton = self.model.skeleton(single.points[0], spheres=spheres)
-        scores = {"loss": self._terms(single, spheres)["loss"].item()} if scored else {}
+        scores = {"loss": self.loss_terms(single, spheres)["loss"].item()} if scored else {}
         return Prediction(single.shapes[0], skeleton, scores)
 
     def _is_spreading(self) -> bool:
@@ -106,7 +106,7 @@ class SkeletonPoint(TrainableModule):
             raise SkelightError("spreading_share needs trainer.max_epochs or trainer.max_steps")
         return self.global_step < self.hparams["spreading_share"] * steps
 
-    def _terms(self, batch: Batch, spheres: Spheres) -> dict[str, Tensor]:
+    def loss_terms(self, batch: Batch, spheres: Spheres) -> dict[str, Tensor]:
         if self.model.points.gives_ball_per_point:
             balls, on_surface = batch.balls, batch.on_surface
             if balls is None:

@@ -1,4 +1,4 @@
-"""Scores of one skeleton. Distances are in the frame of the arguments, and unsquared unless named."""
+"""Scores of one skeleton. Distances are in the arguments' frame, and unsquared unless named."""
 
 import numpy as np
 from scipy.optimize import nnls

@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 
 import yaml
@@ -31,7 +32,7 @@ def expand(arguments: list[str]) -> list[str]:
     for word in given:
         words += word.split("=", 1) if word.startswith(("--config=", "--ckpt_path=")) else [word]
     first: list[str] = []
-    for place, (option, value) in enumerate(zip(words, words[1:], strict=False), 1):
+    for place, (option, value) in enumerate(pairwise(list(words)), 1):
         if option in ("--config", "-c"):
             words[place] = _config_path(value)
         elif option == "--ckpt_path" and value != "null":

@@ -76,7 +76,7 @@ def _output_stems(inputs: list[Path], out: Path, suffixes: list[str]) -> dict[Pa
             raise SkelightError(f"{given} holds no cloud or mesh of a known format")
         names |= {file: file.relative_to(given) for file in found}
     shared = Counter(str(name.with_suffix("")).casefold() for name in names.values())
-    stems, taken = {}, set()
+    stems, taken, sources = {}, set(), {source.resolve() for source in names}
     for source, name in names.items():
         stem = name if shared[str(name.with_suffix("")).casefold()] > 1 else name.with_suffix("")
         unique, copy = str(stem), 1
@@ -85,6 +85,8 @@ def _output_stems(inputs: list[Path], out: Path, suffixes: list[str]) -> dict[Pa
         taken.add(unique.casefold())
         stems[source] = out / unique
         for target in (Path(f"{out / unique}{suffix}") for suffix in suffixes):
-            if target.exists() and not is_skeleton_file(target):
-                raise SkelightError(f"{target} is not a skeleton, and would be lost; change --out")
+            if target.exists() and (target.resolve() in sources or not is_skeleton_file(target)):
+                raise SkelightError(
+                    f"{target} is no earlier result and would be lost; change --out"
+                )
     return stems

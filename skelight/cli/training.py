@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import Callback, Trainer
-from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.callbacks import ModelCheckpoint, Timer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 from skelight.cli.arguments import expand
@@ -19,6 +19,8 @@ _HARMLESS_WARNINGS = (
     ".*does not have many workers",  # prepared shapes are in memory
     ".*module\\(s\\) in eval mode at the start of training",  # LinkGAE's frozen network
     "Checkpoint directory .* exists and is not empty",  # a resume
+    "Be aware that when using `ckpt_path`",  # scoring needs no checkpoint callbacks
+    "The dirpath has changed from",  # a new run from an old checkpoint has its own best
     ".*LeafSpec.* is deprecated",  # Lightning's use of torch
 )
 
@@ -71,7 +73,9 @@ class TrainingCLI(LightningCLI):
 
         kinds = [getattr(import_module("skelight.callbacks"), name) for name in _ALWAYS]
         added = [kind() for kind in kinds if lacks(kind)]
-        if self.subcommand == "fit" and settings.trainer.enable_checkpointing is not False:
+        if lacks(Timer) and settings.trainer.max_time is None:
+            added.append(Timer())  # puts the training time in each checkpoint
+        if settings.trainer.enable_checkpointing is not False:
             # Two of them: one with a monitor saves its "last" only when the score improves.
             if lacks(ModelCheckpoint):
                 added.append(

@@ -51,7 +51,7 @@ class Prepared:
 
 
 def prepare(cloud: Cloud, settings: Preprocessing) -> Prepared:
-    """Clean, normalise and sample. The result ignores the unit, the offset and the points' order."""
+    """Clean, normalise and sample. The result ignores unit, offset and the points' order."""
     limit = _CANDIDATES_PER_POINT * settings.points
     raw = cloud.points if cloud.faces is None else sample_surface(cloud.points, cloud.faces, limit)
     rough = _robust_frame(raw)

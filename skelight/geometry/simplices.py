@@ -33,7 +33,7 @@ def _search(
         for s in range(len(corners)):
             at_least[s] = np.sqrt((x[s] - p[0]) ** 2 + (y[s] - p[1]) ** 2 + (z[s] - p[2]) ** 2)
             at_least[s] -= reach[s]
-        best, likely = np.inf, at_least.argmin()
+        best, likely = np.inf, int(at_least.argmin())
         for turn in range(-1, len(corners)):
             s = likely if turn < 0 else turn
             if at_least[s] < best:

@@ -14,7 +14,7 @@ from skelight.io.off import read_off
 from skelight.io.pcd import read_pcd
 from skelight.io.picture import write_png
 from skelight.io.ply import read_ply
-from skelight.io.skeleton_json import write_json
+from skelight.io.skeleton_json import FORMAT, write_json
 from skelight.io.skeleton_meshes import write_ma, write_obj, write_ply
 from skelight.io.text import read_text
 from skelight.skeleton import Skeleton
@@ -79,3 +79,12 @@ def find_clouds(folder: Path) -> list[Path]:
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
+
+
+def is_skeleton_file(path: Path) -> bool:
+    """Whether skelight wrote it. Every format but `.ma` has room for a mark near its start."""
+    try:
+        with path.open("rb") as file:
+            return path.suffix == ".ma" or FORMAT.encode() in file.read(128)
+    except OSError:
+        return False

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skelight.cloud import Cloud
+from skelight.io.skeleton_json import FORMAT
 from skelight.skeleton import Skeleton
 
 _SHOWN_POINTS = 6000
@@ -21,7 +22,7 @@ def write_png(skeleton: Skeleton, path: Path, cloud: Cloud | None, up: str) -> N
         nodes = draw(axes, skeleton, points, up, view)
         axes.set_title(name)
     figure.colorbar(nodes, ax=figure.axes, label="radius", shrink=0.6)
-    figure.savefig(path, dpi=110)
+    figure.savefig(path, dpi=110, metadata={"Software": FORMAT})
 
 
 def draw(

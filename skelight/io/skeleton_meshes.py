@@ -4,13 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from skelight.io.skeleton_json import FORMAT
 from skelight.skeleton import Skeleton
 
 
 def write_obj(skeleton: Skeleton, path: Path) -> None:
     """Vertices, lines and faces. OBJ has no place for the radii."""
     path.write_text(
-        _rows("v ", skeleton.nodes)
+        f"# {FORMAT}\n"
+        + _rows("v ", skeleton.nodes)
         + _rows("l ", skeleton.edges + 1)
         + _rows("f ", skeleton.faces + 1)
     )
@@ -20,6 +22,7 @@ def write_ply(skeleton: Skeleton, path: Path) -> None:
     header = [
         "ply",
         "format ascii 1.0",
+        f"comment {FORMAT}",
         f"element vertex {len(skeleton.nodes)}",
         *(f"property double {name}" for name in ("x", "y", "z", "radius")),
         f"element face {len(skeleton.faces)}",

@@ -1,6 +1,7 @@
 """From a feature per point to spheres."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -30,6 +31,12 @@ class Spheres:
     def balls(self) -> Tensor:
         """(B, M, 4) centres beside radii."""
         return torch.cat([self.centres, self.radii[..., None]], dim=-1)
+
+    def of_cloud(self, cloud: int) -> "Spheres":
+        """One cloud's final spheres, as a batch of one."""
+        fields = (self.centres, self.radii, self.features, self.trust)
+        kept: list[Any] = [None if rows is None else rows[cloud : cloud + 1] for rows in fields]
+        return Spheres(*kept)
 
 
 class ConvexHead(nn.Module):

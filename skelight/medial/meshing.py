@@ -1,7 +1,5 @@
 """From a ball per point to a mesh of curves and sheets."""
 
-from collections import defaultdict
-
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 

@@ -61,34 +61,27 @@ class MedialModel(nn.Module):
         with full_precision(points):
             spheres = spheres or self.points(points[None], with_features=self.links is not None)
             cloud = _array(points)
-            draft, votes, _ = self._draft(cloud, spheres, nodes)
-            adjacency = None
-            if self.links is not None:
-                found = self.nodes(points[None], spheres, nodes)
-                priors = links.prior_links(points[None], found.centres)
-                logits = self.links(found, priors)
-                near = links.near_pairs(found.centres)
-                adjacency = links.predicted_links(logits, priors, near)[0].cpu().numpy()
-            return finish(cloud, draft, self.steps, votes, adjacency)
+            draft, votes, cells = self._draft(cloud, spheres, nodes)
+            if self.links is None:
+                return finish(cloud, draft, self.steps, votes)
+            found = spheres if votes is None else _pooled(spheres, draft, cells)
+            priors = links.prior_links(points[None], found.centres)
+            near = links.near_pairs(found.centres)
+            adjacency = links.predicted_links(self.links(found, priors), priors, near)
+            return finish(cloud, draft, self.steps, votes, adjacency[0].cpu().numpy())
 
     @torch.no_grad()
-    def nodes(self, points: Tensor, spheres: Spheres, count: int | None = None) -> Spheres:
-        """The skeleton's nodes with their features, which is what the link network reads."""
-        if not self.points.gives_ball_per_point:
-            return spheres
-        assert spheres.features is not None
-        drafts = [self._draft(_array(p), spheres, count, cloud) for cloud, p in enumerate(points)]
-        balls = torch.from_numpy(np.stack([draft.balls for draft, _, _ in drafts])).to(points)
-        cells = torch.from_numpy(np.stack([cells for _, _, cells in drafts])).to(points.device)
-        empty = spheres.features.new_zeros(*balls.shape[:2], spheres.features.shape[2])
-        return Spheres(balls[..., :3], balls[..., 3], cell_means(spheres.features, cells, empty))
+    def nodes(self, points: Tensor, spheres: Spheres) -> Spheres:
+        """For a batch of one, the nodes with their features, which the link network reads."""
+        draft, votes, cells = self._draft(_array(points[0]), spheres, None)
+        return spheres if votes is None else _pooled(spheres, draft, cells)
 
     def _draft(
-        self, points: np.ndarray, spheres: Spheres, count: int | None, cloud: int = 0
+        self, points: np.ndarray, spheres: Spheres, count: int | None
     ) -> tuple[Skeleton, Votes | None, np.ndarray]:
         """One cloud's nodes, the votes behind them if any, and each point's node."""
         count = self.points.nodes if count is None else count
-        balls = _array(spheres.balls[cloud])
+        balls = _array(spheres.balls[0])
         if not np.isfinite(balls).all():
             raise SkelightError("the network's output is not finite; its training has diverged")
         if spheres.trust is None:
@@ -97,9 +90,19 @@ class MedialModel(nn.Module):
             return Skeleton(balls[:, :3], balls[:, 3]), None, np.empty(0)
         if not 1 <= count <= MOST_NODES:
             raise SkelightError(f"nodes must be from 1 to {MOST_NODES}, not {count}")
-        votes = Votes(balls, _array(spheres.trust[cloud].sigmoid()))
+        votes = Votes(balls, _array(spheres.trust[0].sigmoid()))
         draft, cells = mesh_balls(points, votes, count)
         return draft, votes, cells
+
+
+def _pooled(spheres: Spheres, draft: Skeleton, cells: np.ndarray) -> Spheres:
+    """The draft's nodes, each with the mean features of its points."""
+    features = spheres.features
+    assert features is not None
+    balls = torch.from_numpy(draft.balls)[None].to(features)
+    empty = features.new_zeros(1, len(draft.nodes), features.shape[2])
+    pooled = cell_means(features, torch.from_numpy(cells)[None].to(features.device), empty)
+    return Spheres(balls[..., :3], balls[..., 3], pooled)
 
 
 def _array(tensor: Tensor) -> np.ndarray:

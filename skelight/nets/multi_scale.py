@@ -1,6 +1,7 @@
 """The default encoder: a small U-Net that sees only relative positions."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +61,7 @@ class MultiScaleEncoder(nn.Module):
         )
         self.depths = list(depths)
         self.narrowings = nn.ModuleList(
-            shared_mlp([coarse, fine]) for fine, coarse in zip(widths, widths[1:], strict=False)
+            shared_mlp([coarse, fine]) for fine, coarse in pairwise(widths)
         )
         self.exits = nn.ModuleList(_LocalBlock(width) for width in widths[:-1])
 

@@ -45,9 +45,9 @@ def generate_scan(rng: np.random.Generator, family: str, count: int, for_scoring
         scan = Scan(points + noise, balls, np.arange(len(points)) < len(rows), None)
     if rng.random() < 0.5:
         turn = Rotation.random(None, rng).as_matrix()
-        for rows in (scan.points, scan.balls, scan.axis):
-            if rows is not None:
-                rows[:, :3] = rows[:, :3] @ turn.T
+        for placed in (scan.points, scan.balls, scan.axis):
+            if placed is not None:
+                placed[:, :3] = placed[:, :3] @ turn.T
     return scan
 
 

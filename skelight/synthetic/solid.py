@@ -116,7 +116,7 @@ class Solid:
             order = rng.permutation(len(points))
             points, normals = points[order], normals[order]
             buried = self.contains(points + _SKIN * normals)
-            if (outside := np.count_nonzero(~buried)) >= count:
+            if (outside := int(np.count_nonzero(~buried))) >= count:
                 return Surface(points[~buried], normals[~buried], points[buried])
             density *= 1.1 * count / max(outside, count / 10)
 

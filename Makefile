@@ -1,0 +1,51 @@
+PYTHON ?= python3
+DATA ?= data
+RUNS ?= runs
+# More arguments for every training run, such as ARGS="--config overlays/bf16".
+ARGS ?=
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+SKELIGHT := $(BIN)/skelight
+
+.PHONY: help install demo test lint bench medial-weights medial-results
+
+help: ## List the targets
+	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 18
+
+install: $(INSTALLED) ## Build .venv with every extra but torch-cluster
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[wandb,dev]'
+	touch $@
+
+demo: install ## Train briefly, score, and extract a skeleton into demo/
+	rm -rf demo/fit demo/test
+	$(SKELIGHT) fit --config skeleton_point/generated --config overlays/demo --name fit
+	$(SKELIGHT) test --ckpt_path demo/fit/checkpoints/best.ckpt --name test
+	$(BIN)/python -m skelight.synthetic.example demo/stool.xyz
+	$(SKELIGHT) extract demo/stool.xyz --kind medial --format png,ply --out demo/skeletons
+
+lint: install ## Run ruff and mypy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy skelight lightning_modules datamodules callbacks
+
+test: lint ## Run ruff, mypy and pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -q
+
+bench: install ## Time the training step, neighbour search and extraction
+	$(BIN)/python benchmarks/training_step.py
+	$(BIN)/python benchmarks/neighbours.py
+	$(BIN)/python benchmarks/extraction.py
+
+medial-weights: install ## Retrain the shipped medial weights, and replace them
+	$(SKELIGHT) fit --config skeleton_point/generated --trainer.default_root_dir $(RUNS) \
+		--name medial $(ARGS)
+	$(SKELIGHT) test --ckpt_path $(RUNS)/medial/checkpoints/best.ckpt --name medial-generated
+	$(BIN)/python -m skelight.weights.ship $(RUNS)/medial/checkpoints/best.ckpt \
+		--scores $(RUNS)/medial-generated
+
+medial-results: install ## Train and score every row of docs/results.md (needs DATA=)
+	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS) -- $(ARGS)

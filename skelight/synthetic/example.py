@@ -1,0 +1,35 @@
+"""A stool to try `extract` on: `python -m skelight.synthetic.example FILE.xyz`."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from skelight.synthetic.primitives import Box, Lathe
+from skelight.synthetic.solid import Part, Solid
+
+
+def stool() -> Solid:
+    """A thick seat and a curved back, on four legs that a ring joins. Z is up."""
+    lying = Rotation.from_euler("yz", [90, 90], degrees=True).as_matrix()
+    upright = Rotation.from_euler("yx", [90, 90], degrees=True).as_matrix()
+    leg = Part(Lathe.capsule(0.035, 0.05, 0.5)).moved(np.eye(3), np.array([0, 0, -0.5]))
+    post = Part(Lathe.capsule(0.04, 0.04, 0.35)).moved(np.eye(3), np.array([0, 0.38, 0.4]))
+    back = Part(Box(np.array([0.03, 0.17, 0.45]), 0.025), curvature=-0.8)
+    corners = [np.array([x, y, 0]) for x in (-0.33, 0.33) for y in (-0.33, 0.33)]
+    return Solid(
+        [
+            Part(Box(np.array([0.08, 0.45, 0.45]), 0.07)).moved(lying),
+            Part(Lathe.ring(0.465, 0.035)).moved(np.eye(3), np.array([0, 0, -0.6])),
+            back.moved(upright, np.array([0, 0.44, 0.8])),
+            *(post.moved(np.eye(3), np.array([x, 0, 0])) for x in (-0.3, 0.3)),
+            *(leg.moved(np.eye(3), corner) for corner in corners),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1])
+    target.parent.mkdir(parents=True, exist_ok=True)
+    np.savetxt(target, stool().surface(np.random.default_rng(0), 20_000).points, "%.5f")

@@ -1,0 +1,174 @@
+import struct
+import warnings
+
+import laspy
+import lzf
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from skelight import SkelightError, read
+
+POINTS = np.array(
+    [[512345.125, 5e6, 1.5], [512346.5, 5000001.25, -2], [3, 4.75, 5], [6, 7, 8.5], [2, 1, 0]]
+)
+POLYGONS = [[0, 1, 2], [0, 1, 3, 4]]
+TRIANGLES = [[0, 1, 2], [0, 1, 3], [0, 3, 4]]
+
+
+def rows(template, points=POINTS):
+    return "".join(template.format(x=x, y=y, z=z, n=n) + "\n" for n, (x, y, z) in enumerate(points))
+
+
+def ply(encoding):
+    header = (
+        f"ply\nformat {encoding} 1.0\ncomment end_header\nelement vertex 5\nproperty uchar red\n"
+        "property double x\nproperty double y\nproperty double z\nelement face 2\n"
+        "property list uchar int vertex_indices\nproperty short flags\nend_header\n"
+    ).encode()
+    if encoding == "ascii":
+        return header + (rows("9 {x} {y} {z}") + "3 0 1 2 7\n4 0 1 3 4 7\n").encode()
+    order = ">" if "big" in encoding else "<"
+    body = [struct.pack(f"{order}B3d", 9, *point) for point in POINTS]
+    body += [struct.pack(f"{order}B{len(p)}ih", len(p), *p, 7) for p in POLYGONS]
+    return header + b"".join(body)
+
+
+def pcd(encoding):
+    points = np.vstack([POINTS, [np.nan] * 3])
+    header = (
+        "# .PCD\nVERSION .5\nFIELDS x y z hist\nSIZE 8 8 8 8\nTYPE F F F F\nCOUNT 1 1 1 2\n"
+        f"WIDTH 3\nHEIGHT 2\nPOINTS 6\nDATA {encoding}\n"
+    ).encode()
+    if encoding == "ascii":
+        return header + rows("{x} {y} {z} 0 0", points).encode()
+    if encoding == "binary":
+        return header + np.hstack([points, np.zeros((6, 2))]).tobytes()
+    plain = points.T.tobytes() + bytes(96)
+    packed = lzf.compress(plain)
+    return header + struct.pack("<II", len(packed), len(plain)) + packed
+
+
+MESHES = {
+    "ascii.ply": ply("ascii"),
+    "crlf.ply": ply("ascii").replace(b"\n", b"\r\n"),
+    "little.PLY": ply("binary_little_endian"),
+    "big.ply": ply("binary_big_endian"),
+    "glued.off": ("OFF5 2 0\n" + rows("{x} {y} {z}") + "3 0 1 2\n4 0 1 3 4\n").encode(),
+    "coloured.off": (
+        "COFF\n# c\n5 2\n\n" + rows("{x} {y} {z} 1 1 1") + "3 0 1 2 9\n4 0 1 3 4\n"
+    ).encode(),
+}
+CLOUDS = {f"{encoding}.pcd": pcd(encoding) for encoding in ("ascii", "binary", "binary_compressed")}
+TEXTS = {
+    "plain": rows("{x} {y} {z}"),
+    "extra columns": rows("  {x}   {y} {z} 255 0 0"),
+    "comma and space": rows("{x}, {y}, {z}"),
+    "cloudcompare": "//X,Y,Z,R\n5\n" + rows("{x},{y},{z},0"),
+    "title and order": "Plot 3, tree 7\n\nid,Z,x,Y\n" + rows("{n},{z},{x},{y}"),
+    "units": "name,x (m),y (m),z (m)\n" + rows('"a, b",{x},{y},{z}'),
+    "quoted": '"X","Y","Z"\n' + rows('"{x}","{y}","{z}"'),
+    "pandas index": ",x,y,z\n" + rows("{n},{x},{y},{z}"),
+    "decimal commas": "x;y;z\n" + rows("{x};{y};{z}").replace(".", ","),
+    "spaced decimal commas": rows("{x} {y} {z}").replace(".", ","),
+    "tabs": rows("{x}\t{y}\t{z}\t"),
+    "excel": "\ufeffx,y,z\r\n" + rows("{x},{y},{z}\r\n,,\r"),
+    "comments": "# made 2020 1 2 3\n" + rows("{x} {y} {z}") + "# end\n",
+    "other names": "east,north,height\n" + rows("{x},{y},{z}"),
+}
+CLOUDS |= {f"{name}.csv": text.encode() for name, text in TEXTS.items()}
+
+
+def saved(folder, name, data):
+    (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    return folder / name
+
+
+@pytest.mark.parametrize("name", MESHES | CLOUDS)
+def test_every_spelling_gives_the_same_shape(tmp_path, name):
+    cloud = read(saved(tmp_path, name, (MESHES | CLOUDS)[name]))
+    np.testing.assert_array_equal(cloud.points, POINTS)
+    assert cloud.faces.tolist() == TRIANGLES if name in MESHES else cloud.faces is None
+
+
+@pytest.mark.parametrize("suffix", ["ply", "obj", "off", "stl", "glb"])
+def test_meshes_that_trimesh_wrote(tmp_path, suffix):
+    trimesh.creation.box([1, 2, 3]).export(tmp_path / f"box.{suffix}")
+    cloud = read(tmp_path / f"box.{suffix}")
+    assert trimesh.Trimesh(cloud.points, cloud.faces).volume == pytest.approx(6)
+
+
+def test_a_scenes_transforms_are_applied(tmp_path):
+    scene = trimesh.Scene()
+    for shift in (0, 10):
+        scene.add_geometry(
+            trimesh.creation.box(),
+            transform=trimesh.transformations.translation_matrix([shift, 0, 0]),
+        )
+    scene.export(tmp_path / "two.glb")
+    assert np.ptp(read(tmp_path / "two.glb").points, axis=0).tolist() == [11, 1, 1]
+
+
+@pytest.mark.parametrize("suffix", ["las", "laz"])
+def test_las_keeps_map_coordinates_and_notices_a_cut(tmp_path, suffix):
+    path, las = tmp_path / f"a.{suffix}", laspy.create()
+    las.header.scales, las.header.offsets = [0.001] * 3, [5e5, 5e6, 0]
+    las.x, las.y, las.z = POINTS[:2].T
+    las.write(path)
+    np.testing.assert_allclose(read(path).points, POINTS[:2], rtol=0, atol=1e-6)
+    path.write_bytes(path.read_bytes()[:-34])
+    with pytest.raises(SkelightError, match=path.name):
+        read(path)
+
+
+def test_numpy_files(tmp_path):
+    np.save(tmp_path / "a.npy", np.hstack([POINTS, POINTS]))
+    np.savez(tmp_path / "b.npz", colours=POINTS * 0, points=POINTS)
+    for name in ("a.npy", "b.npz"):
+        np.testing.assert_array_equal(read(tmp_path / name).points, POINTS)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.e57", "x", "the known ones are .csv"),
+        ("a.ply", "", "empty"),
+        ("a.ply", ply("ascii")[:-45], "cut off"),
+        ("a.ply", ply("binary_big_endian")[:-3], "cut off"),
+        ("a.ply", ply("binary_big_endian").replace(b"vertex 5", b"vertex 9999999999"), "cut off"),
+        ("a.pcd", pcd("binary")[:-8], "cut off"),
+        ("a.off", "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 9\n", "vertex outside"),
+        ("a.pts", "9\n" + rows("{x} {y} {z}"), "promises 9 points"),
+        ("a.xyz", rows("{x} {y}"), "three numbers"),
+        ("a.xyz", rows("{x} {y} {z}") + "1 2\n", "line 6"),
+        ("a.xyz", "nan nan nan\n", "finite"),
+        ("a.csv", rows("{n},{x},{y},{z}"), "name them x, y and z"),
+        ("a.csv", "t,e,n,h\n" + rows("7,{x},{y},{z}"), "name them x, y and z"),
+        ("a.csv", "x,y,z\n" + rows("{x},{y},{z}").replace(".", ","), "names 3 columns"),
+        ("a.txt", rows("{x} {y} {z}").encode("utf-16"), "UTF-8"),
+        ("a.glb", "not a model", "cannot be read as GLB"),
+    ],
+)
+def test_bad_files_are_named_with_their_cause(tmp_path, name, data, cause):
+    with pytest.raises(SkelightError, match=rf"{name}: .*{cause}"):
+        read(saved(tmp_path, name, data))
+
+
+@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    name=st.sampled_from(list(MESHES | CLOUDS)),
+    place=st.integers(0, 400),
+    junk=st.binary(max_size=4),
+)
+def test_damage_gives_a_cloud_or_a_message(tmp_path, name, place, junk):
+    data = (MESHES | CLOUDS)[name]
+    place %= len(data)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            cloud = read(saved(tmp_path, name, data[:place] + junk + data[place + 2 :]))
+    except SkelightError as error:
+        assert name in str(error)
+    else:
+        assert np.isfinite(cloud.points).all() and len(cloud.points) <= 14
