@@ -72,6 +72,7 @@ class CloudDataModule(LightningDataModule):
         self.limit = limit
         self.cache_dir = Path(cache_dir).expanduser() if cache_dir else cache.default_folder()
         self._shapes: dict[str, list[Shape]] = {}
+        self._caches: dict[str, Path] = {}
 
     def find(self) -> dict[str, list[Item]]:
         """The items of `train`, `val` and `test`; and of `predict`, if not those of `test`."""
@@ -118,7 +119,7 @@ class CloudDataModule(LightningDataModule):
     def _loader(self, shapes: Any, sampler: EpochSampler | None = None) -> DataLoader:
         return DataLoader(
             shapes,
-            self.batch_size,
+            batch_size=self.batch_size,
             sampler=sampler,
             num_workers=self.num_workers,
             persistent_workers=self.num_workers > 0,
@@ -139,6 +140,8 @@ class CloudDataModule(LightningDataModule):
         return splits
 
     def _cached(self, split: str) -> Path:
+        if split in self._caches:
+            return self._caches[split]
         items = self._items[split]
         library = Path(skelight.__file__).parent
         code = [file for name in self.prepared_by for file in sorted((library / name).glob("*.py"))]
@@ -149,6 +152,7 @@ class CloudDataModule(LightningDataModule):
             with ThreadPoolExecutor(torch.get_num_threads()) as pool:
                 prepared = pool.map(self._prepare, items)
                 cache.save(list(tqdm(prepared, f"Preparing {split}", len(items))), path)
+        self._caches[split] = path
         return path
 
     def _prepare(self, item: Item) -> Shape:

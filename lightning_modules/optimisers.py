@@ -12,27 +12,49 @@ Optimiser = Literal["adam", "muon"]
 Schedule = Literal["constant", "cosine"]
 _WARM_UP = 0.03
 _LEAST_MUON_SIDE = 32
+_MOMENTUM = 0.95
+_WEIGHT_DECAY = 0.02
 
 
-class MuonWithAdam(torch.optim.Optimizer):
-    """Muon for wide matrices and Adam for the rest, as one optimiser. Muon takes only matrices."""
+class MuonWithAdam(torch.optim.Adam):
+    """Muon for wide matrices, and Adam at half the rate for the rest.
+
+    `torch.optim.Muon` works in bfloat16, which triples a step on CPUs without those instructions.
+    """
 
     def __init__(self, parameters: list[nn.Parameter], lr: float) -> None:
         wide = [p for p in parameters if p.ndim == 2 and min(p.shape) >= _LEAST_MUON_SIDE]
         rest = [p for p in parameters if not any(p is matrix for matrix in wide)]
-        self.parts = [
-            torch.optim.Muon(wide, lr, weight_decay=0.02, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.Adam(rest, lr / 2),
-        ]
-        super().__init__([part.param_groups[0] for part in self.parts], {})
+        super().__init__([{"params": wide, "lr": lr}, {"params": rest, "lr": lr / 2}])
 
+    @torch.no_grad()
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         with torch.enable_grad():
             loss = closure() if closure else None
-        for part, group in zip(self.parts, self.param_groups, strict=True):
-            part.param_groups, part.state = [group], self.state  # a resume replaces both
-            part.step()
+        rate = self.param_groups[0]["lr"]
+        for matrix in self.param_groups[0]["params"]:
+            if matrix.grad is None:
+                continue
+            if not (state := self.state[matrix]):  # Adam expects a step in every state it loads
+                state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
+            state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
+            update = _orthogonalised(matrix.grad.lerp(state["momentum"], _MOMENTUM))
+            like_adam = 0.2 * max(matrix.shape) ** 0.5
+            matrix.mul_(1 - rate * _WEIGHT_DECAY).sub_(update, alpha=rate * like_adam)
+            matrix.grad = None  # so that Adam passes it by
+        super().step()
         return loss
+
+
+def _orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
+    """Five Newton-Schulz steps, which bring every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = matrix / matrix.norm().clamp_min(1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
+    return matrix
 
 
 def configure(

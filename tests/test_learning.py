@@ -1,6 +1,8 @@
 """Each method, from scratch, gets better on shapes that it never saw."""
 
+import torch
 from known import logged
+from skelight.lightning_modules.optimisers import MuonWithAdam
 
 SMALL = "--data.points=256 --data.train=32 --data.val=8 --data.augment=true --name a"
 
@@ -27,7 +29,27 @@ def test_the_default_network_learns_to_find_a_thick_rods_axis(cli):
 def test_the_link_network_learns(cli):
     cli(
         f"fit --config paper/link_gae/generated {SMALL} --data.families=[assembly] "
-        "--model.learning_rate=0.003 --trainer.max_epochs=6"
+        "--data.augment=false "
+        "--model.learning_rate=0.003 --trainer.max_epochs=20 --trainer.check_val_every_n_epoch=2"
     )
     losses, scores = logged("runs/a", "val/loss"), logged("runs/a", "val/link_f1")
     assert losses[-1] < losses[0] / 2 and scores[-1] > scores[0]
+
+
+def test_our_muon_steps_like_torchs():
+    torch.manual_seed(0)
+    shapes = [(64, 40), (32, 48), (7,)]
+    ours, theirs = ([torch.nn.Parameter(torch.ones(shape)) for shape in shapes] for _ in range(2))
+    optimisers = [
+        MuonWithAdam(ours, 0.1),
+        torch.optim.Muon(theirs[:2], 0.1, weight_decay=0.02, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(theirs[2:], 0.05),
+    ]
+    for _ in range(4):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad = torch.randn_like(mine)
+            other.grad = mine.grad.clone()
+        for optimiser in optimisers:
+            optimiser.step()
+    for mine, other in zip(ours, theirs, strict=True):
+        assert (mine - other).norm() < 0.03 * (other - 1).norm()

@@ -143,6 +143,8 @@ def test_numpy_files(tmp_path):
         ("a.pts", "9\n" + rows("{x} {y} {z}"), "promises 9 points"),
         ("a.xyz", rows("{x} {y}"), "three numbers"),
         ("a.xyz", rows("{x} {y} {z}") + "1 2\n", "line 6"),
+        ("a.csv", ",1,2,3\n" + rows("{x},{y},{z},9"), "line 1"),
+        ("a.csv", "x,y,z\n#N/A,1,2\n1,n/a,2\n" + rows("{x},{y},{z}"), "line 3"),
         ("a.xyz", "nan nan nan\n", "finite"),
         ("a.csv", rows("{n},{x},{y},{z}"), "name them x, y and z"),
         ("a.csv", "t,e,n,h\n" + rows("7,{x},{y},{z}"), "name them x, y and z"),

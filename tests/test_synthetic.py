@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from skelight.geometry.balls import significant_balls
 from skelight.synthetic.families import FAMILIES
 from skelight.synthetic.primitives import Box, Lathe
-from skelight.synthetic.solid import Part, Solid, significant_balls
+from skelight.synthetic.solid import Part, Solid
 
 
 def balls_of(*parts):

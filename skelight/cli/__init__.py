@@ -33,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             sys.exit(1)
     except SkelightError as error:
         sys.exit(f"skelight: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -72,7 +72,7 @@ def _output_stems(inputs: list[Path], out: Path, suffixes: list[str]) -> dict[Pa
         if not given.is_dir():
             names[given] = Path(given.name)
             continue
-        if not (found := [file for file in find_clouds(given) if not is_skeleton_file(file)]):
+        if not (found := find_clouds(given)):
             raise SkelightError(f"{given} holds no cloud or mesh of a known format")
         names |= {file: file.relative_to(given) for file in found}
     shared = Counter(str(name.with_suffix("")).casefold() for name in names.values())

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from skelight.geometry.routes import Route, as_array, cloud_index, fastest_route, for_each_cloud
+from skelight.geometry.scan import LEAST, first_extreme
 
 _TREE_FROM = 12_000  # points from which a k-d tree beats a vectorised scan
 _CACHED_SCORES = 1 << 19  # a block of the distance matrix that stays in the CPU's cache
@@ -132,7 +133,10 @@ def _scan_space(xyz: np.ndarray, queries: np.ndarray, found: np.ndarray) -> None
         for j in range(len(x)):
             dx, dy, dz = x[j] - qx, y[j] - qy, z[j] - qz
             scores[j] = dx * dx + dy * dy + dz * dz
-        _smallest(scores, minima, best, found[query])
+        if found.shape[1] == 1:
+            found[query, 0] = first_extreme(scores, LEAST)
+        else:
+            _smallest(scores, minima, best, found[query])
 
 
 @njit(cache=True, nogil=True)

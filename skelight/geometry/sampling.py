@@ -10,6 +10,7 @@ from torch import Tensor
 from skelight.errors import SkelightError
 from skelight.geometry.neighbours import gather, knn
 from skelight.geometry.routes import Route, as_array, cloud_index, fastest_route, for_each_cloud
+from skelight.geometry.scan import GREATEST, first_extreme
 
 Sampler = Literal["random", "farthest", "cluster_knn"]
 
@@ -105,7 +106,6 @@ def _farthest(points: Tensor, count: int, route: Route) -> Tensor:
 def _scan_farthest(xyz: np.ndarray, chosen: np.ndarray) -> None:
     x, y, z = xyz[0], xyz[1], xyz[2]
     gaps = np.full(len(x), np.float32(np.inf))
-    bits = gaps.view(np.int32)  # ordered like the floats, and an integer maximum vectorises
     for step in range(1, len(chosen)):
         last = chosen[step - 1]
         lx, ly, lz = x[last], y[last], z[last]
@@ -114,10 +114,4 @@ def _scan_farthest(xyz: np.ndarray, chosen: np.ndarray) -> None:
             dx, dy, dz = x[j] - lx, y[j] - ly, z[j] - lz
             gap, held = dx * dx + dy * dy + dz * dz, gaps[j]
             gaps[j] = gap if gap < held else held
-        widest = bits[0]
-        for j in range(len(x)):
-            widest = max(widest, bits[j])
-        first = np.int32(len(x))
-        for j in range(len(x)):
-            first = min(first, np.int32(j) if bits[j] == widest else np.int32(len(x)))
-        chosen[step] = first
+        chosen[step] = first_extreme(gaps, GREATEST)

@@ -71,13 +71,14 @@ def write(skeleton: Skeleton, path: Path, cloud: Cloud | None = None, up: str = 
 
 
 def find_clouds(folder: Path) -> list[Path]:
-    """The files of a known format at any depth under `folder`, apart from hidden ones."""
+    """The files of a known format at any depth, apart from hidden ones and skeletons."""
     return sorted(
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in READERS
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not is_skeleton_file(path)
     )
 
 

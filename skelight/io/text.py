@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ class _Dialect:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=self.delimiter))]
 
     def is_number(self, cell: str) -> bool:
-        if cell.startswith(",") or cell.endswith(","):
+        if cell.startswith(",") or cell.endswith(",") or not cell.isascii():
             return False
         try:
             float(cell.strip('"').replace(",", ".") if self.decimal_comma else cell)
@@ -75,47 +76,56 @@ def _is_blank(line: str) -> bool:
 
 
 def _first_row(lines: list[str]) -> tuple[int, _Dialect]:
-    for number, line in enumerate(lines[:_PREAMBLE_LINES]):
+    for start, line in enumerate(lines[:_PREAMBLE_LINES]):
         dialect = _Dialect.of(line)
-        numbers = sum(map(dialect.is_number, dialect.split(line)))
-        if numbers >= 3 and not line.lstrip().startswith(("#", "//")):
-            return number, dialect
+        if _count_numbers(line, dialect) >= 3:
+            width = len(dialect.split(line))
+            # A damaged first row must be reported like any other, not passed over as a title.
+            while start and _count_numbers(lines[start - 1], dialect) >= 2:
+                if len(dialect.split(lines[start - 1])) != width:
+                    break
+                start -= 1
+            return start, dialect
     if any("\0" in line for line in lines[:2]):
         raise SkelightError("it is not UTF-8 text; save it as UTF-8")
-    raise SkelightError(f"none of its first {_PREAMBLE_LINES} lines has three numbers for x, y, z")
+    sample = next((line for line in reversed(lines[:3]) if line.strip()), "")
+    raise SkelightError(f"no line has three numbers for x, y and z; one reads {sample[:80]!r}")
+
+
+def _count_numbers(line: str, dialect: _Dialect) -> int:
+    is_comment = line.lstrip().startswith(("#", "//"))
+    return 0 if is_comment else sum(map(dialect.is_number, dialect.split(line)))
 
 
 def _axis_columns(above: list[str], rows: list[str], dialect: _Dialect) -> list[int]:
-    table = [dialect.split(row) for row in rows if not _is_blank(row)]
-    for line in reversed(above):
-        names = dialect.split(line.lstrip("/# "))
-        axes = [
-            match and match[1]
-            for match in (_AXIS_NAME.fullmatch(n.strip('"').lower()) for n in names)
-        ]
+    table = [dialect.split(row) for row in rows if _count_numbers(row, dialect)]
+    headers = [dialect.split(line.lstrip("/# ")) for line in above]
+    for names in reversed(headers):
+        matches = [_AXIS_NAME.fullmatch(name.strip('"').lower()) for name in names]
+        axes = [match and match[1] for match in matches]
         if all(axis in axes for axis in "xyz"):
             if any(table[0][len(names) :]):
                 raise SkelightError(
                     f"the header names {len(names)} columns, but the rows have {len(table[0])}"
                 )
             return [axes.index(axis) for axis in "xyz"]
-    numeric = [place for place, cell in enumerate(table[0]) if dialect.is_number(cell)]
+    columns = list(zip_longest(*table, fillvalue=""))
+    numeric = [place for place, cells in enumerate(columns) if any(map(dialect.is_number, cells))]
     if len(numeric) > 3:
-        firsts = [row[numeric[0]] for row in table if len(row) > numeric[0]]
-        counts_up = len(firsts) > 3 and any(
-            firsts == [str(n) for n in range(first, first + len(firsts))] for first in (0, 1)
-        )
-        named = any(
-            len(dialect.split(line.lstrip("/# "))) == len(table[0])
-            for line in above[-1:]
-            if dialect.delimiter and all(dialect.split(line))
-        )
-        if counts_up or named:
+        has_other_names = any(len(names) == len(columns) and all(names) for names in headers[-1:])
+        if _counts_up(columns[numeric[0]]) or (has_other_names and dialect.delimiter):
             raise SkelightError(
-                f"cannot tell which of its {len(table[0])} columns are the coordinates; "
+                f"cannot tell which of its {len(columns)} columns are the coordinates; "
                 "name them x, y and z in a header line"
             )
     return numeric[:3]
+
+
+def _counts_up(cells: tuple[str, ...]) -> bool:
+    """Whether a column looks like the numbers of the points."""
+    if len(cells) < 4 or not all(map(str.isdecimal, cells)):
+        return False
+    return all(int(after) == int(before) + 1 for before, after in pairwise(cells))
 
 
 def _name_bad_line(lines: list[str], start: int, dialect: _Dialect, columns: list[int]) -> None:

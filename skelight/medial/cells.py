@@ -7,14 +7,17 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from skelight.geometry.balls import GROWTH, deepest_balls, significant_balls
 from skelight.geometry.neighbours import knn_arrays
 from skelight.medial.votes import Votes
 
 _SURFACE_NEIGHBOURS = 10
-_BALL_NEIGHBOURS = 8
+_BALL_NEIGHBOURS = 8  # these join the two sides of a sheet
 _LEAST_GAP_IN_RADII = 0.5
 _LEAST_GAP_IN_SPACINGS = 1.0
-_FULL_TRUST = 0.6
+_FULL_TRUST = 0.5  # a doubtful vote is slower to become a node
+_CROWDING = 0.4
+_UNREACHED = 1e3
 
 
 @dataclass
@@ -26,58 +29,72 @@ class Cells:
     touch: np.ndarray
 
 
-def divide(points: np.ndarray, votes: Votes, spacing: np.ndarray, most: int) -> Cells:
+def divide(points: np.ndarray, votes: Votes, most: int) -> Cells:
     """Farthest-point cells, which reach tips and rims first and never jump between near parts.
 
     There are fewer than `most` if more would lie closer together than the votes can resolve.
     """
-    centres = np.ascontiguousarray(votes.balls[:, :3])
-    alike = knn_arrays(centres, _BALL_NEIGHBOURS + 1)[1]
-    ends = np.hstack([knn_arrays(points, _SURFACE_NEIGHBOURS + 1)[1], alike])
-    starts = np.repeat(np.arange(len(points)), ends.shape[1])
-    graph = sparse.csr_array((np.ones(ends.size, bool), (starts, ends.ravel())), (len(points),) * 2)
-    graph = (graph + graph.T).tocsr()
-    starts, ends = graph.nonzero()
-    lengths = np.linalg.norm(centres[starts] - centres[ends], axis=1)
-    least_gaps = np.maximum(
-        _LEAST_GAP_IN_RADII * votes.balls[:, 3], _LEAST_GAP_IN_SPACINGS * spacing
-    )
     eagerness = np.minimum(votes.trust / min(_FULL_TRUST, np.median(votes.trust)), 1)
-    seeds, owner = _farthest_cells(
-        graph.indptr.astype(np.int64), ends.astype(np.int64), lengths, least_gaps, eagerness, most
-    )
+    balls = _without_fins(votes.balls, votes.balls[eagerness == 1])
+    centres = np.ascontiguousarray(balls[:, :3])
+    graph = _neighbour_graph(points, centres)
+    # A ball inside a larger one adds little, so the larger sets how fine the cells may be.
+    around = balls[deepest_balls(centres, balls)[1], 3]
+    least_gaps = np.maximum(_LEAST_GAP_IN_RADII * around, _LEAST_GAP_IN_SPACINGS * votes.spacing)
+    gaps, straight = np.full((2, len(points)), _UNREACHED)
+    owner = np.zeros(len(points), np.int64)
+    seeds: list[int] = []
+    while len(seeds) < most:
+        # Crowded cells split sooner, or a tree's twigs would take every node from its trunk.
+        need = gaps * eagerness * (np.bincount(owner) ** _CROWDING)[owner]
+        need[straight * eagerness <= least_gaps] = 0
+        if seeds and not need.any():
+            break
+        seeds.append(int(need.argmax()))
+        taken = _spread(graph.indptr, graph.indices, graph.data, seeds[-1], gaps)
+        owner[taken] = len(seeds) - 1
+        straight[taken] = np.linalg.norm(centres[taken] - centres[seeds[-1]], axis=1)
     touch = np.zeros((len(seeds),) * 2, bool)
-    touch[owner[starts], owner[ends]] = True
+    touch[tuple(owner[ends] for ends in graph.nonzero())] = True
     np.fill_diagonal(touch, False)
-    return Cells(votes.balls[seeds], owner, touch)
+    return Cells(balls[seeds], owner, touch)
+
+
+def _without_fins(balls: np.ndarray, sure: np.ndarray) -> np.ndarray:
+    """Put votes that strayed onto a fin back, since farthest points would seek them out."""
+    larger = significant_balls(balls[:, :3], sure)
+    apart = np.linalg.norm(balls[:, :3] - larger[:, :3], axis=1)
+    return np.where((apart < GROWTH * (larger[:, 3] - balls[:, 3]))[:, None], larger, balls)
+
+
+def _neighbour_graph(points: np.ndarray, centres: np.ndarray) -> sparse.csr_array:
+    """Links points that are near, or whose balls are. A link is as long as the balls are apart."""
+    near = knn_arrays(points, _SURFACE_NEIGHBOURS + 1)[1]
+    ends = np.hstack([near, knn_arrays(centres, _BALL_NEIGHBOURS + 1)[1]])
+    starts = np.repeat(np.arange(len(points)), ends.shape[1])
+    links = sparse.csr_array((np.ones(ends.size), (starts, ends.ravel())), (len(points),) * 2)
+    links = (links + links.T).tocsr()
+    starts, ends = links.nonzero()
+    links.data = np.linalg.norm(centres[starts] - centres[ends], axis=1) + 1e-9
+    return links
 
 
 @njit(cache=True, nogil=True)
-def _farthest_cells(
-    starts: np.ndarray,
-    ends: np.ndarray,
-    lengths: np.ndarray,
-    least_gaps: np.ndarray,
-    eagerness: np.ndarray,
-    most: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    gaps, owner = np.full(len(eagerness), 1e3), np.zeros(len(eagerness), np.int64)
-    seeds = np.empty(most, np.int64)
-    for cell in range(most):
-        scaled = gaps * eagerness
-        need = np.where(scaled > least_gaps, scaled, 0.0)
-        seed = seeds[cell] = need.argmax()
-        if cell and need[seed] == 0:
-            return seeds[:cell], owner
-        gaps[seed], owner[seed] = 0.0, cell
-        front = [(0.0, seed)]
-        while front:
-            gap, point = heapq.heappop(front)
-            if gap > gaps[point]:
-                continue
-            for link in range(starts[point], starts[point + 1]):
-                other, further = ends[link], gap + lengths[link]
-                if further < gaps[other]:
-                    gaps[other], owner[other] = further, cell
-                    heapq.heappush(front, (further, other))
-    return seeds, owner
+def _spread(
+    starts: np.ndarray, ends: np.ndarray, lengths: np.ndarray, seed: int, gaps: np.ndarray
+) -> np.ndarray:
+    """Dijkstra's search from `seed`, as far as it shortens `gaps`. Marks the points it took."""
+    taken = np.zeros(len(gaps), np.bool_)
+    gaps[seed] = 0.0
+    front = [(0.0, seed)]
+    while front:
+        gap, point = heapq.heappop(front)
+        if taken[point]:
+            continue
+        taken[point] = True
+        for link in range(starts[point], starts[point + 1]):
+            other, further = np.int64(ends[link]), gap + lengths[link]
+            if further < gaps[other]:
+                gaps[other] = further
+                heapq.heappush(front, (further, other))
+    return taken

@@ -16,10 +16,11 @@ from skelight.medial.sweep import project, simplices_of, sweep
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
 
-_VOTE_WEIGHT = 0.5
-_TOUCH_WEIGHT = 0.5
+_VOTE_WEIGHT = 0.15
+_ANCHOR_WEIGHT = 0.1
+_TOUCH_WEIGHT = 1.0
 _TOUCH_STEP = 0.04
-_TOUCH_SLACK = 0.5
+_TOUCH_SLACK = 0.4
 _SMALL_ERROR = 0.002  # below it an error counts by its square
 _DAMPING = 0.002
 _STIFFNESS = 0.002
@@ -32,7 +33,7 @@ def fit(points: np.ndarray, skeleton: Skeleton, steps: int, votes: Votes | None)
     swept = sweep(skeleton, _TOUCH_STEP)
     trust = np.ones(len(points)) if votes is None else votes.trust
     trust = trust / trust.sum()
-    spacing = local_spacing(points)
+    spacing = local_spacing(points) if votes is None else votes.spacing
     restraint = _restraint(skeleton)
     for _ in range(steps):
         terms = [
@@ -41,6 +42,7 @@ def fit(points: np.ndarray, skeleton: Skeleton, steps: int, votes: Votes | None)
         ]
         if votes is not None:
             terms.append(_through_votes(balls, simplices, votes.balls, _VOTE_WEIGHT * trust))
+            terms.append(_anchored(balls, skeleton.balls, float(np.median(spacing))))
         curvature = sum((term[0] for term in terms), restraint)
         slope = sum(term[1] for term in terms)
         balls = balls - spsolve(curvature.tocsc(), slope).reshape(-1, 4)
@@ -81,6 +83,12 @@ def _through_votes(
     errors = blends @ balls - votes
     weighted = blends.T * (weights / np.maximum(np.linalg.norm(errors, axis=1), 3 * _SMALL_ERROR))
     return sparse.kron(weighted @ blends, sparse.eye_array(4), "csr"), (weighted @ errors).ravel()
+
+
+def _anchored(balls: np.ndarray, start: np.ndarray, spacing: float) -> Term:
+    """A spring to each node's first place, which holds those that few points speak for."""
+    stiffness = np.repeat(_ANCHOR_WEIGHT / len(balls) / (spacing + start[:, 3]), 4)
+    return sparse.diags_array(stiffness), stiffness * (balls - start).ravel()
 
 
 def _normal_equations(

@@ -13,9 +13,9 @@ from skelight.medial import links
 from skelight.medial.graph_steps import GraphSteps, finish
 from skelight.medial.heads import Spheres
 from skelight.medial.link_network import LinkNetwork
-from skelight.medial.meshing import mesh_balls
+from skelight.medial.meshing import mesh_balls, subdivided
 from skelight.medial.point_network import PointNetwork
-from skelight.medial.votes import Votes
+from skelight.medial.votes import Votes, collect_votes
 from skelight.nets.blocks import full_precision
 from skelight.skeleton import Skeleton
 
@@ -58,12 +58,15 @@ class MedialModel(nn.Module):
 
         `spheres` spares a second pass if the caller has the point network's output for it.
         """
+        count = self.points.nodes if nodes is None else nodes
         with full_precision(points):
             spheres = spheres or self.points(points[None], with_features=self.links is not None)
             cloud = _array(points)
-            draft, votes, cells = self._draft(cloud, spheres, nodes)
+            draft, votes, cells = self._draft(cloud, spheres, count)
             if self.links is None:
-                return finish(cloud, draft, self.steps, votes)
+                # Nodes that only make up the count come last, or the fit would bend them to noise.
+                return subdivided(finish(cloud, draft, self.steps, votes), count)
+            draft = subdivided(draft, count)
             found = spheres if votes is None else _pooled(spheres, draft, cells)
             priors = links.prior_links(points[None], found.centres)
             near = links.near_pairs(found.centres)
@@ -73,14 +76,14 @@ class MedialModel(nn.Module):
     @torch.no_grad()
     def nodes(self, points: Tensor, spheres: Spheres) -> Spheres:
         """For a batch of one, the nodes with their features, which the link network reads."""
-        draft, votes, cells = self._draft(_array(points[0]), spheres, None)
+        draft, votes, cells = self._draft(_array(points[0]), spheres, self.points.nodes)
+        draft = subdivided(draft, self.points.nodes)
         return spheres if votes is None else _pooled(spheres, draft, cells)
 
     def _draft(
-        self, points: np.ndarray, spheres: Spheres, count: int | None
+        self, points: np.ndarray, spheres: Spheres, count: int
     ) -> tuple[Skeleton, Votes | None, np.ndarray]:
         """One cloud's nodes, the votes behind them if any, and each point's node."""
-        count = self.points.nodes if count is None else count
         balls = _array(spheres.balls[0])
         if not np.isfinite(balls).all():
             raise SkelightError("the network's output is not finite; its training has diverged")
@@ -90,7 +93,7 @@ class MedialModel(nn.Module):
             return Skeleton(balls[:, :3], balls[:, 3]), None, np.empty(0)
         if not 1 <= count <= MOST_NODES:
             raise SkelightError(f"nodes must be from 1 to {MOST_NODES}, not {count}")
-        votes = Votes(balls, _array(spheres.trust[0].sigmoid()))
+        votes = collect_votes(points, balls, _array(spheres.trust[0].sigmoid()))
         draft, cells = mesh_balls(points, votes, count)
         return draft, votes, cells
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from skelight.geometry.balls import significant_balls
 from skelight.synthetic.families import FAMILIES
 from skelight.synthetic.primitives import unit
-from skelight.synthetic.solid import Surface, significant_balls
+from skelight.synthetic.solid import Surface
 
 _DENSE = 30_000
 _AXIS_SAMPLES = 8_000

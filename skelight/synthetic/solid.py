@@ -5,14 +5,13 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
-from numba import njit
 
-from skelight.geometry.balls import deepest_balls
+from skelight.geometry.balls import tangent_radii
 from skelight.synthetic.primitives import Primitive, unit
 
 # Balls start this far under the surface, so that a profile's facets do not cut them short.
 _SKIN = 4e-4
-_MOST_GROWTH = 0.14
+_LARGEST_RADIUS = 2.0
 
 
 @dataclass
@@ -124,8 +123,7 @@ class Solid:
         """(len(rows), 4) the largest inner ball that touches each of these surface points."""
         normals = surface.normals[rows]
         starts = surface.points[rows] - _SKIN * normals
-        xyz = np.ascontiguousarray(surface.points.T, np.float32)
-        radii = _largest_radii(starts.astype(np.float32), normals.astype(np.float32), xyz)
+        radii = np.minimum(tangent_radii(starts, -normals, surface.points), _LARGEST_RADIUS)
         # In a thin wall a ball can swell between the samples, so find the far side exactly.
         thin = np.flatnonzero(radii < 0.04)
         thin = thin[~self.contains(starts[thin] - 2 * radii[thin, None] * normals[thin])]
@@ -136,32 +134,3 @@ class Solid:
         radii[thin] = low + step / 2 - _SKIN / 2
         radii += _SKIN
         return np.column_stack([surface.points[rows] - radii[:, None] * normals, radii])
-
-
-def significant_balls(points: np.ndarray, balls: np.ndarray) -> np.ndarray:
-    """For each point, the ball it would lie deepest in if all were grown by half.
-
-    Growth by more than the square root of 2 drops the fins that run into every right-angled edge.
-    It is capped, or a thick body would swallow its feet.
-    """
-    grown = balls.copy()
-    grown[:, 3] += np.minimum(balls[:, 3] / 2, _MOST_GROWTH)
-    return balls[deepest_balls(points, grown)[1]]
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _largest_radii(starts: np.ndarray, normals: np.ndarray, xyz: np.ndarray) -> np.ndarray:
-    x, y, z = xyz[0], xyz[1], xyz[2]
-    curvatures = np.empty(len(x), np.float32)
-    bits = curvatures.view(np.int32)  # an integer maximum vectorises
-    largest = np.zeros(len(starts), np.int32)
-    for i in range(len(starts)):
-        (px, py, pz), (nx, ny, nz) = starts[i], normals[i]
-        for j in range(len(x)):
-            dx, dy, dz = px - x[j], py - y[j], pz - z[j]
-            curvatures[j] = (dx * nx + dy * ny + dz * nz) / (dx * dx + dy * dy + dz * dz)
-        most = np.int32(0)
-        for j in range(len(x)):
-            most = max(most, bits[j])
-        largest[i] = most
-    return 0.5 / np.maximum(largest.view(np.float32).astype(np.float64), 0.25)

@@ -1,0 +1,121 @@
+"""Triangles between nodes, where the medial balls form a sheet."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from skelight.medial.sweep import sides_of
+
+_SLIVER = 0.15  # least height, as a share of the longest side
+_SLIVER_IN_RADII = 0.2
+_ONE_PLANE = np.cos(np.radians(40))
+_SHARED_ANGLE = 0.1
+_NOTCH_GAP = 1.35
+_HOLE_GAP = 2.0
+
+
+def triangulate_sheets(
+    balls: np.ndarray, touch: np.ndarray, gaps: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """(F, 3) ascending triangles that lie on the votes and do not overlap.
+
+    Args:
+        balls: (M, 4) the nodes.
+        touch: (M, M) which nodes' cells touch.
+        gaps: how far triangles are from the votes, where 1 is as far as sampling explains.
+    """
+    faces = np.empty((0, 3), np.int64)
+    for _ in range(2):  # the second round reaches the middle of a ring of five or six cells
+        candidates = _corners(touch | _linked(sides_of(faces), len(balls)))
+        candidates = candidates[~_slivers(balls, candidates)]
+        faces = _grown(balls, faces, candidates[gaps(candidates) < 1])
+    faces = _without_lone(faces)
+    # Random sampling leaves bare patches, and a flat triangle sags off a curved sheet. So a hole
+    # or a notch needs more evidence to stay open than it needed to arise.
+    for _ in range(3):
+        notches, closes = _notches(faces, touch)
+        wanted = np.where(closes, gaps(notches) < _HOLE_GAP, gaps(notches) < _NOTCH_GAP)
+        faces = _grown(balls, faces, notches[wanted & (closes | ~_slivers(balls, notches))])
+    return faces
+
+
+def _linked(edges: np.ndarray, nodes: int) -> np.ndarray:
+    linked = np.zeros((nodes, nodes), bool)
+    linked[tuple(edges.T)] = True
+    return linked | linked.T
+
+
+def _corners(linked: np.ndarray) -> np.ndarray:
+    """(T, 3) the triples in which the first node is linked to both others."""
+    pairs = np.argwhere(linked)
+    pair, third = np.nonzero(linked[pairs[:, 0]] & (np.arange(len(linked)) > pairs[:, 1:]))
+    return np.column_stack([pairs[pair], third])
+
+
+def _notches(faces: np.ndarray, touch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Triangles on two sides of a rim, and whether that rim is a hole of three or four sides."""
+    sides, uses = np.unique(sides_of(faces), axis=0, return_counts=True)
+    rim = _linked(sides[uses == 1], len(touch))
+    corners = _corners(rim)
+    _, a, b = corners.T
+    closes = rim[a, b] | ((rim[a] & rim[b]).sum(axis=1) > 1)
+    kept = closes | (touch[a, b] & ~_linked(sides, len(touch))[a, b])
+    return corners[kept], closes[kept]
+
+
+def _slivers(balls: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """Three nodes along one curve make no sheet."""
+    sides = balls[triangles, :3] - balls[np.roll(triangles, 1, axis=1), :3]
+    longest = np.linalg.norm(sides, axis=2).max(axis=1)
+    height = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / (longest + 1e-12)
+    radius = balls[triangles, 3].mean(axis=1)
+    return height <= np.maximum(_SLIVER * longest, _SLIVER_IN_RADII * radius)
+
+
+def _without_lone(faces: np.ndarray) -> np.ndarray:
+    """A triangle that shares no side is a fork or a bend of curves."""
+    _, side, uses = np.unique(sides_of(faces), axis=0, return_inverse=True, return_counts=True)
+    return faces[(uses[side].reshape(-1, 3) > 1).any(axis=1)]
+
+
+def _grown(balls: np.ndarray, faces: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Add candidates, smallest first, unless they overlap a triangle that is already there."""
+    candidates = np.unique(np.sort(candidates, axis=1), axis=0)
+    sides = balls[candidates, :3] - balls[np.roll(candidates, 1, axis=1), :3]
+    order = np.argsort(np.square(sides).sum(axis=(1, 2)), kind="stable")
+    triangles = np.concatenate([faces, candidates[order]])
+    corners = balls[triangles, :3]
+    onward, back = (_unit(np.roll(corners, shift, axis=1) - corners) for shift in (-1, 1))
+    normals = _unit(np.cross(onward[:, 0], back[:, 0]))
+    half_angles = np.arccos(np.clip(np.vecdot(onward, back), -1, 1)) / 2
+    return triangles[_first_come(triangles, normals, _unit(onward + back), half_angles)]
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+
+
+@njit(cache=True, nogil=True)
+def _first_come(
+    triangles: np.ndarray, normals: np.ndarray, bisectors: np.ndarray, half_angles: np.ndarray
+) -> np.ndarray:
+    """Two triangles overlap if they lie in about one plane and share some angle at a corner."""
+    taken, count = np.empty(len(triangles), np.int64), 0
+    for new in range(len(triangles)):
+        free = True
+        for old in taken[:count]:
+            for i in range(3):
+                for j in range(3):
+                    if triangles[new, i] == triangles[old, j]:
+                        tilt = facing = 0.0
+                        for axis in range(3):
+                            tilt += normals[new, axis] * normals[old, axis]
+                            facing += bisectors[new, i, axis] * bisectors[old, j, axis]
+                        reach = max(half_angles[new, i] + half_angles[old, j] - _SHARED_ANGLE, 0.01)
+                        free &= abs(tilt) < _ONE_PLANE or facing < np.cos(reach)
+            if not free:
+                break
+        taken[count] = new
+        count += free
+    return taken[:count]
