@@ -39,7 +39,7 @@ RADII = (0.03, 0.1, 0.2, 0.3, 0.4)
 def without_network(points: np.ndarray) -> skelight.Skeleton:
     prepared = prepare(skelight.Cloud(points), Preprocessing())
     draft = baseline_nodes(torch.from_numpy(prepared.points), "kmeans", 100)
-    steps = GraphSteps("priors", prune=False, triangles=True, fit_steps=10)
+    steps = GraphSteps("priors", prune=False, triangles=True, fit_steps=12)
     return prepared.frame.restore(finish(prepared.points.astype(float), draft, steps))
 
 

@@ -46,7 +46,7 @@ class LinkGAE(TrainableModule):
         widths: tuple[int, ...] = WIDTHS,
         prune: bool = False,
         triangles: bool = True,
-        fit_steps: int = 10,
+        fit_steps: int = 12,
         learning_rate: float = 0.0005,
     ) -> None:
         super().__init__()

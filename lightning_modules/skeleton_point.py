@@ -58,7 +58,7 @@ class SkeletonPoint(TrainableModule):
         weights: str | None = None,
         links: Links = "surface",
         triangles: bool = True,
-        fit_steps: int = 10,
+        fit_steps: int = 12,
         point_to_sphere_weight: float = 0.3,
         sampling_weight: float = 0.4,
         radius_weight: float = 0.05,

@@ -33,7 +33,8 @@ def test_the_link_network_learns(cli):
         "--model.learning_rate=0.003 --trainer.max_epochs=20 --trainer.check_val_every_n_epoch=2"
     )
     losses, scores = logged("runs/a", "val/loss"), logged("runs/a", "val/link_f1")
-    assert losses[-1] < losses[0] / 2 and scores[-1] > scores[0]
+    # Logits of zero give about 1.3. Inner products cannot all be negative, so the floor is 0.65.
+    assert losses[-1] < 1.15 and scores[-1] > 1.3 * scores[0]
 
 
 def test_our_muon_steps_like_torchs():

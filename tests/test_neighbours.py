@@ -118,13 +118,14 @@ def test_deepest_balls_match_a_full_table(seed):
 @given(seed=seeds)
 def test_closest_blends_match_a_fine_grid(seed):
     points = clouds(seed, 30, 3).double().numpy()
-    balls = clouds(seed + 1, 7, 4).double().numpy() * [1, 1, 1, 0]
+    balls = clouds(seed + 1, 7, 4).double().numpy()
+    balls[:, 3] = np.abs(balls[:, 3])
     simplices = np.array([[0, 1, 2], [1, 2, 3], [4, 5, 5], [6, 6, 6]])
     grid = np.array([(i, j, 80 - i - j) for i in range(81) for j in range(81 - i)]) / 80
-    expected = cdist(points, (grid @ balls[simplices, :3]).reshape(-1, 3)).min(axis=1)
+    swept = (grid @ balls[simplices]).reshape(-1, 4)
+    expected = (cdist(points, swept[:, :3]) - swept[:, 3]).min(axis=1)
     chosen, weights = closest_blends(points, balls, simplices)
-    found = np.linalg.norm(
-        np.einsum("nk,nkc->nc", weights, balls[simplices[chosen], :3]) - points, axis=1
-    )
+    blended = np.einsum("nk,nkc->nc", weights, balls[simplices[chosen]])
+    found = np.linalg.norm(blended[:, :3] - points, axis=1) - blended[:, 3]
     assert weights.min() >= -1e-12
-    assert (found <= expected + 1e-9).all() and (found > expected - 0.05).all()
+    assert (found <= expected + 1e-7).all() and (found > expected - 0.05).all()

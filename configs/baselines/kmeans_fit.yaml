@@ -4,4 +4,4 @@ model:
   init_args:
     method: kmeans
     links: priors
-    fit_steps: 10
+    fit_steps: 12

@@ -1,4 +1,4 @@
-"""The nearest place on a mesh of points, segments and triangles."""
+"""Points against balls that are swept along segments and triangles."""
 
 import numpy as np
 from numba import njit
@@ -12,7 +12,6 @@ def closest_blends(
     """For each point, the simplex with the least distance minus radius, and weights (N, 3) on it.
 
     `balls` is (M, 4). `simplices` is (S, 3), where a segment or a point repeats its last corner.
-    The radius is read where the simplex is nearest to the point.
     """
     corners = balls[simplices]
     middles = corners[..., :3].mean(axis=1)
@@ -44,33 +43,46 @@ def _search(
     return chosen, blends
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, nogil=True)
 def _height(p: Vector, corners: np.ndarray) -> tuple[float, float, float]:
-    """The distance minus the radius, and the weights of the second and third corner."""
+    """The least distance minus radius, and the weights there of the second and third corner.
+
+    Where the radius changes, the best ball lies uphill of the foot of the perpendicular.
+    """
     a = (corners[0, 0], corners[0, 1], corners[0, 2])
     ab = _minus((corners[1, 0], corners[1, 1], corners[1, 2]), a)
     ac = _minus((corners[2, 0], corners[2, 1], corners[2, 2]), a)
     ap = _minus(p, a)
-    bb, bc, cc, pb, pc = _dot(ab, ab), _dot(ab, ac), _dot(ac, ac), _dot(ap, ab), _dot(ap, ac)
+    rb, rc = corners[1, 3] - corners[0, 3], corners[2, 3] - corners[0, 3]
+    bb, bc, cc = _dot(ab, ab), _dot(ab, ac), _dot(ac, ac)
+    pp, pb, pc = _dot(ap, ap), _dot(ap, ab), _dot(ap, ac)
     area = bb * cc - bc * bc
-    u = v = -1.0
     if area > 1e-12 * bb * cc:
         u, v = (cc * pb - bc * pc) / area, (bb * pc - bc * pb) / area
-    if u < 0 or v < 0 or u + v > 1:
-        across = _share(pc - pb + bb - bc, bb - 2 * bc + cc)
-        least = np.inf
-        for s, t in ((_share(pb, bb), 0.0), (0.0, _share(pc, cc)), (1 - across, across)):
-            square = s * (s * bb + 2 * t * bc - 2 * pb) + t * (t * cc - 2 * pc)
-            if square < least:
-                least, u, v = square, s, t
-    square = _dot(ap, ap) + u * (u * bb + 2 * v * bc - 2 * pb) + v * (v * cc - 2 * pc)
-    radius = (1 - u - v) * corners[0, 3] + u * corners[1, 3] + v * corners[2, 3]
-    return np.sqrt(max(square, 0.0)) - radius, u, v
+        rise_u, rise_v = (cc * rb - bc * rc) / area, (bb * rc - bc * rb) / area
+        level = 1 - rise_u * rb - rise_v * rc
+        if level > 0:
+            distance = np.sqrt(max(pp - u * pb - v * pc, 0.0) / level)
+            u, v = u + distance * rise_u, v + distance * rise_v
+            if u >= 0 and v >= 0 and u + v <= 1:
+                return distance - corners[0, 3] - u * rb - v * rc, u, v
+    first, u = _on_side(pp, pb, bb, rb)
+    second, v = _on_side(pp, pc, cc, rc)
+    third, w = _on_side(pp - 2 * pb + bb, pc - pb + bb - bc, bb - 2 * bc + cc, rc - rb)
+    if third - rb < min(first, second):
+        return third - corners[1, 3], 1 - w, w
+    return (first - corners[0, 3], u, 0.0) if first <= second else (second - corners[0, 3], 0.0, v)
 
 
-@njit(cache=True, inline="always")
-def _share(along: float, square_length: float) -> float:
-    return min(max(along / square_length, 0.0), 1.0) if square_length > 1e-18 else 0.0
+@njit(cache=True, nogil=True)
+def _on_side(pp: float, along: float, square: float, rise: float) -> tuple[float, float]:
+    """The same on one side, above its first ball, from dot products of the point and the side."""
+    share = 1.0 if rise > 0 else 0.0
+    if square > rise * rise + 1e-18:
+        off = max(pp - along * along / square, 0.0)
+        uphill = rise * np.sqrt(off / (square * (square - rise * rise)))
+        share = min(max(along / square + uphill, 0.0), 1.0)
+    return np.sqrt(max(pp + share * (share * square - 2 * along), 0.0)) - share * rise, share
 
 
 @njit(cache=True, inline="always")

@@ -16,12 +16,12 @@ from skelight.medial.sweep import project, simplices_of, sweep
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
 
-_VOTE_WEIGHT = 0.15
-_ANCHOR_WEIGHT = 0.1
+_VOTE_WEIGHT = 0.1
+_ANCHOR_WEIGHT = 0.06
 _TOUCH_WEIGHT = 1.0
 _TOUCH_STEP = 0.04
-_TOUCH_SLACK = 0.4
-_SMALL_ERROR = 0.002  # below it an error counts by its square
+_TOUCH_SLACK = 0.3
+_SMALL_ERROR = 0.004  # below it an error counts by its square
 _DAMPING = 0.002
 _STIFFNESS = 0.002
 _LEAST_RADIUS = 1e-4
@@ -81,7 +81,7 @@ def _through_votes(
 ) -> Term:
     blends = project(votes[:, :3], balls * [1, 1, 1, 0], simplices)
     errors = blends @ balls - votes
-    weighted = blends.T * (weights / np.maximum(np.linalg.norm(errors, axis=1), 3 * _SMALL_ERROR))
+    weighted = blends.T * (weights / np.maximum(np.linalg.norm(errors, axis=1), _SMALL_ERROR))
     return sparse.kron(weighted @ blends, sparse.eye_array(4), "csr"), (weighted @ errors).ravel()
 
 

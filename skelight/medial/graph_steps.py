@@ -8,6 +8,7 @@ import torch
 
 from skelight.medial import links
 from skelight.medial.fitting import fit
+from skelight.medial.refinement import refined, subdivided
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
 
@@ -38,8 +39,9 @@ def finish(
     steps: GraphSteps,
     votes: Votes | None = None,
     adjacency: np.ndarray | None = None,
+    count: int = 0,
 ) -> Skeleton:
-    """Take `draft`, which has the surface's links if any, through the steps."""
+    """Take `draft`, which has the surface's links if any, through the steps, to `count` nodes."""
     if adjacency is None and steps.links == "priors":
         cloud, centres = torch.from_numpy(points)[None], torch.from_numpy(draft.nodes)[None]
         adjacency = links.prior_links(cloud, centres)[0].numpy()
@@ -51,7 +53,12 @@ def finish(
         draft = _pruned(draft)
     if not steps.triangles:
         draft = Skeleton(draft.nodes, draft.radii, draft.edges)
-    return fit(points, draft, steps.fit_steps, votes) if steps.fit_steps else draft
+    rounds = steps.fit_steps
+    if votes is not None and rounds and len(draft.nodes) < count:
+        draft = refined(points, fit(points, draft, rounds // 2, votes), votes, count)
+        rounds -= rounds // 2
+    # Nodes that only make up the count come last, or the fit would bend them to noise.
+    return subdivided(fit(points, draft, rounds, votes) if rounds else draft, count)
 
 
 def _pruned(skeleton: Skeleton) -> Skeleton:

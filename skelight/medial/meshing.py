@@ -10,6 +10,7 @@ from skelight.medial.cells import divide
 from skelight.medial.links import edges_of
 from skelight.medial.sheets import triangulate_sheets
 from skelight.medial.sweep import sides_of
+from skelight.medial.topology import tidied
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
 
@@ -35,10 +36,11 @@ def mesh_balls(points: np.ndarray, votes: Votes, count: int) -> tuple[Skeleton, 
         distances = knn_arrays(centres, 1, places)[0].reshape(-1, len(probes))
         return distances.mean(axis=1) / allowed[simplices].min(axis=1)
 
-    faces = triangulate_sheets(balls, cells.touch, partial(gaps, _FACE_PROBES))
+    face_gaps = partial(gaps, _FACE_PROBES)
+    faces = triangulate_sheets(balls, cells.touch, face_gaps)
     touching = edges_of(cells.touch)
     edges = _with_needed_edges(balls, faces, touching, gaps(_EDGE_PROBES, touching) < 1)
-    return Skeleton(balls[:, :3], balls[:, 3], edges, faces), cells.owner
+    return tidied(Skeleton(balls[:, :3], balls[:, 3], edges, faces), face_gaps), cells.owner
 
 
 def _with_needed_edges(
@@ -61,22 +63,3 @@ def _with_needed_edges(
             through = around[:, a, None] + straight[a, b] + around[b]
             around = np.minimum(around, np.minimum(through, through.T))
     return np.concatenate([edges, np.array(added, np.int64).reshape(-1, 2)])
-
-
-def subdivided(skeleton: Skeleton, count: int) -> Skeleton:
-    """Halve the longest and thickest edges, with their faces, until there are `count` nodes."""
-    balls, edges, faces = skeleton.balls, skeleton.edges, skeleton.faces
-    if not len(edges) and len(balls) < count:  # a ball's whole axis is one point
-        balls, edges = np.vstack([balls, balls[0]]), np.array([[0, len(balls)]])
-    while (middle := len(balls)) < count:
-        ends = balls[edges]
-        lengths = np.linalg.norm(ends[:, 0, :3] - ends[:, 1, :3], axis=1)
-        longest = (lengths * ends[..., 3].min(axis=1) ** 3).argmax()
-        a, b = edges[longest]
-        split = ((faces == a) | (faces == b)).sum(axis=1) == 2
-        tops = faces[split].sum(axis=1) - a - b
-        halves = np.array([(end, top, middle) for top in tops for end in (a, b)], np.int64)
-        faces = np.vstack([faces[~split], halves.reshape(-1, 3)])
-        edges = np.vstack([np.delete(edges, longest, 0), [(n, middle) for n in (a, b, *tops)]])
-        balls = np.vstack([balls, (balls[a] + balls[b]) / 2])
-    return Skeleton(balls[:, :3], balls[:, 3], edges, np.sort(faces, axis=1))

@@ -13,13 +13,15 @@ from skelight.medial import links
 from skelight.medial.graph_steps import GraphSteps, finish
 from skelight.medial.heads import Spheres
 from skelight.medial.link_network import LinkNetwork
-from skelight.medial.meshing import mesh_balls, subdivided
+from skelight.medial.meshing import mesh_balls
 from skelight.medial.point_network import PointNetwork
+from skelight.medial.refinement import subdivided
 from skelight.medial.votes import Votes, collect_votes
 from skelight.nets.blocks import full_precision
 from skelight.skeleton import Skeleton
 
 MOST_NODES = 1000
+_SPARE_NODES = 0.15  # the share kept back for where the fit finds the largest errors
 
 
 class MedialModel(nn.Module):
@@ -64,9 +66,7 @@ class MedialModel(nn.Module):
             cloud = _array(points)
             draft, votes, cells = self._draft(cloud, spheres, count)
             if self.links is None:
-                # Nodes that only make up the count come last, or the fit would bend them to noise.
-                return subdivided(finish(cloud, draft, self.steps, votes), count)
-            draft = subdivided(draft, count)
+                return finish(cloud, draft, self.steps, votes, count=count)
             found = spheres if votes is None else _pooled(spheres, draft, cells)
             priors = links.prior_links(points[None], found.centres)
             near = links.near_pairs(found.centres)
@@ -77,7 +77,6 @@ class MedialModel(nn.Module):
     def nodes(self, points: Tensor, spheres: Spheres) -> Spheres:
         """For a batch of one, the nodes with their features, which the link network reads."""
         draft, votes, cells = self._draft(_array(points[0]), spheres, self.points.nodes)
-        draft = subdivided(draft, self.points.nodes)
         return spheres if votes is None else _pooled(spheres, draft, cells)
 
     def _draft(
@@ -94,8 +93,10 @@ class MedialModel(nn.Module):
         if not 1 <= count <= MOST_NODES:
             raise SkelightError(f"nodes must be from 1 to {MOST_NODES}, not {count}")
         votes = collect_votes(points, balls, _array(spheres.trust[0].sigmoid()))
-        draft, cells = mesh_balls(points, votes, count)
-        return draft, votes, cells
+        keeps_mesh = self.steps.links == "surface"
+        spare = int(_SPARE_NODES * count) if keeps_mesh and self.steps.fit_steps else 0
+        draft, cells = mesh_balls(points, votes, count - spare)
+        return draft if keeps_mesh else subdivided(draft, count), votes, cells
 
 
 def _pooled(spheres: Spheres, draft: Skeleton, cells: np.ndarray) -> Spheres:

@@ -12,7 +12,6 @@ _SLIVER_IN_RADII = 0.2
 _ONE_PLANE = np.cos(np.radians(40))
 _SHARED_ANGLE = 0.1
 _NOTCH_GAP = 1.35
-_HOLE_GAP = 2.0
 
 
 def triangulate_sheets(
@@ -31,12 +30,11 @@ def triangulate_sheets(
         candidates = candidates[~_slivers(balls, candidates)]
         faces = _grown(balls, faces, candidates[gaps(candidates) < 1])
     faces = _without_lone(faces)
-    # Random sampling leaves bare patches, and a flat triangle sags off a curved sheet. So a hole
-    # or a notch needs more evidence to stay open than it needed to arise.
-    for _ in range(3):
-        notches, closes = _notches(faces, touch)
-        wanted = np.where(closes, gaps(notches) < _HOLE_GAP, gaps(notches) < _NOTCH_GAP)
-        faces = _grown(balls, faces, notches[wanted & (closes | ~_slivers(balls, notches))])
+    # A flat triangle sags off a curved sheet, so a notch in a rim is filled more readily.
+    for _ in range(2):
+        notches = _notches(faces, touch)
+        notches = notches[~_slivers(balls, notches)]
+        faces = _grown(balls, faces, notches[gaps(notches) < _NOTCH_GAP])
     return faces
 
 
@@ -53,15 +51,12 @@ def _corners(linked: np.ndarray) -> np.ndarray:
     return np.column_stack([pairs[pair], third])
 
 
-def _notches(faces: np.ndarray, touch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Triangles on two sides of a rim, and whether that rim is a hole of three or four sides."""
+def _notches(faces: np.ndarray, touch: np.ndarray) -> np.ndarray:
+    """Triangles on two sides of a rim, whose third side joins touching cells."""
     sides, uses = np.unique(sides_of(faces), axis=0, return_counts=True)
-    rim = _linked(sides[uses == 1], len(touch))
-    corners = _corners(rim)
+    corners = _corners(_linked(sides[uses == 1], len(touch)))
     _, a, b = corners.T
-    closes = rim[a, b] | ((rim[a] & rim[b]).sum(axis=1) > 1)
-    kept = closes | (touch[a, b] & ~_linked(sides, len(touch))[a, b])
-    return corners[kept], closes[kept]
+    return corners[touch[a, b] & ~_linked(sides, len(touch))[a, b]]
 
 
 def _slivers(balls: np.ndarray, triangles: np.ndarray) -> np.ndarray:

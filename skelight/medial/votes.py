@@ -13,7 +13,7 @@ _MOST_GROWTH = 2.0  # with more room than this, the far side was not scanned
 
 @dataclass
 class Votes:
-    """Per point: its medial ball (N, 4), the `trust` in it from 0 to 1, and the cloud's `spacing`."""
+    """Per point: its medial ball (N, 4), its `trust` from 0 to 1, and the cloud's `spacing`."""
 
     balls: np.ndarray
     trust: np.ndarray
