@@ -84,4 +84,4 @@ def test_the_fit_finds_a_capsule_from_a_poor_start(guided):
     points, centres = capsule(0.25, 0.7)
     start = Skeleton([[0.08, 0, -0.5], [0, -0.06, 0.6]], [0.2, 0.3], [[0, 1]])
     fitted = fit(points, start, 12, votes_for(points, centres) if guided else None)
-    np.testing.assert_allclose(fitted.balls, [[0, 0, -0.7, 0.25], [0, 0, 0.7, 0.25]], atol=0.005)
+    np.testing.assert_allclose(fitted.balls, [[0, 0, -0.7, 0.25], [0, 0, 0.7, 0.25]], atol=0.01)

@@ -43,6 +43,7 @@ def divide(points: np.ndarray, votes: Votes, most: int) -> Cells:
     least_gaps = np.maximum(_LEAST_GAP_IN_RADII * around, _LEAST_GAP_IN_SPACINGS * votes.spacing)
     gaps, straight = np.full((2, len(points)), _UNREACHED)
     owner = np.zeros(len(points), np.int64)
+    links = graph.indptr.astype(np.int64), graph.indices.astype(np.int64), graph.data
     seeds: list[int] = []
     while len(seeds) < most:
         # Crowded cells split sooner, or a tree's twigs would take every node from its trunk.
@@ -51,7 +52,7 @@ def divide(points: np.ndarray, votes: Votes, most: int) -> Cells:
         if seeds and not need.any():
             break
         seeds.append(int(need.argmax()))
-        taken = _spread(graph.indptr, graph.indices, graph.data, seeds[-1], gaps)
+        taken = _spread(*links, seeds[-1], gaps)
         owner[taken] = len(seeds) - 1
         straight[taken] = np.linalg.norm(centres[taken] - centres[seeds[-1]], axis=1)
     touch = np.zeros((len(seeds),) * 2, bool)
@@ -93,7 +94,7 @@ def _spread(
             continue
         taken[point] = True
         for link in range(starts[point], starts[point + 1]):
-            other, further = np.int64(ends[link]), gap + lengths[link]
+            other, further = ends[link], gap + lengths[link]
             if further < gaps[other]:
                 gaps[other] = further
                 heapq.heappush(front, (further, other))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from skelight.geometry.neighbours import knn_arrays
+from skelight.geometry.vectors import unit
 from skelight.medial.cells import divide
 from skelight.medial.links import edges_of
 from skelight.medial.sheets import triangulate_sheets
@@ -17,8 +18,9 @@ from skelight.skeleton import Skeleton
 _FACE_PROBES = np.array([(i, j, 6 - i - j) for i in range(1, 6) for j in range(1, 6 - i)]) / 6
 _EDGE_PROBES = np.linspace([0.8, 0.2], [0.2, 0.8], 4)
 # How far from the nearest vote a place on the skeleton may be, on average.
-_GAP_IN_SPACINGS = 0.65
+_GAP_IN_SPACINGS = 0.6
 _GAP_IN_RADII = 0.15
+_SAG = 0.07  # of a triangle's longest side
 # How many times longer the way round must be, for an edge on the votes and for one off them.
 _DETOUR = 2.0
 _FAR_DETOUR = 5.0
@@ -32,15 +34,27 @@ def mesh_balls(points: np.ndarray, votes: Votes, count: int) -> tuple[Skeleton, 
     allowed = np.maximum(_GAP_IN_SPACINGS * cell_spacing, _GAP_IN_RADII * balls[:, 3])
 
     def gaps(probes: np.ndarray, simplices: np.ndarray) -> np.ndarray:
-        places = (probes @ balls[simplices, :3]).reshape(-1, 3)
-        distances = knn_arrays(centres, 1, places)[0].reshape(-1, len(probes))
-        return distances.mean(axis=1) / allowed[simplices].min(axis=1)
+        corners = balls[simplices, :3]
+        places = probes @ corners
+        nearest = knn_arrays(centres, 1, places.reshape(-1, 3))[1]
+        offsets = centres[nearest].reshape(places.shape) - places
+        if simplices.shape[1] == 3:
+            offsets = _less_sag(offsets, corners)
+        return np.linalg.norm(offsets, axis=2).mean(axis=1) / allowed[simplices].min(axis=1)
 
     face_gaps = partial(gaps, _FACE_PROBES)
     faces = triangulate_sheets(balls, cells.touch, face_gaps)
     touching = edges_of(cells.touch)
     edges = _with_needed_edges(balls, faces, touching, gaps(_EDGE_PROBES, touching) < 1)
     return tidied(Skeleton(balls[:, :3], balls[:, 3], edges, faces), face_gaps), cells.owner
+
+
+def _less_sag(offsets: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Offsets (T, P, 3) from flat triangles, less what a curved sheet explains."""
+    sides = corners - np.roll(corners, 1, axis=1)
+    normals = unit(np.cross(sides[:, 0], sides[:, 1]))[:, None]
+    sag = _SAG * np.linalg.norm(sides, axis=2).max(axis=1, keepdims=True)
+    return offsets - np.clip(np.vecdot(offsets, normals), -sag, sag)[..., None] * normals
 
 
 def _with_needed_edges(

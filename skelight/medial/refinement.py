@@ -30,7 +30,7 @@ def refined(points: np.ndarray, skeleton: Skeleton, votes: Votes, most: int) -> 
 
 
 def subdivided(skeleton: Skeleton, count: int) -> Skeleton:
-    """Halve the longest and thickest edges until there are `count` nodes. The solid is unchanged."""
+    """Halve the longest and thickest edges until there are `count` nodes. No shape changes."""
     if not len(skeleton.edges) and len(skeleton.nodes) < count:  # a ball's axis is one point
         balls = skeleton.balls[[*range(len(skeleton.nodes)), 0]]
         skeleton = Skeleton(balls[:, :3], balls[:, 3], np.array([[0, len(balls) - 1]]))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
+from skelight.geometry.vectors import unit
 from skelight.medial.sweep import sides_of
 
 _SLIVER = 0.15  # least height, as a share of the longest side
@@ -30,7 +31,7 @@ def triangulate_sheets(
         candidates = candidates[~_slivers(balls, candidates)]
         faces = _grown(balls, faces, candidates[gaps(candidates) < 1])
     faces = _without_lone(faces)
-    # A flat triangle sags off a curved sheet, so a notch in a rim is filled more readily.
+    # Votes thin out at a rim, so a notch there is filled more readily.
     for _ in range(2):
         notches = _notches(faces, touch)
         notches = notches[~_slivers(balls, notches)]
@@ -81,14 +82,10 @@ def _grown(balls: np.ndarray, faces: np.ndarray, candidates: np.ndarray) -> np.n
     order = np.argsort(np.square(sides).sum(axis=(1, 2)), kind="stable")
     triangles = np.concatenate([faces, candidates[order]])
     corners = balls[triangles, :3]
-    onward, back = (_unit(np.roll(corners, shift, axis=1) - corners) for shift in (-1, 1))
-    normals = _unit(np.cross(onward[:, 0], back[:, 0]))
+    onward, back = (unit(np.roll(corners, shift, axis=1) - corners) for shift in (-1, 1))
+    normals = unit(np.cross(onward[:, 0], back[:, 0]))
     half_angles = np.arccos(np.clip(np.vecdot(onward, back), -1, 1)) / 2
-    return triangles[_first_come(triangles, normals, _unit(onward + back), half_angles)]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+    return triangles[_first_come(triangles, normals, unit(onward + back), half_angles)]
 
 
 @njit(cache=True, nogil=True)

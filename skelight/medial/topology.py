@@ -13,7 +13,7 @@ import numpy as np
 from skelight.medial.sweep import sides_of
 from skelight.skeleton import Skeleton
 
-_LARGEST_POCKET = 20  # faces; a larger closed surface is taken for a hollow shell
+_LARGEST_POCKET = 40  # faces; a larger closed surface is taken for a hollow shell
 _LONGEST_LOOP = 7
 _HOLE_GAP = 1.8  # random sampling leaves bare patches, so a hole needs strong evidence
 
@@ -27,7 +27,9 @@ class _Surface:
         self._basis: dict[int, tuple[int, int]] = {}
 
     def fills(self, loop: Sequence[int]) -> bool:
-        return self._reduce(loop)[0] == 0
+        """The far side of a shell does not count, or its last hole would stay open."""
+        rim, used = self._reduce(loop)
+        return rim == 0 and used.bit_count() < _LARGEST_POCKET
 
     def add(self, face: Sequence[int]) -> None:
         """Add the face, unless it would close a pocket."""

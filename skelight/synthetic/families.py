@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from skelight.synthetic.primitives import Box, Lathe, unit
+from skelight.geometry.vectors import unit
+from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid
 
 _QUARTER_TURNS = Rotation.create_group("O").as_matrix().round()
@@ -151,7 +152,7 @@ def bulk(rng: Generator) -> Solid:
         size = rng.uniform(0.3, 0.7) if parts else 0.8
         part = plate(rng, size, 0.12, 0.6) if boxy else block(rng, size)
         tilt = Rotation.from_rotvec(
-            rng.normal(size=3) * rng.choice([0, 0, 0.1] if boxy else [0, 1.0])
+            rng.normal(size=3) * rng.choice([0.0, 0.0, 0.1] if boxy else [0.0, 1.0])
         )
         part = part.moved(tilt.as_matrix() @ rng.choice(_QUARTER_TURNS))
         if parts:

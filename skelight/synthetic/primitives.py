@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 from numba import njit
 
+from skelight.geometry.vectors import unit
+
 
 class Primitive(Protocol):
     @property
@@ -125,10 +127,6 @@ class Lathe:
 def draw(rng: np.random.Generator, weights: np.ndarray, count: int) -> np.ndarray:
     """`count` indices, each as likely as its weight."""
     return rng.choice(len(weights), count, p=np.maximum(weights, 0) / np.maximum(weights, 0).sum())
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(np.vecdot(vectors, vectors))[..., None]
 
 
 def _circle(angles: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skelight.geometry.balls import significant_balls
+from skelight.geometry.vectors import unit
 from skelight.synthetic.families import FAMILIES
-from skelight.synthetic.primitives import unit
 from skelight.synthetic.solid import Surface
 
 _DENSE = 30_000

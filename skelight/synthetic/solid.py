@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 
 from skelight.geometry.balls import tangent_radii
-from skelight.synthetic.primitives import Primitive, unit
+from skelight.geometry.vectors import unit
+from skelight.synthetic.primitives import Primitive
 
 # Balls start this far under the surface, so that a profile's facets do not cut them short.
 _SKIN = 4e-4
