@@ -11,9 +11,13 @@ from pathlib import Path
 
 from timing import header, row
 
-# The folder under --data, and the settings that make the paper variant level off on a CPU.
+# The folder under --data, and the paper variant's two training budgets.
 DATA_SETS = {
-    "shapenet": ("shapenet", "--trainer.max_epochs=16", "--trainer.max_epochs=8"),
+    "shapenet": (
+        "shapenet",
+        "--trainer.max_epochs=16 --trainer.max_time=00:01:15:00",
+        "--trainer.max_epochs=8",
+    ),
     "soybean_mvs": (
         "soybean_mvs_4096",
         "--trainer.max_epochs=300 --trainer.check_val_every_n_epoch=10",

@@ -20,7 +20,8 @@ class ShapeTable(Callback):
                 for name, row in metric.rows.items():
                     described = {"id": name, "category": row.category, "split": split_of(trainer)}
                     table.setdefault(name, dict(described)).update(row.scores)
-        if folder and trainer.is_global_zero and not trainer.sanity_checking:
+        is_trial = trainer.sanity_checking or getattr(trainer, "fast_dev_run", False)
+        if folder and trainer.is_global_zero and not is_trial:
             write_table([table[name] for name in sorted(table)], Path(folder) / "shapes.csv")
 
     on_test_end = on_validation_end
