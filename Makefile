@@ -7,6 +7,9 @@ ARGS ?=
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SKELIGHT := $(BIN)/skelight
+IN_RUNS := --trainer.default_root_dir $(RUNS)
+FIRST_STAGE := $(RUNS)/medial/checkpoints/best.ckpt
+SECOND_STAGE := $(RUNS)/medial-2/checkpoints/best.ckpt
 
 .PHONY: help install demo test lint bench medial-weights medial-results
 
@@ -35,17 +38,20 @@ lint: install ## Run ruff and mypy
 test: lint ## Run ruff, mypy and pytest
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -q
 
-bench: install ## Time the training step, neighbour search and extraction
+bench: install ## Time training, neighbour search and extraction; check known axes
 	$(BIN)/python benchmarks/training_step.py
 	$(BIN)/python benchmarks/neighbours.py
 	$(BIN)/python benchmarks/extraction.py
+	$(BIN)/python benchmarks/known_axes.py
 
 medial-weights: install ## Retrain the shipped medial weights, and replace them
-	$(SKELIGHT) fit --config skeleton_point/generated --trainer.default_root_dir $(RUNS) \
-		--name medial $(ARGS)
-	$(SKELIGHT) test --ckpt_path $(RUNS)/medial/checkpoints/best.ckpt --name medial-generated
-	$(BIN)/python -m skelight.weights.ship $(RUNS)/medial/checkpoints/best.ckpt \
-		--scores $(RUNS)/medial-generated
+	$(SKELIGHT) fit --config skeleton_point/generated --name medial $(IN_RUNS) $(ARGS) \
+		--data.families=[tube,rod,plate,slab,block,shell,branches,bulk,assembly]
+	$(SKELIGHT) fit --config skeleton_point/generated --name medial-2 $(IN_RUNS) $(ARGS) \
+		--model.weights=$(FIRST_STAGE) --model.learning_rate=0.0015 \
+		--data.train=3600 --data.split_seed=1 --trainer.max_epochs=3
+	$(SKELIGHT) test --ckpt_path $(SECOND_STAGE) --data.split_seed=0 --name medial-test
+	$(BIN)/python -m skelight.weights.ship $(FIRST_STAGE) $(SECOND_STAGE) --scores $(RUNS)/medial-test
 
 medial-results: install ## Train and score every row of docs/results.md (needs DATA=)
 	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS) -- $(ARGS)

@@ -8,6 +8,7 @@ import csv
 import subprocess
 import sys
 from pathlib import Path
+from statistics import fmean, median
 
 from timing import header, row
 
@@ -70,14 +71,17 @@ def untrained_rows(data: str, *arguments: str) -> dict[str, Path]:
 
 
 def print_table(data: str, rows: dict[str, Path], metric: str, digits: int) -> None:
-    scores = {
-        label: list(csv.DictReader((folder / "metrics.csv").read_text().splitlines()))[-1]
-        for label, folder in rows.items()
-    }
-    keys = [key for key in scores["default"] if f"{key}/".startswith(f"test/{metric}/")]
-    header(f"{data}: {metric}", "all", *(key.rpartition("/")[2] for key in keys[1:]))
-    for label, values in scores.items():
-        row(label, *(f"{float(values[key]):.{digits}f}" for key in keys))
+    """Means over shapes; but medians of `axis_offset`, which a leaf's tiny radius blows up."""
+    average = median if metric == "axis_offset" else fmean
+    for place, (label, folder) in enumerate(rows.items()):
+        shapes = list(csv.DictReader((folder / "shapes.csv").read_text().splitlines()))
+        groups = {"all": shapes}
+        for shape in shapes:
+            groups.setdefault(shape["category"], []).append(shape)
+        if place == 0:
+            header(f"{data}: {metric}", *groups)
+        values = [average(float(shape[metric]) for shape in group) for group in groups.values()]
+        row(label, *(f"{value:.{digits}f}" for value in values))
 
 
 if __name__ == "__main__":

@@ -14,11 +14,20 @@ from .items import Item, Loaded
 
 _SPLITS = ("train", "val", "test")
 # Unions are most of what real objects look like.
-_TRAINING_MIX = [*FAMILIES, *["assembly"] * 9, *["bulk"] * 4, "branches", "branches", "block"]
+_TRAINING_MIX = [
+    *FAMILIES,
+    *["assembly"] * 9,
+    *["bulk"] * 4,
+    "branches",
+    "branches",
+    "block",
+    "foliage",
+    "foliage",
+]
 
 
 class GeneratedSolids(CloudDataModule):
-    """Tubes, rods, plates, slabs, blocks, shells, branches, and bulky and slender unions.
+    """Tubes, rods, plates, slabs, blocks, shells, branches, foliage, and bulky and slender unions.
 
     Args:
         train: the number of training shapes, which have noise, holes and strays.
@@ -33,8 +42,8 @@ class GeneratedSolids(CloudDataModule):
     def __init__(
         self,
         train: int = 1000,
-        val: int = 72,
-        test: int = 270,
+        val: int = 80,
+        test: int = 300,
         families: list[str] | None = None,
         **kwargs: Any,
     ) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from typing import Self
 
+import numpy as np
 import torch
 from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
@@ -54,7 +55,7 @@ class LinkGAE(TrainableModule):
         frozen = load_weights(weights, encoder).model.points.requires_grad_(False)
         steps = GraphSteps("priors", prune, triangles, fit_steps)
         self.model = MedialModel(frozen, steps, LinkNetwork(frozen.sphere_channels, widths))
-        self._remembered: dict[bytes, tuple[Tensor, Tensor]] = {}
+        self._remembered: dict[bytes, list[Tensor]] = {}
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -65,37 +66,41 @@ class LinkGAE(TrainableModule):
         return optimisers.configure(self, "adam", self.hparams["learning_rate"], "constant", 0)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        balls, features = zip(*map(self._frozen_nodes, batch.points), strict=True)
-        stacked = torch.cat(balls).to(self.device)
-        nodes = Spheres(stacked[..., :3], stacked[..., 3], torch.cat(features).to(self.device))
-        return self._loss_terms(batch.points, nodes)
+        graphs = [self._remembered_graph(shape.points) for shape in batch.shapes]
+        return self._loss_terms(
+            *(torch.cat(part).to(self.device) for part in zip(*graphs, strict=True))
+        )
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         spheres = self.model.points(single.points, with_features=True)
         skeleton = self.model.skeleton(single.points[0], spheres=spheres)
-        nodes = self.model.nodes(single.points, spheres) if scored else None
-        terms = self._loss_terms(single.points, nodes) if nodes else {}
+        terms = self._loss_terms(*self._graph(single.points, spheres)) if scored else {}
         return Prediction(single.shapes[0], skeleton, {k: v.item() for k, v in terms.items()})
 
     @torch.no_grad()
-    def _frozen_nodes(self, cloud: Tensor) -> tuple[Tensor, Tensor]:
+    def _remembered_graph(self, cloud: np.ndarray) -> list[Tensor]:
         """The frozen network is most of a step's work, so its answers are kept for later epochs."""
-        key = hashlib.sha1(cloud.cpu().numpy().tobytes()).digest()
+        key = hashlib.sha1(cloud.tobytes()).digest()
         if key in self._remembered:
             return self._remembered[key]
-        with full_precision(cloud):
-            nodes = self.model.nodes(
-                cloud[None], self.model.points(cloud[None], with_features=True)
-            )
-        assert nodes.features is not None
-        if len(self._remembered) * nodes.features.nbytes < _REMEMBERED_BYTES:
-            self._remembered[key] = nodes.balls.cpu(), nodes.features.cpu()
-        return nodes.balls.cpu(), nodes.features.cpu()
-
-    def _loss_terms(self, points: Tensor, nodes: Spheres) -> dict[str, Tensor]:
-        assert self.model.links is not None
+        points = torch.from_numpy(cloud)[None].to(self.device)
         with full_precision(points):
-            priors = links.prior_links(points, nodes.centres)
+            spheres = self.model.points(points, with_features=True)
+            graph = [part.cpu() for part in self._graph(points, spheres)]
+        if len(self._remembered) * sum(part.nbytes for part in graph) < _REMEMBERED_BYTES:
+            self._remembered[key] = graph
+        return graph
+
+    def _graph(self, points: Tensor, spheres: Spheres) -> tuple[Tensor, Tensor, Tensor]:
+        """For a batch of one: the nodes' balls, their features, and the prior links."""
+        nodes = self.model.nodes(points, spheres)
+        assert nodes.features is not None
+        return nodes.balls, nodes.features, links.prior_links(points, nodes.centres)
+
+    def _loss_terms(self, balls: Tensor, features: Tensor, priors: Tensor) -> dict[str, Tensor]:
+        assert self.model.links is not None
+        nodes = Spheres(balls[..., :3], balls[..., 3], features)
+        with full_precision(balls):
             known = links.known_pairs(priors, links.near_pairs(nodes.centres))
             logits = self.model.links(nodes, priors)
             return {

@@ -33,7 +33,7 @@ def test_the_link_network_learns(cli):
         "--model.learning_rate=0.003 --trainer.max_epochs=20 --trainer.check_val_every_n_epoch=2"
     )
     losses, scores = logged("runs/a", "val/loss"), logged("runs/a", "val/link_f1")
-    # Logits of zero give about 1.3. Inner products cannot all be negative, so the floor is 0.65.
+    # Logits of zero give about 1.3.
     assert losses[-1] < 1.15 and scores[-1] > 1.3 * scores[0]
 
 

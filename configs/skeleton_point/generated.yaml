@@ -1,4 +1,4 @@
-# The default method from scratch. This trains the shipped weights.
+# The default method from scratch. `make medial-weights` trains the shipped weights with it.
 model:
   class_path: skelight.lightning_modules.SkeletonPoint
 data:

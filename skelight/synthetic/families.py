@@ -100,6 +100,32 @@ def shell(rng: Generator, size: float) -> Part:
     return Part(Lathe.shell(wall, size * _between(rng, 0.004, 0.07)))
 
 
+def leaf(rng: Generator, size: float) -> Part:
+    """A thin, wrinkled sheet. Its folds look like tubes seen from one side, but are not."""
+    thickness, width = _between(rng, 0.001, 0.008), size * rng.uniform(0.3, 1)
+    primitive = Box(np.array([thickness, width, size]), thickness * 0.999)
+    numbers = np.exp(rng.uniform(np.log(2), np.log(13), rng.integers(2, 6))) / size**0.5
+    heights = rng.uniform(0.1, 0.7, len(numbers)) / numbers
+    headings, phases = rng.uniform(0, 2 * np.pi, (2, len(numbers)))
+    ripples = np.column_stack(
+        [heights, numbers * np.cos(headings), numbers * np.sin(headings), phases]
+    )
+    taper = np.array([0, rng.uniform(-0.85, 0.2)])
+    curvature = min(rng.uniform(0.01, 1.2) / size, 0.4 / heights.sum())
+    return Part(primitive, taper=taper, ripples=ripples, curvature=curvature)
+
+
+def foliage(rng: Generator) -> Solid:
+    """One leaf, or several on a stem."""
+    if rng.random() < 0.6:
+        return Solid([leaf(rng, 1.0)])
+    parts = [tube(rng, 0.8, 0.01, 0.05)]
+    for _ in range(rng.integers(2, 7)):
+        blade = leaf(rng, rng.uniform(0.25, 0.55)).moved(Rotation.random(None, rng).as_matrix())
+        parts.append(blade.moved(np.eye(3), _joint(rng, parts[0]) - _joint(rng, blade)))
+    return Solid(parts)
+
+
 def branches(rng: Generator) -> Solid:
     """Tapering tubes that grow from one another, as in a plant or a limbed body."""
     parts = []
@@ -182,4 +208,5 @@ FAMILIES: dict[str, Callable[[Generator], Solid]] = {
     "branches": branches,
     "bulk": bulk,
     "assembly": assembly,
+    "foliage": foliage,
 }

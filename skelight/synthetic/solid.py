@@ -17,11 +17,12 @@ _LARGEST_RADIUS = 2.0
 
 @dataclass
 class Part:
-    """A primitive that is flattened, tapered, swept, bent and then placed.
+    """A primitive that is flattened, tapered, rippled, swept, bent and then placed.
 
     Attributes:
         flatten: the factor on its x.
         taper: (2,) how much x and y grow from its middle to its top, each within (-1, 1).
+        ripples: (R, 4) waves that shift x, each as height, wave numbers in y and z, and phase.
         sweep: the shift in y per unit of z.
         curvature: of the arc that z is bent into, toward x.
     """
@@ -29,6 +30,7 @@ class Part:
     primitive: Primitive
     flatten: float = 1.0
     taper: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    ripples: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
     sweep: float = 0.0
     curvature: float = 0.0
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
@@ -38,6 +40,7 @@ class Part:
         """From the primitive's frame to the solid's."""
         z = points[:, 2]
         x, y = (points[:, :2] * self._widths(z)).T
+        x = x + self._ripple(y, z)
         if self.curvature:
             arm, angle = 1 / self.curvature - x, self.curvature * z
             x, height = 1 / self.curvature - arm * np.cos(angle), arm * np.sin(angle)
@@ -53,7 +56,8 @@ class Part:
         if self.curvature:
             back, up = 1 - self.curvature * x, self.curvature * z
             x, z = (1 - np.hypot(back, up)) / self.curvature, np.arctan2(up, back) / self.curvature
-        across = np.column_stack([x, y - self.sweep * z]) / self._widths(z)
+        y = y - self.sweep * z
+        across = np.column_stack([x - self._ripple(y, z), y]) / self._widths(z)
         inside = np.zeros(len(points), bool)
         inside[near] = self.primitive.contains(np.column_stack([across, z]))
         return inside
@@ -62,6 +66,7 @@ class Part:
         """About `density` points per unit of area, and their normals."""
         most_stretch = 1 + np.abs(self.taper).max() + abs(self.sweep) / 2
         most_stretch *= 1 + abs(self.curvature) * self.flatten * self.primitive.half_sizes[0]
+        most_stretch *= np.hypot(1, self.ripples[:, 0] @ np.hypot(*self.ripples[:, 1:3].T))
         count = max(1, int(density * self.primitive.area * most_stretch))
         local, normals = self.primitive.sample(rng, count)
         points = self.place(local)
@@ -82,7 +87,13 @@ class Part:
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         frame = np.array(list(product((-1, 1), (-1, 1), np.linspace(-1, 1, 33))))
         corners = self.place(frame * self.primitive.half_sizes)
-        return corners.min(axis=0) - 0.01, corners.max(axis=0) + 0.01
+        margin = 0.01 + 2 * self.ripples[:, 0].sum()
+        return corners.min(axis=0) - margin, corners.max(axis=0) + margin
+
+    def _ripple(self, y: np.ndarray, z: np.ndarray) -> np.ndarray | int:
+        return sum(
+            height * np.sin(ky * y + kz * z + phase) for height, ky, kz, phase in self.ripples
+        )
 
     def _widths(self, z: np.ndarray) -> np.ndarray:
         height = np.clip(z / self.primitive.half_sizes[2], -1, 1)
@@ -126,12 +137,13 @@ class Solid:
         starts = surface.points[rows] - _SKIN * normals
         radii = np.minimum(tangent_radii(starts, -normals, surface.points), _LARGEST_RADIUS)
         # In a thin wall a ball can swell between the samples, so find the far side exactly.
-        thin = np.flatnonzero(radii < 0.04)
+        burst = ~self.contains(starts - radii[:, None] * normals)
+        thin = np.flatnonzero((radii < 0.04) | burst)
         thin = thin[~self.contains(starts[thin] - 2 * radii[thin, None] * normals[thin])]
         low, step = np.zeros(len(thin)), radii[thin]
-        for _ in range(6):
+        for _ in range(9):
             step = step / 2
             low += step * self.contains(starts[thin] - 2 * (low + step)[:, None] * normals[thin])
-        radii[thin] = low + step / 2 - _SKIN / 2
+        radii[thin] = np.maximum(low + step / 2 - _SKIN / 2, 0)
         radii += _SKIN
         return np.column_stack([surface.points[rows] - radii[:, None] * normals, radii])

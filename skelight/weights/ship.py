@@ -5,6 +5,7 @@ import csv
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 import yaml
 from safetensors.torch import save_file
@@ -13,26 +14,32 @@ from skelight.cli.run_folder import CONFIG_KEY
 from skelight.weights import RECORD_KEY, locate, read_checkpoint
 
 
-def ship(checkpoint: Path, scored_runs: list[Path], target: Path | None) -> None:
-    contents = read_checkpoint(checkpoint)
-    record = contents[RECORD_KEY]
+def ship(stages: list[Path], scored_runs: list[Path], target: Path | None) -> None:
+    """`stages` are the checkpoints of the fits that led to the last of them."""
+    checkpoints = [read_checkpoint(stage) for stage in stages]
+    record = checkpoints[-1][RECORD_KEY]
     target = target or locate(record["kind"])
-    save_file(contents["state_dict"], target, {RECORD_KEY: json.dumps(record)})
-    config = yaml.safe_load(contents[CONFIG_KEY])
-    trainer = {
-        key: config["trainer"][key] for key in ("max_epochs", "precision", "gradient_clip_val")
-    }
+    save_file(checkpoints[-1]["state_dict"], target, {RECORD_KEY: json.dumps(record)})
     description = {
         "sha256": hashlib.sha256(target.read_bytes()).hexdigest(),
         "terms": "MIT. Trained on generated shapes alone.",
-        "training_minutes": round(contents["callbacks"]["Timer"]["time_elapsed"]["train"] / 60),
-        "steps": contents["global_step"],
-        "config": {key: config[key] for key in ("seed_everything", "model", "data")}
-        | {"trainer": trainer},
         "scores": {run.name: _scores(run) for run in scored_runs},
         "record": record,
+        "training": [_training(checkpoint) for checkpoint in checkpoints],
     }
     target.with_suffix(".json").write_text(json.dumps(description, indent=1) + "\n")
+
+
+def _training(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    config = yaml.safe_load(checkpoint[CONFIG_KEY])
+    return {
+        "minutes": round(checkpoint["callbacks"]["Timer"]["time_elapsed"]["train"] / 60),
+        "steps": checkpoint["global_step"],
+        **{key: config[key] for key in ("seed_everything", "model", "data")},
+        "trainer": {
+            k: config["trainer"][k] for k in ("max_epochs", "precision", "gradient_clip_val")
+        },
+    }
 
 
 def _scores(run: Path) -> dict[str, float]:
@@ -42,8 +49,8 @@ def _scores(run: Path) -> dict[str, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("stages", type=Path, nargs="+", help="checkpoints; the last is shipped")
     parser.add_argument("--scores", type=Path, nargs="*", default=[], help="folders of test runs")
     parser.add_argument("--out", type=Path, help="by default, the package's own file")
     options = parser.parse_args()
-    ship(options.checkpoint, options.scores, options.out)
+    ship(options.stages, options.scores, options.out)
