@@ -16,14 +16,14 @@ from skelight.medial.sweep import project, simplices_of, sweep
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
 
-_VOTE_WEIGHT = 0.1
+_VOTE_WEIGHT = 0.08
 _ANCHOR_WEIGHT = 0.06
 _TOUCH_WEIGHT = 1.0
 _TOUCH_STEP = 0.04
-_TOUCH_SLACK = 0.3
+_TOUCH_SLACK = 0.22
 _SMALL_ERROR = 0.004  # below it an error counts by its square
-_DAMPING = 0.002
-_STIFFNESS = 0.002
+_DAMPING = 0.001
+_STIFFNESS = 0.001
 _LEAST_RADIUS = 1e-4
 
 

@@ -45,7 +45,7 @@ def mesh_balls(points: np.ndarray, votes: Votes, count: int) -> tuple[Skeleton, 
     face_gaps = partial(gaps, _FACE_PROBES)
     faces = triangulate_sheets(balls, cells.touch, face_gaps)
     touching = edges_of(cells.touch)
-    edges = _with_needed_edges(balls, faces, touching, gaps(_EDGE_PROBES, touching) < 1)
+    edges = _with_needed_edges(balls, faces, touching, gaps(_EDGE_PROBES, touching))
     return tidied(Skeleton(balls[:, :3], balls[:, 3], edges, faces), face_gaps), cells.owner
 
 
@@ -58,7 +58,7 @@ def _less_sag(offsets: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 
 def _with_needed_edges(
-    balls: np.ndarray, faces: np.ndarray, touching: np.ndarray, on_votes: np.ndarray
+    balls: np.ndarray, faces: np.ndarray, touching: np.ndarray, gaps: np.ndarray
 ) -> np.ndarray:
     """The faces' sides, and each link between touching cells that saves a real detour."""
     edges = np.unique(sides_of(faces), axis=0)
@@ -67,9 +67,9 @@ def _with_needed_edges(
     known[tuple(edges.T)] = straight[tuple(edges.T)]
     around = shortest_path(known, "D", directed=False)
     added = []
-    for link in np.lexsort([straight[tuple(touching.T)], ~on_votes]):
+    for link in np.argsort(straight[tuple(touching.T)] * (0.5 + gaps), kind="stable"):
         a, b = touching[link]
-        detour = (_DETOUR if on_votes[link] else _FAR_DETOUR) * straight[a, b]
+        detour = (_DETOUR if gaps[link] < 1 else _FAR_DETOUR) * straight[a, b]
         # No real loop is shorter than the girth of its own tube.
         girth = 2 * np.pi * max(balls[a, 3], balls[b, 3])
         if around[a, b] > max(detour, girth):

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 from numba import njit
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from skelight.geometry.vectors import unit
 from skelight.medial.sweep import sides_of
@@ -13,6 +15,7 @@ _SLIVER_IN_RADII = 0.2
 _ONE_PLANE = np.cos(np.radians(40))
 _SHARED_ANGLE = 0.1
 _NOTCH_GAP = 1.35
+_LARGEST_WEB = 4  # triangles
 
 
 def triangulate_sheets(
@@ -30,7 +33,7 @@ def triangulate_sheets(
         candidates = _corners(touch | _linked(sides_of(faces), len(balls)))
         candidates = candidates[~_slivers(balls, candidates)]
         faces = _grown(balls, faces, candidates[gaps(candidates) < 1])
-    faces = _without_lone(faces)
+    faces = _without_webs(faces, touch)
     # Votes thin out at a rim, so a notch there is filled more readily.
     for _ in range(2):
         notches = _notches(faces, touch)
@@ -69,10 +72,19 @@ def _slivers(balls: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     return height <= np.maximum(_SLIVER * longest, _SLIVER_IN_RADII * radius)
 
 
-def _without_lone(faces: np.ndarray) -> np.ndarray:
-    """A triangle that shares no side is a fork or a bend of curves."""
-    _, side, uses = np.unique(sides_of(faces), axis=0, return_inverse=True, return_counts=True)
-    return faces[(uses[side].reshape(-1, 3) > 1).any(axis=1)]
+def _without_webs(faces: np.ndarray, touch: np.ndarray) -> np.ndarray:
+    """A lone triangle is a bend or a fork of curves, and so is a small patch with three arms."""
+    members = sparse.csr_array(
+        (np.ones(faces.size), faces.ravel(), np.arange(0, faces.size + 1, 3)),
+        (len(faces), len(touch)),
+    )
+    patches = connected_components((members @ members.T) > 1)[1]
+    sizes = np.bincount(patches)
+    is_web = sizes == 1
+    for patch in np.flatnonzero((sizes > 1) & (sizes <= _LARGEST_WEB)):
+        nodes = np.unique(faces[patches == patch])
+        is_web[patch] = np.delete(touch[nodes].any(axis=0), nodes).sum() >= 3
+    return faces[~is_web[patches]]
 
 
 def _grown(balls: np.ndarray, faces: np.ndarray, candidates: np.ndarray) -> np.ndarray:
