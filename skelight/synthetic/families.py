@@ -158,7 +158,7 @@ def assembly(rng: Generator) -> Solid:
         part = makers[rng.choice(4, p=[0.5, 0.33, 0.1, 0.07])](rng, _between(rng, 0.2, 0.8))
         tilt = Rotation.from_rotvec(rng.normal(size=3) * rng.choice([0, 0, 0.15, 1]))
         part = part.moved(tilt.as_matrix() @ rng.choice(_QUARTER_TURNS))
-        host = parts[rng.choice([0, rng.integers(len(parts))])]
+        host = parts[rng.choice([0, int(rng.integers(len(parts)))])]
         part = part.moved(np.eye(3), _joint(rng, host) - _joint(rng, part))
         copies = [part]
         if rng.random() < 0.2 and np.median(part.primitive.half_sizes) < 0.06:
