@@ -43,7 +43,7 @@ def measure(variant: str, threads: int) -> tuple[float, float, float, float]:
     def step(count: int = 2000) -> None:
         optimiser.zero_grad()
         batch.points, whole = batch.points[:, :count], batch.points
-        module.loss_terms(batch, module.model.points(batch.points))["loss"].backward()
+        module.loss_terms(batch, module.model.points(batch.points), [])["loss"].backward()
         batch.points = whole
         optimiser.step()
 

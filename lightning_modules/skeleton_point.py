@@ -1,5 +1,6 @@
 """Graph-SENet's skeleton point network, and the default medial method."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from skelight.medial.point_network import Head, PointNetwork
 from skelight.medial.self_training import fitted_balls
 from skelight.nets.blocks import full_precision
 from skelight.nets.loading import is_own_encoder
+from skelight.skeleton import Skeleton
 from skelight.weights import load_weights
 
 from . import optimisers
@@ -92,12 +94,19 @@ class SkeletonPoint(TrainableModule):
         with full_precision(batch.points):
             if not self.model.points.gives_ball_per_point and self._is_spreading():
                 return {"loss": losses.chamfer_loss(batch.points, spheres.centres)}
-            return self.loss_terms(batch, spheres)
+            # A generator, so that nothing is fitted unless the data has no truth.
+            skeletons = (
+                self.model.skeleton(cloud, spheres=spheres.of_cloud(index))
+                for index, cloud in enumerate(batch.points)
+            )
+            return self.loss_terms(batch, spheres, skeletons)
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         spheres = self.model.points(single.points)
         skeleton = self.model.skeleton(single.points[0], spheres=spheres)
-        scores = {"loss": self.loss_terms(single, spheres)["loss"].item()} if scored else {}
+        scores = (
+            {"loss": self.loss_terms(single, spheres, [skeleton])["loss"].item()} if scored else {}
+        )
         return Prediction(single.shapes[0], skeleton, scores)
 
     def _is_spreading(self) -> bool:
@@ -106,11 +115,13 @@ class SkeletonPoint(TrainableModule):
             raise SkelightError("spreading_share needs trainer.max_epochs or trainer.max_steps")
         return self.global_step < self.hparams["spreading_share"] * steps
 
-    def loss_terms(self, batch: Batch, spheres: Spheres) -> dict[str, Tensor]:
+    def loss_terms(
+        self, batch: Batch, spheres: Spheres, skeletons: Iterable[Skeleton]
+    ) -> dict[str, Tensor]:
         if self.model.points.gives_ball_per_point:
             balls, on_surface = batch.balls, batch.on_surface
             if balls is None:
-                balls, on_surface = fitted_balls(self.model, batch.points, spheres)
+                balls, on_surface = fitted_balls(batch.points, skeletons)
             if on_surface is None:
                 on_surface = torch.ones_like(spheres.radii, dtype=torch.bool)
             terms = losses.ball_losses(spheres, balls, on_surface)
