@@ -6,3 +6,8 @@ import numpy as np
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scaled to length 1 along the last axis. Zero stays zero."""
     return vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + 1e-30)
+
+
+def side_vectors(corners: np.ndarray) -> np.ndarray:
+    """For polygons (P, K, 3), the vector to each corner from the one before."""
+    return corners - np.roll(corners, 1, axis=1)

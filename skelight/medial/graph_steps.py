@@ -62,8 +62,7 @@ def finish(
 
 
 def _pruned(skeleton: Skeleton) -> Skeleton:
-    adjacency = np.zeros((len(skeleton.nodes),) * 2, bool)
-    adjacency[tuple(skeleton.edges.T)] = True
-    kept = links.prune_by_direction(adjacency | adjacency.T, skeleton.nodes)
+    adjacency = links.adjacency_of(skeleton.edges, len(skeleton.nodes))
+    kept = links.prune_by_direction(adjacency, skeleton.nodes)
     whole = kept[skeleton.faces, np.roll(skeleton.faces, 1, axis=1)].all(axis=1)
     return replace(skeleton, edges=links.edges_of(kept), faces=skeleton.faces[whole])

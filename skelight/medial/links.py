@@ -67,6 +67,13 @@ def edges_of(adjacency: np.ndarray) -> np.ndarray:
     return np.argwhere(np.triu(adjacency, 1))
 
 
+def adjacency_of(edges: np.ndarray, nodes: int) -> np.ndarray:
+    """(M, M) the inverse of `edges_of`."""
+    adjacency = np.zeros((nodes, nodes), bool)
+    adjacency[tuple(edges.T)] = True
+    return adjacency | adjacency.T
+
+
 def triangles_of(adjacency: np.ndarray) -> np.ndarray:
     """(F, 3) the 3-cliques, each ascending."""
     later, edges = np.triu(adjacency, 1), edges_of(adjacency)

@@ -6,16 +6,16 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from skelight.geometry.neighbours import knn_arrays
-from skelight.geometry.vectors import unit
+from skelight.geometry.vectors import side_vectors, unit
 from skelight.medial.cells import divide
 from skelight.medial.links import edges_of
 from skelight.medial.sheets import triangulate_sheets
-from skelight.medial.sweep import sides_of
+from skelight.medial.sweep import inner_points, sides_of
 from skelight.medial.topology import tidied
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
 
-_FACE_PROBES = np.array([(i, j, 6 - i - j) for i in range(1, 6) for j in range(1, 6 - i)]) / 6
+_FACE_PROBES = inner_points(corners=3, parts=6)
 _EDGE_PROBES = np.linspace([0.8, 0.2], [0.2, 0.8], 4)
 # How far from the nearest vote a place on the skeleton may be, on average.
 _GAP_IN_SPACINGS = 0.6
@@ -51,7 +51,7 @@ def mesh_balls(points: np.ndarray, votes: Votes, count: int) -> tuple[Skeleton, 
 
 def _less_sag(offsets: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """Offsets (T, P, 3) from flat triangles, less what a curved sheet explains."""
-    sides = corners - np.roll(corners, 1, axis=1)
+    sides = side_vectors(corners)
     normals = unit(np.cross(sides[:, 0], sides[:, 1]))[:, None]
     sag = _SAG * np.linalg.norm(sides, axis=2).max(axis=1, keepdims=True)
     return offsets - np.clip(np.vecdot(offsets, normals), -sag, sag)[..., None] * normals

@@ -7,7 +7,8 @@ from numba import njit
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from skelight.geometry.vectors import unit
+from skelight.geometry.vectors import side_vectors, unit
+from skelight.medial.links import adjacency_of
 from skelight.medial.sweep import sides_of
 
 _SLIVER = 0.15  # least height, as a share of the longest side
@@ -30,7 +31,7 @@ def triangulate_sheets(
     """
     faces = np.empty((0, 3), np.int64)
     for _ in range(2):  # the second round reaches the middle of a ring of five or six cells
-        candidates = _corners(touch | _linked(sides_of(faces), len(balls)))
+        candidates = _corners(touch | adjacency_of(sides_of(faces), len(balls)))
         candidates = candidates[~_slivers(balls, candidates)]
         faces = _grown(balls, faces, candidates[gaps(candidates) < 1])
     faces = _without_webs(faces, touch)
@@ -40,12 +41,6 @@ def triangulate_sheets(
         notches = notches[~_slivers(balls, notches)]
         faces = _grown(balls, faces, notches[gaps(notches) < _NOTCH_GAP])
     return faces
-
-
-def _linked(edges: np.ndarray, nodes: int) -> np.ndarray:
-    linked = np.zeros((nodes, nodes), bool)
-    linked[tuple(edges.T)] = True
-    return linked | linked.T
 
 
 def _corners(linked: np.ndarray) -> np.ndarray:
@@ -58,14 +53,14 @@ def _corners(linked: np.ndarray) -> np.ndarray:
 def _notches(faces: np.ndarray, touch: np.ndarray) -> np.ndarray:
     """Triangles on two sides of a rim, whose third side joins touching cells."""
     sides, uses = np.unique(sides_of(faces), axis=0, return_counts=True)
-    corners = _corners(_linked(sides[uses == 1], len(touch)))
+    corners = _corners(adjacency_of(sides[uses == 1], len(touch)))
     _, a, b = corners.T
-    return corners[touch[a, b] & ~_linked(sides, len(touch))[a, b]]
+    return corners[touch[a, b] & ~adjacency_of(sides, len(touch))[a, b]]
 
 
 def _slivers(balls: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """Three nodes along one curve make no sheet."""
-    sides = balls[triangles, :3] - balls[np.roll(triangles, 1, axis=1), :3]
+    sides = side_vectors(balls[triangles, :3])
     longest = np.linalg.norm(sides, axis=2).max(axis=1)
     height = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / (longest + 1e-12)
     radius = balls[triangles, 3].mean(axis=1)
@@ -90,7 +85,7 @@ def _without_webs(faces: np.ndarray, touch: np.ndarray) -> np.ndarray:
 def _grown(balls: np.ndarray, faces: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """Add candidates, smallest first, unless they overlap a triangle that is already there."""
     candidates = np.unique(np.sort(candidates, axis=1), axis=0)
-    sides = balls[candidates, :3] - balls[np.roll(candidates, 1, axis=1), :3]
+    sides = side_vectors(balls[candidates, :3])
     order = np.argsort(np.square(sides).sum(axis=(1, 2)), kind="stable")
     triangles = np.concatenate([faces, candidates[order]])
     corners = balls[triangles, :3]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skelight.geometry.simplices import closest_blends
+from skelight.geometry.vectors import side_vectors
 from skelight.skeleton import Skeleton
 
 
@@ -18,10 +19,10 @@ def sweep(skeleton: Skeleton, step: float) -> csr_array:
     corners = [np.repeat(np.arange(len(nodes))[:, None], 3, axis=1)]
     weights = [np.tile([1.0, 0, 0], (len(nodes), 1))]
     for simplices in (skeleton.edges, skeleton.faces):
-        sides = nodes[simplices] - nodes[np.roll(simplices, 1, axis=1)]
+        sides = side_vectors(nodes[simplices])
         parts = np.ceil(np.linalg.norm(sides, axis=2).max(axis=1) / step).astype(np.int64)
         for count in np.unique(parts).tolist():
-            inner, alike = _inner_points(simplices.shape[1], count), simplices[parts == count]
+            inner, alike = inner_points(simplices.shape[1], count), simplices[parts == count]
             corners.append(np.repeat(alike[:, [0, 1, -1]], len(inner), axis=0))
             weights.append(np.tile(inner, (len(alike), 1)))
     return _blends(np.concatenate(corners), np.concatenate(weights), len(nodes))
@@ -52,7 +53,7 @@ def _blends(corners: np.ndarray, weights: np.ndarray, nodes: int) -> csr_array:
 
 
 @cache
-def _inner_points(corners: int, parts: int) -> np.ndarray:
+def inner_points(corners: int, parts: int) -> np.ndarray:
     """(n, 3) barycentric grid points strictly inside an edge or a triangle."""
     if corners == 2:
         rows = [(i, parts - i, 0) for i in range(1, parts)]
