@@ -1,4 +1,4 @@
-"""A stool to try `extract` on: `python -m skelight.synthetic.example FILE.xyz`."""
+"""Scans to try `extract` on: `python -m skelight.synthetic.example DIR/stool.xyz DIR/plant.xyz`."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from skelight.synthetic import plants
+from skelight.synthetic.figures import build_figure
 from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid
+from skelight.synthetic.surfaces import sample_strands
 
 
 def stool() -> Solid:
@@ -29,7 +32,18 @@ def stool() -> Solid:
     )
 
 
+def potted_plant(rng: np.random.Generator, count: int) -> np.ndarray:
+    """A leafy plant about 60 cm high, in metres, with half a millimetre of noise. Z is up."""
+    figure = build_figure(rng, "leafy_herb", tidy=True)
+    plants.add_pot(figure)
+    points = 0.6 * sample_strands(rng, figure.strands, count).points
+    return points + rng.normal(0, 0.0005, points.shape)
+
+
 if __name__ == "__main__":
-    target = Path(sys.argv[1])
-    target.parent.mkdir(parents=True, exist_ok=True)
-    np.savetxt(target, stool().surface(np.random.default_rng(0), 20_000).points, "%.5f")
+    for target in map(Path, sys.argv[1:]):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        rng = np.random.default_rng(0)
+        is_plant = target.stem == "plant"
+        points = potted_plant(rng, 80_000) if is_plant else stool().surface(rng, 20_000).points
+        np.savetxt(target, points, "%.5f")

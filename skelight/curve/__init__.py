@@ -1,0 +1,1 @@
+"""Curve skeletons: a field of votes for the axis, a graph through them, and its measurements."""
