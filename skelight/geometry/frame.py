@@ -30,4 +30,5 @@ class Frame:
             skeleton,
             nodes=self.centre + self.scale * skeleton.nodes,
             radii=self.scale * skeleton.radii,
+            survey=skeleton.survey and skeleton.survey.placed(self.centre, self.scale),
         )

@@ -4,8 +4,9 @@ An encoder is a `torch.nn.Module` with an integer `out_channels`, whose `forward
 (B, N, 3) in [-1, 1] and returns a feature per point, (B, N, out_channels).
 """
 
+from skelight.nets.cell_encoder import CellEncoder
 from skelight.nets.dynamic_graph import DynamicGraphEncoder
 from skelight.nets.multi_scale import MultiScaleEncoder
 from skelight.nets.pointnet import PointNetEncoder
 
-__all__ = ["DynamicGraphEncoder", "MultiScaleEncoder", "PointNetEncoder"]
+__all__ = ["CellEncoder", "DynamicGraphEncoder", "MultiScaleEncoder", "PointNetEncoder"]
