@@ -23,6 +23,10 @@ class Shape:
         on_surface: (N,) false for strays and for points on buried surfaces.
         axis: (A, 4) balls that sample the true medial axis.
         joints: (J, 3) true joint positions.
+        directions: (N, 3) of the true axis at each point's ball.
+        axis_edges: (E, 2) rows of `axis`, where that is a curve skeleton.
+        forks: (K, 3) true forks, where the rest of the axis is not known.
+        fork_angles: (K,) in degrees, between the two arms that leave each.
     """
 
     id: str
@@ -34,10 +38,15 @@ class Shape:
     on_surface: np.ndarray | None = None
     axis: np.ndarray | None = None
     joints: np.ndarray | None = None
+    directions: np.ndarray | None = None
+    axis_edges: np.ndarray | None = None
+    forks: np.ndarray | None = None
+    fork_angles: np.ndarray | None = None
 
 
-POINT_FIELDS = ("points", "labels", "balls", "on_surface")
-PLACED_FIELDS = ("points", "balls", "axis", "joints")
+POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions")
+PLACED_FIELDS = ("points", "balls", "axis", "joints", "forks")
+WHOLE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles")
 
 
 @dataclass
@@ -53,6 +62,7 @@ class Batch:
     labels: Tensor | None = None
     balls: Tensor | None = None
     on_surface: Tensor | None = None
+    directions: Tensor | None = None
 
     @classmethod
     def of(cls, shapes: Sequence[Shape]) -> "Batch":

@@ -17,12 +17,14 @@ class Cloud:
         faces: (F, 3) indices into `points`, or None for a plain cloud.
         attributes: arrays with one row per point, such as `labels`.
         scene: the `trimesh.Scene` that a mesh was read from, with its materials.
+        up: the axis that its format takes to point up.
     """
 
     points: np.ndarray
     faces: np.ndarray | None = None
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
     scene: Any = None
+    up: str = "z"
     _finite: np.ndarray | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -35,7 +37,7 @@ class Cloud:
             )
         self.points = points.astype(np.float64, copy=False)
         self.faces = _checked_faces(self.faces, len(points))
-        if not np.isfinite(self.points).all():
+        if not np.isfinite(np.vdot(self.points, self.points)):  # the quickest pass over them all
             self._keep(np.isfinite(self.points).all(axis=1))
         given, self.attributes = self.attributes, {}
         for name, values in given.items():
@@ -63,6 +65,6 @@ def _checked_faces(faces: np.ndarray | None, vertices: int) -> np.ndarray | None
     faces = np.asarray(faces, dtype=np.int64)
     if faces.ndim != 2 or faces.shape[1] != 3:
         raise SkelightError(f"expected triangles, but the faces have the shape {faces.shape}")
-    if faces.min() < 0 or faces.max() >= vertices:
+    if faces.view(np.uint64).max() >= vertices:  # which makes a negative index huge
         raise SkelightError(f"a face uses a vertex outside the {vertices} that exist")
     return faces

@@ -8,6 +8,10 @@ class SkelightError(ValueError):
     """Something is wrong with a file, a setting or a checkpoint that the user gave."""
 
 
+class LeftOutWarning(UserWarning):
+    """A format could not hold all of a skeleton."""
+
+
 class DatasetNotFoundError(SkelightError):
     """Says what was looked for, where, and how to obtain it."""
 
@@ -39,5 +43,7 @@ def unreadable_as(format_name: str) -> Iterator[None]:
         yield
     except (SkelightError, FileNotFoundError, PermissionError, IsADirectoryError):
         raise
+    except MemoryError as error:
+        raise SkelightError("there is not enough memory to read it") from error
     except Exception as error:
         raise SkelightError(f"cannot be read as {format_name}: {error}") from error

@@ -1,7 +1,9 @@
 """From a file, an array or a mesh to a skeleton in its own frame."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import asdict
 from functools import cache
 from os import PathLike
@@ -12,6 +14,9 @@ import torch
 
 from skelight import __version__
 from skelight.cloud import Cloud
+from skelight.curve.model import CurveModel
+from skelight.curve.scan import survey_cloud
+from skelight.curve.survey import check_height
 from skelight.errors import SkelightError, blaming
 from skelight.geometry.preparation import prepare
 from skelight.io import read
@@ -30,25 +35,63 @@ class Extractor:
         weights: str | PathLike[str] | None = None,
         encoder: str | None = None,
     ) -> None:
-        source = weights or kind
-        if source is None or (kind is not None and kind not in MODELS):
-            raise SkelightError(f"give weights, or a kind out of: {', '.join(MODELS)}")
-        self.weights = load_weights(source, encoder)
-        self._digest = hashlib.sha256(self.weights.path.read_bytes()).hexdigest()
+        if kind is not None and kind not in MODELS:
+            raise SkelightError(f"unknown kind {kind!r}; the known ones are {', '.join(MODELS)}")
+        self.weights = load_weights(weights or kind or "curve", encoder)
+        self.kind = self.weights.model.kind
+        if kind not in (None, self.kind):
+            raise SkelightError(f"{weights}: these are {self.kind} weights, not {kind} ones")
+        digest = hashlib.sha256(self.weights.path.read_bytes()).hexdigest()
+        self.origin = {
+            "skelight": __version__,
+            "weights": {"name": self.weights.path.name, "sha256": digest},
+        }
 
-    def __call__(self, source: Any, nodes: int | None = None) -> Skeleton:
+    def __call__(
+        self,
+        source: Any,
+        nodes: int | None = None,
+        *,
+        up: str | None = None,
+        tree: bool = False,
+        root: Sequence[float] | None = None,
+        diameter_at: float | None = None,
+    ) -> Skeleton:
+        self.check(nodes, up=up, tree=tree, root=root, diameter_at=diameter_at)
         model, preprocessing = self.weights.model, self.weights.preprocessing
         with blaming(source) if isinstance(source, str | PathLike) else nullcontext():
-            prepared = prepare(as_cloud(source), preprocessing)
-        skeleton = prepared.frame.restore(model.skeleton(torch.from_numpy(prepared.points), nodes))
-        skeleton.provenance = {
-            "skelight": __version__,
-            "weights": {"name": self.weights.path.name, "sha256": self._digest},
-            "settings": asdict(preprocessing)
-            | asdict(model.steps)
-            | {"nodes": len(skeleton.nodes)},
-        }
+            cloud = as_cloud(source)
+            if isinstance(model, CurveModel):
+                skeleton = survey_cloud(model, cloud, tree, up or cloud.up, root, diameter_at)
+                place = None if root is None else list(map(float, root))
+                settings = {"up": up or cloud.up, "tree": tree, "root": place}
+            else:
+                prepared = prepare(cloud, preprocessing)
+                found = model.skeleton(torch.from_numpy(prepared.points), nodes)
+                skeleton = prepared.frame.restore(found)
+                settings = asdict(preprocessing) | asdict(model.steps) | {"nodes": len(found.nodes)}
+        skeleton.provenance = deepcopy(self.origin) | {"settings": settings}
         return skeleton
+
+    def check(
+        self,
+        nodes: int | None,
+        *,
+        up: str | None,
+        tree: bool,
+        root: Sequence[float] | None,
+        diameter_at: float | None,
+    ) -> None:
+        """Refuse options that are wrong, or that this kind would ignore."""
+        if up not in (None, "x", "y", "z"):
+            raise SkelightError(f"up must be x, y or z, not {up!r}")
+        if self.kind == "curve" and nodes is not None:
+            raise SkelightError("nodes is for the kind medial; a curve's detail follows its radius")
+        if self.kind != "curve" and (tree or root is not None or diameter_at is not None):
+            raise SkelightError("tree, root and diameter_at are for the kind curve")
+        if root is not None and not (np.shape(root) == (3,) and np.isfinite(root).all()):
+            raise SkelightError(f"the root must be a point x, y, z, not {root}")
+        check_height(diameter_at)
 
 
 def extract(
@@ -58,18 +101,27 @@ def extract(
     weights: str | PathLike[str] | None = None,
     nodes: int | None = None,
     encoder: str | None = None,
+    up: str | None = None,
+    tree: bool = False,
+    root: Sequence[float] | None = None,
+    diameter_at: float | None = None,
 ) -> Skeleton:
     """The skeleton of one shape, in its frame and units.
 
     Args:
         source: a path, an (N, 3) array or tensor, a `Cloud`, or a trimesh object.
-        kind: `medial`, to use the shipped weights.
-        weights: a checkpoint from your own `fit`, to use instead.
-        nodes: how many nodes to give; 100 with the shipped weights.
+        kind: `curve` or `medial`. By default that of `weights`, or else `curve`.
+        weights: a checkpoint from your own `fit`, to use instead of the shipped weights.
+        nodes: medial only: how many nodes to give; 100 with the shipped weights.
         encoder: the class path of your own encoder, if the checkpoint was trained with one.
+        up: `x`, `y` or `z`, for roots and heights. By default Y for a glTF file, and else Z.
+        tree: curve only: leave loops open, so that each object is a rooted tree.
+        root: curve only: a point at or near the root, in place of the lowest thick end.
+        diameter_at: curve only: the height above the base at which tables give the diameter.
     """
     own = weights is not None or encoder is not None
-    return (Extractor(kind, weights, encoder) if own else _shipped(kind))(source, nodes)
+    extractor = Extractor(kind, weights, encoder) if own else _shipped(kind or "curve")
+    return extractor(source, nodes, up=up, tree=tree, root=root, diameter_at=diameter_at)
 
 
 def as_cloud(source: Any) -> Cloud:
@@ -85,5 +137,5 @@ def as_cloud(source: Any) -> Cloud:
 
 
 @cache
-def _shipped(kind: str | None) -> Extractor:
+def _shipped(kind: str) -> Extractor:
     return Extractor(kind)

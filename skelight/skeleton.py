@@ -1,14 +1,19 @@
 """The result type."""
 
 from dataclasses import dataclass, field
+from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from skelight.cloud import Cloud
+from skelight.curve.survey import Survey
 from skelight.errors import SkelightError
+
+if TYPE_CHECKING:
+    from skelight.curve.measurements import Measurements
 
 
 @dataclass(eq=False)
@@ -22,6 +27,7 @@ class Skeleton:
         faces: (F, 3) node indices, where the shape is a sheet.
         names: a name per node, or None.
         provenance: how it was made: weights, settings and package version.
+        survey: a curve skeleton's roots, branches and point labels.
     """
 
     nodes: np.ndarray
@@ -31,6 +37,7 @@ class Skeleton:
     kind: str = "medial"
     names: list[str] | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
+    survey: Survey | None = None
 
     def __post_init__(self) -> None:
         self.nodes = np.asarray(self.nodes, np.float64).reshape(-1, 3)
@@ -48,11 +55,71 @@ class Skeleton:
         """(M, 4) rows of centre and radius."""
         return np.column_stack([self.nodes, self.radii])
 
-    def save(self, path: str | PathLike[str], cloud: Cloud | None = None, up: str = "z") -> None:
-        """Write the format that the suffix names. A picture also shows `cloud`, `up` upwards."""
-        from skelight.io import write  # the writers import this module
+    def measure(self, diameter_at: float | None = None) -> "Measurements":
+        """A curve skeleton's tables: `.summary`, `.branches` and `.cylinders`."""
+        from skelight.curve.measurements import Measurements  # it imports this module
 
-        write(self, Path(path), cloud, up)
+        return Measurements(self, diameter_at)
+
+    def save(
+        self,
+        path: str | PathLike[str],
+        cloud: Cloud | None = None,
+        up: str | None = None,
+        suffix: str | None = None,
+    ) -> None:
+        """Write the format that `suffix` names; by default, the ending of the file's name.
+
+        A picture or a page also shows `cloud`, `up` upwards.
+        """
+        from skelight.io import write
+
+        write(self, Path(path), cloud, up or self._up, suffix)
+
+    def to_networkx(self) -> Any:
+        """A `networkx.Graph`: nodes have `position`, `radius` and any `name`; edges `length`.
+
+        A curve skeleton's edges also have `branch` and `bridged`.
+        """
+        import networkx
+
+        graph = networkx.Graph(kind=self.kind)
+        for node, (*position, radius) in enumerate(self.balls.tolist()):
+            named = {"name": self.names[node]} if self.names else {}
+            graph.add_node(node, position=tuple(position), radius=radius, **named)
+        columns = {"length": np.linalg.norm(np.subtract(*self.nodes[self.edges.T]), axis=1)}
+        if self.survey is not None:
+            columns |= {"branch": self.survey.branches, "bridged": self.survey.bridged}
+        for row, (a, b) in enumerate(self.edges.tolist()):
+            graph.add_edge(a, b, **{name: values[row].item() for name, values in columns.items()})
+        return graph
+
+    def to_pyg(self) -> Any:
+        """A `torch_geometric.data.Data` with `pos`, `radius`, `edge_index` both ways, and `face`.
+
+        Positions stay float64, since float32 would lose half a metre at map coordinates.
+        """
+        import torch
+        from torch_geometric.data import Data
+
+        return Data(
+            pos=torch.tensor(self.nodes),
+            radius=torch.tensor(self.radii),
+            edge_index=torch.tensor(np.vstack([self.edges, self.edges[:, ::-1]]).T).contiguous(),
+            face=torch.tensor(self.faces.T).contiguous() if len(self.faces) else None,
+        )
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from skelight.io.page import page
+
+        source = escape(page(self, None, self._up))
+        style = "width: 100%; height: 560px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
+
+    @property
+    def _up(self) -> str:
+        return self.survey.up if self.survey else "z"
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Skeleton":

@@ -96,8 +96,9 @@ def test_every_kind_of_source(tmp_path):
         assert np.median(skelight.extract(source, "medial").radii) == pytest.approx(0.2, rel=0.05)
 
 
-def test_the_shipped_weights_match_their_record():
-    path = locate("medial")
+@pytest.mark.parametrize("kind", ["curve", "medial"])
+def test_the_shipped_weights_match_their_record(kind):
+    path = locate(kind)
     record = json.loads(path.with_suffix(".json").read_text())
     assert hashlib.sha256(path.read_bytes()).hexdigest() == record["sha256"]
     assert path.stat().st_size <= 5e6

@@ -1,7 +1,7 @@
 """Points to a medial skeleton. Scoring, `predict` and `extract` all call `MedialModel.skeleton`."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import torch
@@ -27,7 +27,7 @@ _SPARE_NODES = 0.15  # the share kept back for where the fit finds the largest e
 class MedialModel(nn.Module):
     """A point network, perhaps a link network, and the steps that follow them."""
 
-    kind = "medial"
+    kind: Final = "medial"
 
     def __init__(
         self, points: PointNetwork, steps: GraphSteps, links: LinkNetwork | None = None

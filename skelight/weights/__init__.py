@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from safetensors import safe_open
 
+from skelight.curve.model import CurveModel
 from skelight.errors import SkelightError, blaming, unreadable_as
 from skelight.geometry.preparation import Preprocessing
 from skelight.medial.model import MedialModel
@@ -17,7 +18,8 @@ from skelight.nets.loading import is_own_encoder
 
 RECORD_KEY = "skelight"
 RECORD_VERSION = 1
-MODELS = {MedialModel.kind: MedialModel}
+Model = CurveModel | MedialModel
+MODELS: dict[str, type[Model]] = {CurveModel.kind: CurveModel, MedialModel.kind: MedialModel}
 _STATE_PREFIX = "model."
 
 
@@ -25,7 +27,7 @@ _STATE_PREFIX = "model."
 class Weights:
     """A model in evaluation mode, the preprocessing that it was trained with, and its file."""
 
-    model: MedialModel
+    model: Model
     preprocessing: Preprocessing
     path: Path
 
@@ -37,7 +39,7 @@ def locate(weights: str | PathLike[str]) -> Path:
     )
 
 
-def make_record(model: MedialModel, preprocessing: Preprocessing) -> dict[str, Any]:
+def make_record(model: Model, preprocessing: Preprocessing) -> dict[str, Any]:
     """All that inference needs beside the tensors, as plain values."""
     return {
         "version": RECORD_VERSION,
@@ -86,3 +88,14 @@ def load_weights(weights: str | PathLike[str], encoder: str | None = None) -> We
         state = contents["state_dict"]
         model.load_state_dict({key.removeprefix(_STATE_PREFIX): state[key] for key in state})
         return Weights(model.eval(), Preprocessing(**record["preprocessing"]), path)
+
+
+def start_from(network: torch.nn.Module, weights: str, encoder: str) -> None:
+    """Copy a file's point network into `network`, which was built with that encoder."""
+    start = load_weights(weights, None if is_own_encoder(encoder) else encoder).model.points
+    try:
+        network.load_state_dict(start.state_dict())
+    except RuntimeError as error:
+        raise SkelightError(
+            f"the weights {weights} belong to another network: {start.arguments}"
+        ) from error

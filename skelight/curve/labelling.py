@@ -1,0 +1,72 @@
+"""Which cells are wood, leaf, ground or stray."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from skelight.curve.labels import Label
+from skelight.curve.votes import Votes
+
+_SURE_GROUND = 0.9
+_DOUBTED = [Label.LEAF, Label.GROUND]
+_USUAL_SHARES = np.array([0.6, 0.2])  # of the cells, in scans that have any
+_LEAST_ODDS, _PRIOR_ROUNDS = 0.02, 6
+
+
+def settled_chances(votes: Votes, up: int) -> np.ndarray:
+    """(M, 4) the chances once neighbours have had a say, and ground that is not below has gone."""
+    means, sides = votes.cells.means, votes.cells.sides
+    steps = means[votes.neighbours] - means[:, None]
+    nearness = np.exp(-np.vecdot(steps, steps) / (1.3 * sides[:, None]) ** 2)
+    chances = np.einsum("mk,mkc->mc", nearness, votes.chances[votes.neighbours])
+    chances = (chances / nearness.sum(axis=1, keepdims=True) + votes.chances) / 2
+    chances = _with_own_prior(chances)
+    labels = chances.argmax(axis=1)
+    ground, plant = np.flatnonzero(labels == Label.GROUND), labels <= Label.LEAF
+    if len(ground) == 0 or not plant.any():
+        return chances
+    count = votes.neighbours.shape[1]
+    starts = np.arange(0, votes.neighbours.size + 1, count)
+    graph = csr_array(
+        (np.ones(starts[-1], bool), votes.neighbours.ravel(), starts), (len(means),) * 2
+    )
+    patches = connected_components(graph[ground][:, ground], directed=False)[1]
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(patches, values) / np.bincount(patches)
+
+    below = mean(means[ground, up]) < np.quantile(means[plant, up], 0.25)
+    sure = (mean(chances[ground, Label.GROUND]) > _SURE_GROUND) & (np.bincount(patches) > 100)
+    chances[ground[~(below | sure)[patches]], Label.GROUND] = 0
+    if len(ground := ground[(below | sure)[patches]]):
+        chances[_under(votes, ground, up)] = np.eye(len(Label))[Label.GROUND]
+    return chances / (chances.sum(axis=1, keepdims=True) + 1e-12)
+
+
+def _under(votes: Votes, ground: np.ndarray, up: int) -> np.ndarray:
+    """(M,) true for cells no higher than the ground around them, such as a pot's wall."""
+    heights, plan, sides = (
+        votes.cells.means[:, up],
+        np.delete(votes.cells.means, up, 1),
+        votes.cells.sides,
+    )
+    rows = np.flatnonzero(heights < heights[ground].max() + sides)
+    gaps, near = KDTree(plan[ground]).query(plan[rows], [*range(1, min(len(ground), 12) + 1)])
+    near = ground[near]
+    above = (gaps < 2 * sides[near]) & (heights[near] > (heights - 0.4 * sides)[rows, None])
+    under = np.zeros(len(heights), bool)
+    under[rows] = above.sum(axis=1) >= 3
+    return under
+
+
+def _with_own_prior(chances: np.ndarray) -> np.ndarray:
+    """Lower the odds of leaves and of ground in a scan that shows little of them.
+
+    A half-seen tube looks much like a leaf up close. This is the EM of Saerens et al. (2002).
+    """
+    odds = np.ones(len(Label))
+    for _ in range(_PRIOR_ROUNDS):
+        shares = odds * ((1 / (chances @ odds)) @ chances) / len(chances)
+        odds[_DOUBTED] = np.clip(shares[_DOUBTED] / _USUAL_SHARES, _LEAST_ODDS, 1)
+    return chances * odds / (chances @ odds)[:, None]

@@ -1,0 +1,83 @@
+"""The network's answer for a whole cloud, as arrays in the octree's frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from skelight.curve.network import FieldNetwork, direction_of
+from skelight.curve.resolution import LEAST_MEAN_COUNT, halvings
+from skelight.errors import SkelightError
+from skelight.geometry.octree import Cells, Octree
+
+MOST_CELLS = 400_000
+_FIRST_CELLS = 2000
+_LEAST_GROWTH = 1.12  # below this, another pass is not worth its time
+_MOST_PASSES = 8
+
+
+@dataclass
+class Votes:
+    """What each cell says.
+
+    Attributes:
+        points: (P, 3) those of the cells, run by run.
+        centres: (M, 3) on the axis.
+        radii: (M,).
+        directions: (M, 3) of the axis, with either sign.
+        errors: (M,) the expected miss, in radii or so.
+        landmarks: (M, 2) the chances of being at a true tip, and at a true fork.
+        chances: (M, 4) of each `Label`.
+        neighbours: (M, K) the nearest cells, nearest first.
+        peers: (M, K) the cells with the nearest votes.
+    """
+
+    points: np.ndarray
+    cells: Cells
+    centres: np.ndarray
+    radii: np.ndarray
+    directions: np.ndarray
+    errors: np.ndarray
+    landmarks: np.ndarray
+    chances: np.ndarray
+    neighbours: np.ndarray
+    peers: np.ndarray
+
+
+@torch.no_grad()
+def collect_votes(network: FieldNetwork, octree: Octree) -> Votes:
+    """Divide the cells in which the network sees something thin, and ask again, until few are."""
+    cells = octree.even_cells(_FIRST_CELLS, LEAST_MEAN_COUNT)
+    draft = network.draft(cells)
+    for _ in range(_MOST_PASSES - 1):
+        finer = _divided(octree, cells, _array(draft.log_detail))
+        if len(finer) < _LEAST_GROWTH * len(cells):
+            break
+        cells, draft = finer, network.draft(finer)
+    field = network.conclude(cells, draft)
+    return Votes(
+        octree.points,
+        cells,
+        cells.means + _array(field.offsets) * cells.sides[:, None],
+        _array(field.log_radii.clamp(-6, 6).exp()) * cells.sides,
+        _array(direction_of(field.alignments)),
+        _array(field.log_errors.clamp(-6, 3).exp()),
+        _array(field.landmarks.sigmoid()),
+        _array(field.logits.softmax(dim=1)),
+        draft.neighbours.cpu().numpy(),
+        field.peers.cpu().numpy(),
+    )
+
+
+def _divided(octree: Octree, cells: Cells, log_detail: np.ndarray) -> Cells:
+    """Past `MOST_CELLS`, only the cells that are most too large."""
+    leniency = 0.0
+    while len(finer := octree.split(cells, halvings(cells, log_detail + leniency))) > MOST_CELLS:
+        leniency += 0.15
+    return finer
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    if not tensor.isfinite().all():
+        raise SkelightError("the network's output is not finite; its training has diverged")
+    return tensor.cpu().double().numpy()

@@ -1,0 +1,135 @@
+"""The graph that the steps from votes to a skeleton hand on."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+
+@dataclass(frozen=True)
+class Wire:
+    """Nodes on the axis, and their links.
+
+    Attributes:
+        centres: (M, 3).
+        radii: (M,).
+        sizes: (M,) the finest detail that can be told there: the radius, or the points' spacing.
+        directions: (M, 3) as voted, with either sign.
+        weights: (M,) the precision of the centre.
+        support: (M,) points that vouch for the node; 0 where it bridges a gap.
+        reaches: (M, 2) how far its votes extend against and along its direction.
+        edges: (E, 2).
+    """
+
+    centres: np.ndarray
+    radii: np.ndarray
+    sizes: np.ndarray
+    directions: np.ndarray
+    weights: np.ndarray
+    support: np.ndarray
+    reaches: np.ndarray
+    edges: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @cached_property
+    def adjacency(self) -> csr_array:
+        return adjacency_of(self.edges, self.lengths, len(self))
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.bincount(self.edges.ravel(), minlength=len(self))
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return edge_lengths(self.centres, self.edges)
+
+    @cached_property
+    def pieces(self) -> np.ndarray:
+        """(M,) each node's connected component."""
+        return connected_components(self.adjacency, directed=False)[1].astype(np.int64)
+
+    @cached_property
+    def piece_lengths(self) -> np.ndarray:
+        """Each piece's length, with its ends, so that even a lone node has some."""
+        ends = 2 * self.piece_mean(self.sizes)
+        return np.bincount(self.pieces[self.edges[:, 0]], self.lengths, len(ends)) + ends
+
+    @cached_property
+    def piece_extents(self) -> np.ndarray:
+        """The length of a rod whose nodes would be spread as widely as each piece's."""
+        variances = (self.piece_mean(x * x) - self.piece_mean(x) ** 2 for x in self.centres.T)
+        return np.sqrt(12 * np.clip(sum(variances), 0, None))
+
+    @cached_property
+    def first_neighbours(self) -> np.ndarray:
+        return np.append(self.adjacency.indices, 0)[self.adjacency.indptr[:-1]].astype(np.int64)
+
+    def piece_mean(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.pieces, values) / np.bincount(self.pieces)
+
+    def keeping(self, kept: np.ndarray) -> "Wire":
+        """Only the nodes under a mask, and the edges among them."""
+        edges = (np.cumsum(kept) - 1)[self.edges[kept[self.edges].all(axis=1)]]
+        return Wire(*[*(values[kept] for values in self._per_node()), edges])
+
+    def linked(self, pairs: np.ndarray) -> "Wire":
+        """With more edges. Long ones get nodes that no point supports."""
+        a, b = pairs.T
+        steps = np.ceil(edge_lengths(self.centres, pairs) / (1.1 * self.sizes[pairs].sum(axis=1)))
+        added = np.clip(steps, 1, 64).astype(np.int64) - 1
+        pair = np.repeat(np.arange(len(pairs)), added)
+        firsts = np.cumsum(added) - added
+        step = np.arange(len(pair)) - firsts[pair]
+        share = ((step + 1) / (added[pair] + 1))[:, None]
+        # From a tip into the side of something thicker, the bridge stays as thin as the tip.
+        origin, far = a[pair], np.where(self.degrees[b] > 1, a, b)[pair]
+        thickness = np.column_stack([self.radii, self.sizes])
+        radii, sizes = ((1 - share) * thickness[origin] + share * thickness[far]).T
+        centres = (1 - share) * self.centres[origin] + share * self.centres[b[pair]]
+        nothing = np.zeros(len(pair))
+        new = (
+            centres,
+            radii,
+            sizes,
+            self.directions[origin],
+            nothing,
+            nothing,
+            np.zeros((len(pair), 2)),
+        )
+        numbers = len(self) + np.arange(len(pair))
+        edges = [
+            self.edges,
+            np.column_stack([np.where(step == 0, origin, numbers - 1), numbers]),
+            np.column_stack([np.where(added == 0, a, len(self) + firsts + added - 1), b]),
+        ]
+        joined = (np.concatenate(both) for both in zip(self._per_node(), new, strict=True))
+        return Wire(*[*joined, np.concatenate(edges)])
+
+    def with_edges(self, edges: np.ndarray) -> "Wire":
+        return replace(self, edges=edges)
+
+    def _per_node(self) -> list[np.ndarray]:
+        return [getattr(self, column.name) for column in fields(self)[:-1]]
+
+
+def edge_lengths(centres: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    steps = centres[edges[:, 0]] - centres[edges[:, 1]]
+    return np.sqrt(np.vecdot(steps, steps))
+
+
+def adjacency_of(edges: np.ndarray, lengths: np.ndarray, count: int) -> csr_array:
+    """A symmetric matrix of lengths, with 64-bit indices so that kernels compile once."""
+    rows, columns = np.concatenate([edges, edges[:, ::-1]]).T
+    order = np.argsort(rows * count + columns)
+    starts = np.append(0, np.cumsum(np.bincount(rows, minlength=count)))
+    return csr_array((np.tile(lengths + 1e-300, 2)[order], columns[order], starts), (count, count))
+
+
+def best_of_each(groups: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The row with the least cost in each group, in the groups' order."""
+    order = np.lexsort((costs, groups))
+    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
