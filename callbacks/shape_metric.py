@@ -1,7 +1,8 @@
 """Scores kept as one row per shape id, so that any number of devices gives the same means."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -13,8 +14,11 @@ from skelight.batch import Prediction
 
 @dataclass
 class Row:
+    """`samples` are whatever else a figure over all shapes needs."""
+
     category: str
     scores: dict[str, float]
+    samples: list[Any] = field(default_factory=list)
 
 
 class ShapeMetric(Callback):
@@ -27,6 +31,18 @@ class ShapeMetric(Callback):
         """One shape's scores. Leave out any that this shape has no truth for."""
         raise NotImplementedError
 
+    def row(self, prediction: Prediction) -> Row:
+        return Row(prediction.shape.category, self.score(prediction))
+
+    def pooled(self, rows: Iterable[Row]) -> dict[str, float]:
+        """The figures to log. Override this for one that is no mean over shapes."""
+        columns = defaultdict(list)
+        for row in rows:
+            for name, value in row.scores.items():
+                columns[name].append(value)
+                columns[f"{name}/{row.category}"].append(value)
+        return {name: fmean(values) for name, values in columns.items()}
+
     def on_validation_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.rows = {}
 
@@ -34,7 +50,7 @@ class ShapeMetric(Callback):
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any
     ) -> None:
         for prediction in outputs:
-            self.rows[prediction.shape.id] = Row(prediction.shape.category, self.score(prediction))
+            self.rows[prediction.shape.id] = self.row(prediction)
 
     def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.world_size > 1:
@@ -42,13 +58,8 @@ class ShapeMetric(Callback):
             shares: list[Any] = [None] * trainer.world_size
             torch.distributed.all_gather_object(shares, self.rows)
             self.rows = {name: row for share in shares for name, row in share.items()}
-        columns = defaultdict(list)
-        for row in self.rows.values():
-            for name, value in row.scores.items():
-                columns[name].append(value)
-                columns[f"{name}/{row.category}"].append(value)
-        for name, values in sorted(columns.items()):
-            pl_module.log(f"{split_of(trainer)}/{name}", fmean(values), sync_dist=True)
+        for name, value in sorted(self.pooled(self.rows.values()).items()):
+            pl_module.log(f"{split_of(trainer)}/{name}", float(value), sync_dist=True)
 
     on_test_epoch_start = on_validation_epoch_start
     on_test_batch_end = on_validation_batch_end

@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from lightning.pytorch import LightningDataModule
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 import skelight
-from skelight.batch import PLACED_FIELDS, POINT_FIELDS, Batch, Shape
+from skelight.batch import PLACED_FIELDS, POINT_FIELDS, WHOLE_FIELDS, Batch, Shape
 from skelight.errors import SkelightError, blaming
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import Sampler
@@ -34,7 +34,7 @@ class CloudDataModule(LightningDataModule):
     """A subclass lists its shapes in `find` and reads one in `load`.
 
     Args:
-        points: the most points per shape.
+        points: the most points per shape. None keeps every point, uncleaned, as curves need.
         sampler: how they are chosen.
         remove_outliers: drop tiny clusters far from the object. Duplicates always go.
         augment: turn and mirror training shapes by the symmetries of a cube.
@@ -51,7 +51,7 @@ class CloudDataModule(LightningDataModule):
 
     def __init__(
         self,
-        points: int = 2000,
+        points: int | None = 2000,
         sampler: Sampler = "farthest",
         remove_outliers: bool = True,
         augment: bool = False,
@@ -88,6 +88,10 @@ class CloudDataModule(LightningDataModule):
             self._shapes[split] = cache.load(self._cached(split)) if self._items[split] else []
         return self._shapes[split]
 
+    def training_set(self) -> Dataset:
+        """The training shapes by (epoch, index)."""
+        return TrainingShapes(self.shapes("train"), self.seed, self.augment)
+
     def prepare_data(self) -> None:
         stage = self.trainer.state.fn if self.trainer else None
         for split in _SPLITS_OF_STAGE[stage.value] if stage else self._items:
@@ -96,12 +100,13 @@ class CloudDataModule(LightningDataModule):
 
     def setup(self, stage: str) -> None:
         for split in _SPLITS_OF_STAGE[stage]:
-            if not self.shapes(split):
+            shapes: Any = self.training_set() if split == "train" else self.shapes(split)
+            if len(shapes) == 0:
                 sizes = ", ".join(f"{name} {len(items)}" for name, items in self._items.items())
                 raise SkelightError(f"{type(self).__name__} has no {split} shapes ({sizes})")
 
     def train_dataloader(self) -> DataLoader:
-        shapes = TrainingShapes(self.shapes("train"), self.seed, self.augment)
+        shapes = self.training_set()
         ranks, rank = (
             (self.trainer.world_size, self.trainer.global_rank) if self.trainer else (1, 0)
         )
@@ -163,7 +168,7 @@ class CloudDataModule(LightningDataModule):
             name: values[prepared.source]
             for name, values in loaded.cloud.attributes.items()
             if name in POINT_FIELDS
-        } | {"axis": loaded.axis, "joints": loaded.joints}
+        } | {name: getattr(loaded, name) for name in WHOLE_FIELDS}
         for name in PLACED_FIELDS:
             if (rows := fields.get(name)) is not None:
                 fields[name] = prepared.frame.normalise(rows).astype(np.float32)

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from skelight.batch import PLACED_FIELDS, POINT_FIELDS, Shape
+from skelight.batch import POINT_FIELDS, WHOLE_FIELDS, Shape
 from skelight.errors import blaming, unreadable_as
 from skelight.geometry.frame import Frame
 from skelight.io.atomic import replacing
 
 from .items import Item
 
-_FIELDS = sorted({*POINT_FIELDS, *PLACED_FIELDS})
+_FIELDS = (*POINT_FIELDS, *WHOLE_FIELDS)
 _ABSENT = -1
 
 

@@ -34,7 +34,7 @@ def turned(shape: Shape, rng: np.random.Generator) -> Shape:
     """The shape under one of a cube's 48 symmetries, which keep it normalised."""
     order, signs = rng.permutation(3), rng.choice([-1, 1], 3)
     moved = {}
-    for name in PLACED_FIELDS:
+    for name in (*PLACED_FIELDS, "directions"):
         if (rows := getattr(shape, name)) is not None:
             moved[name] = rows.copy()
             moved[name][:, :3] = rows[:, order] * signs

@@ -70,6 +70,6 @@ class GeneratedSolids(CloudDataModule):
     def load(self, item: Item) -> Loaded:
         rng = np.random.default_rng([int(number) for number in item.key])
         for_scoring = not item.id.startswith("train")
-        scan = generate_scan(rng, item.category, self.preprocessing.points, for_scoring)
+        scan = generate_scan(rng, item.category, self.preprocessing.points or 2000, for_scoring)
         truth = {"balls": scan.balls, "on_surface": scan.on_surface}
         return Loaded(Cloud(scan.points, attributes=truth), axis=scan.axis)

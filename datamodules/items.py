@@ -27,11 +27,14 @@ class Item:
 
 @dataclass
 class Loaded:
-    """A shape in its own frame. The cloud's attributes may hold `labels`, `balls`, `on_surface`."""
+    """A shape in its own frame. The cloud's attributes may hold `Shape`'s per-point fields."""
 
     cloud: Cloud
     axis: np.ndarray | None = None
     joints: np.ndarray | None = None
+    axis_edges: np.ndarray | None = None
+    forks: np.ndarray | None = None
+    fork_angles: np.ndarray | None = None
 
 
 def shuffled(names: Sequence[str], seed: int) -> list[str]:

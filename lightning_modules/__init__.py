@@ -1,7 +1,8 @@
 """The methods' training steps and optimisers. Their networks live in the library."""
 
+from .axis_field import AxisField
 from .baseline import MedialBaseline
 from .link_gae import LinkGAE
 from .skeleton_point import SkeletonPoint
 
-__all__ = ["LinkGAE", "MedialBaseline", "SkeletonPoint"]
+__all__ = ["AxisField", "LinkGAE", "MedialBaseline", "SkeletonPoint"]

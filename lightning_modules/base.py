@@ -9,9 +9,8 @@ from torch import Tensor
 from skelight.batch import Batch, Prediction
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import Preprocessing
-from skelight.medial.model import MedialModel
 from skelight.nets.blocks import full_precision
-from skelight.weights import RECORD_KEY, make_record
+from skelight.weights import RECORD_KEY, Model, make_record
 
 
 class ShapeModule(LightningModule):
@@ -41,7 +40,7 @@ class ShapeModule(LightningModule):
 class TrainableModule(ShapeModule):
     """Minimises the entry `loss` of `losses`, and writes checkpoints that `extract` can read."""
 
-    model: MedialModel
+    model: Model
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         raise NotImplementedError

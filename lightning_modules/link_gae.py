@@ -9,6 +9,7 @@ from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from skelight.batch import Batch, Prediction
+from skelight.errors import SkelightError
 from skelight.medial import links
 from skelight.medial.graph_steps import GraphSteps
 from skelight.medial.heads import Spheres
@@ -39,6 +40,7 @@ class LinkGAE(TrainableModule):
     """
 
     is_trained = False
+    model: MedialModel
 
     def __init__(
         self,
@@ -52,7 +54,10 @@ class LinkGAE(TrainableModule):
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
-        frozen = load_weights(weights, encoder).model.points.requires_grad_(False)
+        parent = load_weights(weights, encoder).model
+        if not isinstance(parent, MedialModel):
+            raise SkelightError(f"{weights}: these are {parent.kind} weights, not medial ones")
+        frozen = parent.points.requires_grad_(False)
         steps = GraphSteps("priors", prune, triangles, fit_steps)
         self.model = MedialModel(frozen, steps, LinkNetwork(frozen.sphere_channels, widths))
         self._remembered: dict[bytes, list[Tensor]] = {}

@@ -17,9 +17,8 @@ from skelight.medial.model import MedialModel
 from skelight.medial.point_network import Head, PointNetwork
 from skelight.medial.self_training import fitted_balls
 from skelight.nets.blocks import full_precision
-from skelight.nets.loading import is_own_encoder
 from skelight.skeleton import Skeleton
-from skelight.weights import load_weights
+from skelight.weights import start_from
 
 from . import optimisers
 from .base import TrainableModule
@@ -51,6 +50,8 @@ class SkeletonPoint(TrainableModule):
         schedule: of the learning rate.
     """
 
+    model: MedialModel
+
     def __init__(
         self,
         encoder: str = "skelight.nets.MultiScaleEncoder",
@@ -77,13 +78,7 @@ class SkeletonPoint(TrainableModule):
         self.model = MedialModel(network, GraphSteps(links, False, triangles, fit_steps))
         self.is_trained = weights is not None
         if weights is not None:
-            start = load_weights(weights, None if is_own_encoder(encoder) else encoder).model.points
-            try:
-                network.load_state_dict(start.state_dict())
-            except RuntimeError as error:
-                raise SkelightError(
-                    f"the weights {weights} belong to another network: {start.arguments}"
-                ) from error
+            start_from(network, weights, encoder)
 
     def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
         settings = {name: self.hparams[name] for name in ("optimiser", "learning_rate", "schedule")}

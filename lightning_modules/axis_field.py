@@ -1,0 +1,83 @@
+"""Curve skeletons from a field of votes."""
+
+from typing import Any
+
+import torch
+from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
+from torch import Tensor
+
+from skelight.batch import Batch, Prediction, Shape
+from skelight.curve.model import CurveModel
+from skelight.curve.network import FieldNetwork
+from skelight.curve.targets import field_losses, training_cells
+from skelight.errors import SkelightError
+from skelight.nets.blocks import full_precision
+from skelight.weights import start_from
+
+from . import optimisers
+from .base import TrainableModule
+
+
+class AxisField(TrainableModule):
+    """Gives each part of a cloud its offset to the axis, a radius, a direction and a label.
+
+    It learns from shapes whose points carry their true `balls`, `directions` and `labels`.
+
+    Args:
+        encoder: a class path. `skelight.nets` states the contract.
+        encoder_args: its keyword arguments, as plain values.
+        weights: a checkpoint to start from, or `curve` for the shipped weights.
+        cells: about the most cells that a training shape is divided into.
+        tree: score and predict rooted trees, without loops.
+        up: the axis that picks the root.
+        optimiser: Muon learns faster in short runs.
+        learning_rate: its peak.
+        schedule: of the learning rate.
+    """
+
+    model: CurveModel
+
+    def __init__(
+        self,
+        encoder: str = "skelight.nets.CellEncoder",
+        encoder_args: dict[str, Any] | None = None,
+        weights: str | None = None,
+        cells: int = 2500,
+        tree: bool = False,
+        up: str = "z",
+        optimiser: optimisers.Optimiser = "muon",
+        learning_rate: float = 0.005,
+        schedule: optimisers.Schedule = "cosine",
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters()
+        self.model = CurveModel(FieldNetwork(encoder, encoder_args or {}))
+        self.is_trained = weights is not None
+        if weights is not None:
+            start_from(self.model.points, weights, encoder)
+
+    def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
+        settings = {name: self.hparams[name] for name in ("optimiser", "learning_rate", "schedule")}
+        return optimisers.configure(self, steps=self.trainer.estimated_stepping_batches, **settings)
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        each = [self._losses_of(shape) for shape in batch.shapes]
+        return {name: torch.stack([terms[name] for terms in each]).mean() for name in each[0]}
+
+    def answer(self, single: Batch, scored: bool) -> Prediction:
+        shape = single.shapes[0]
+        points = shape.points.astype(float)
+        try:
+            skeleton = self.model.skeleton(points, tree=self.hparams["tree"], up=self.hparams["up"])
+        except SkelightError as error:
+            raise SkelightError(f"{shape.id}: {error}") from error
+        has_truth = scored and shape.directions is not None
+        scores = {"loss": self._losses_of(shape)["loss"].item()} if has_truth else {}
+        return Prediction(shape, skeleton, scores)
+
+    def _losses_of(self, shape: Shape) -> dict[str, Tensor]:
+        cells, targets = training_cells(shape, self.hparams["cells"], self.device)
+        draft = self.model.points.draft(cells)
+        field = self.model.points.conclude(cells, draft)
+        with full_precision(field.offsets):
+            return field_losses(draft, field, targets)
