@@ -1,4 +1,5 @@
 import struct
+import tracemalloc
 import warnings
 
 import laspy
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skelight import SkelightError, read
+from skelight.io import limits
 
 POINTS = np.array(
     [[512345.125, 5e6, 1.5], [512346.5, 5000001.25, -2], [3, 4.75, 5], [6, 7, 8.5], [2, 1, 0]]
@@ -121,6 +123,53 @@ def test_las_keeps_map_coordinates_and_notices_a_cut(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[:-34])
     with pytest.raises(SkelightError, match=path.name):
         read(path)
+
+
+def test_a_missing_texture_or_material_file_is_no_fault(tmp_path):
+    mesh = "usemtl bark\n" + rows("v {x} {y} {z}") + "vt 0 0\nf 1/1 2/1 3/1\nf 1/1 2/1 4/1 5/1\n"
+    saved(tmp_path, "here.mtl", "newmtl bark\nmap_Kd gone.png\n")
+    for library in ("here.mtl", "gone.mtl"):
+        cloud = read(saved(tmp_path, "a.obj", f"mtllib {library}\n{mesh}"))
+        assert len(cloud.faces) == 3 and sorted(cloud.points.tolist()) == sorted(POINTS.tolist())
+
+
+def boastful(suffix, folder, claim):
+    """A small file whose header claims that many points or triangles."""
+    path = folder / f"a.{suffix}"
+    if suffix in ("las", "laz"):
+        las = laspy.create(file_version="1.2")
+        las.x, las.y, las.z = np.ones((3, 5))
+        las.write(path)
+        return path.read_bytes()[:107] + struct.pack("<I", claim) + path.read_bytes()[111:]
+    if suffix == "npy":
+        np.save(path, POINTS)
+        return path.read_bytes().replace(b"(5, 3), }" + b" " * 8, b"(%d, 3), }" % claim)
+    return {
+        "ply": ply("binary_little_endian").replace(b"vertex 5", b"vertex %d" % claim),
+        "pcd": pcd("binary_compressed").replace(b"POINTS 6", b"POINTS %d" % claim),
+        "off": MESHES["glued.off"].replace(b"OFF5", b"OFF%d" % claim),
+        "pts": f"{claim}\n" + rows("{x} {y} {z}"),
+        "stl": bytes(80) + struct.pack("<I", claim) + bytes(100),
+    }[suffix]
+
+
+@pytest.mark.parametrize("suffix", ["las", "laz", "npy", "ply", "pcd", "off", "pts", "stl"])
+def test_a_header_that_claims_too_much_is_refused_without_allocating_it(tmp_path, suffix):
+    path = saved(tmp_path, f"a.{suffix}", boastful(suffix, tmp_path, 150_000_000))
+    tracemalloc.start()
+    try:
+        with pytest.raises(SkelightError, match=r"cut off|cannot be read as LAZ"):
+            read(path)
+        assert tracemalloc.get_traced_memory()[1] < 1e8
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", ["big.ply", "glued.off", "binary.pcd", "plain.csv"])
+def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(limits, "MOST_POINTS", 4)
+    with pytest.raises(SkelightError, match=r"over 4 .*, the limit"):
+        read(saved(tmp_path, name, (MESHES | CLOUDS)[name]))
 
 
 def test_numpy_files(tmp_path):

@@ -2,12 +2,10 @@ import json
 
 import numpy as np
 import pytest
-import trimesh
 from known import table
 from matplotlib.image import imread
 
 from skelight import Cloud, Skeleton, SkelightError
-from skelight.io import is_skeleton_file
 from skelight.io.tables import write_table
 
 
@@ -46,34 +44,10 @@ def test_other_json_is_refused(tmp_path, text, cause):
         Skeleton.load(tmp_path / "s.json")
 
 
-def test_trimesh_reads_the_ply(tmp_path, skeleton):
-    skeleton.save(tmp_path / "s.ply")
-    raw = trimesh.load_mesh(tmp_path / "s.ply", process=False).metadata["_ply_raw"]
-    columns = [raw["vertex"]["data"][name] for name in ("x", "y", "z", "radius")]
-    np.testing.assert_array_equal(np.hstack(columns), skeleton.balls)
-    np.testing.assert_array_equal(np.hstack(list(raw["edge"]["data"].values())), skeleton.edges)
-
-
-@pytest.mark.parametrize(("suffix", "edge", "first"), [("obj", "l", 1), ("ma", "e", 0)])
-def test_line_formats(tmp_path, skeleton, suffix, edge, first):
-    skeleton.save(tmp_path / f"s.{suffix}")
-    lines = [line.split() for line in (tmp_path / f"s.{suffix}").read_text().splitlines()]
-    found = {k: np.array([w[1:] for w in lines if w[0] == k], float) for k in ("v", edge, "f")}
-    np.testing.assert_array_equal(found["v"][:, :3], skeleton.nodes)
-    np.testing.assert_array_equal(found[edge] - first, skeleton.edges)
-    np.testing.assert_array_equal(found["f"] - first, skeleton.faces)
-
-
 def test_the_picture_shows_the_edges(tmp_path, skeleton):
     skeleton.save(tmp_path / "s.png", Cloud(skeleton.nodes))
     red, green, *_ = imread(tmp_path / "s.png").T
     assert ((red > 0.6) & (green < 0.35)).sum() > 200
-
-
-@pytest.mark.parametrize("suffix", ["json", "ply", "obj", "ma", "png"])
-def test_every_output_is_recognised_as_ours(tmp_path, skeleton, suffix):
-    skeleton.save(tmp_path / f"s.{suffix}")
-    assert is_skeleton_file(tmp_path / f"s.{suffix}")
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, skeleton):

@@ -1,6 +1,8 @@
 """Readers and writers, by suffix."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -8,14 +10,19 @@ from skelight.cloud import Cloud
 from skelight.errors import SkelightError, blaming, unreadable_as
 from skelight.io.arrays import read_npy, read_npz
 from skelight.io.atomic import replacing
+from skelight.io.glb import write_glb
+from skelight.io.labelled import write_labelled
 from skelight.io.las import read_las
+from skelight.io.measured import HEADERS, write_edges, write_main_table, write_measured, write_nodes
 from skelight.io.meshes import read_mesh
 from skelight.io.off import read_off
+from skelight.io.page import write_html
 from skelight.io.pcd import read_pcd
 from skelight.io.picture import write_png
 from skelight.io.ply import read_ply
 from skelight.io.skeleton_json import FORMAT, write_json
 from skelight.io.skeleton_meshes import write_ma, write_obj, write_ply
+from skelight.io.swc import write_swc
 from skelight.io.text import read_text
 from skelight.skeleton import Skeleton
 
@@ -37,12 +44,29 @@ READERS: dict[str, Callable[[Path], Cloud]] = {
     ".xyz": read_text,
 }
 
-WRITERS: dict[str, Callable[[Skeleton, Path, Cloud | None, str], None]] = {
-    ".json": lambda skeleton, path, cloud, up: write_json(skeleton, path),
-    ".ma": lambda skeleton, path, cloud, up: write_ma(skeleton, path),
-    ".obj": lambda skeleton, path, cloud, up: write_obj(skeleton, path),
-    ".ply": lambda skeleton, path, cloud, up: write_ply(skeleton, path),
+Writer = Callable[[Skeleton, Path, Cloud | None, str], None]
+
+
+def _plain(writer: Callable[[Skeleton, Path], None]) -> Writer:
+    return lambda skeleton, path, cloud, up: writer(skeleton, path)
+
+
+WRITERS: dict[str, Writer] = {
+    ".json": _plain(write_json),
+    ".glb": _plain(write_glb),
+    ".html": write_html,
+    ".ma": _plain(write_ma),
+    ".obj": _plain(write_obj),
+    ".ply": _plain(write_ply),
     ".png": write_png,
+    ".swc": _plain(write_swc),
+    ".csv": _plain(write_main_table),
+    ".nodes.csv": _plain(write_nodes),
+    ".edges.csv": _plain(write_edges),
+    ".summary.csv": _plain(partial(write_measured, "summary")),
+    ".branches.csv": _plain(partial(write_measured, "branches")),
+    ".cylinders.csv": _plain(partial(write_measured, "cylinders")),
+    ".labels.ply": lambda skeleton, path, cloud, up: write_labelled(skeleton, path, cloud),
 }
 
 
@@ -60,10 +84,13 @@ def read(path: str | PathLike[str]) -> Cloud:
             return reader(path)
 
 
-def write(skeleton: Skeleton, path: Path, cloud: Cloud | None = None, up: str = "z") -> None:
-    """Write a skeleton whole or not at all."""
+def write(
+    skeleton: Skeleton, path: Path, cloud: Cloud | None, up: str, suffix: str | None = None
+) -> None:
+    """Write a skeleton whole or not at all. The longest known ending of the name is its format."""
     with blaming(path):
-        writer = WRITERS.get(path.suffix.lower())
+        endings = filter(f".{path.name}".lower().endswith, WRITERS)
+        writer = WRITERS.get(suffix or max(endings, key=len, default=""))
         if writer is None:
             raise SkelightError(f"unknown format; the known ones are {', '.join(WRITERS)}")
         with replacing(path) as draft:
@@ -83,9 +110,12 @@ def find_clouds(folder: Path) -> list[Path]:
 
 
 def is_skeleton_file(path: Path) -> bool:
-    """Whether skelight wrote it. Every format but `.ma` has room for a mark near its start."""
+    """Whether skelight wrote it. Most formats have room for a mark near their start."""
     try:
         with path.open("rb") as file:
-            return path.suffix == ".ma" or FORMAT.encode() in file.read(128)
+            start = file.read(128).decode("latin-1")
     except OSError:
         return False
+    if path.suffix == ".ma":  # which is also the suffix of Maya's scenes
+        return re.match(r"\d+ \d+ \d+\r?\nv ", start) is not None
+    return start.startswith(HEADERS) if path.suffix == ".csv" else FORMAT in start

@@ -1,11 +1,15 @@
 """NumPy's files, and arrays in memory."""
 
+import math
 from pathlib import Path
+from typing import IO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
+from skelight.io.limits import require_rows
 
 _POINT_KEYS = ("points", "xyz", "vertices", "pos")
 
@@ -23,6 +27,8 @@ def from_array(array: np.ndarray, faces: np.ndarray | None = None) -> Cloud:
 
 
 def read_npy(path: Path) -> Cloud:
+    with path.open("rb") as file:
+        _require_whole(file, path.stat().st_size)
     return from_array(np.load(path))
 
 
@@ -33,4 +39,16 @@ def read_npz(path: Path) -> Cloud:
             raise SkelightError(
                 f"cannot tell which of {', '.join(archive)} holds the points; name it 'points'"
             )
+        with archive.zip.open(member := f"{keys[0]}.npy") as file:
+            _require_whole(file, archive.zip.getinfo(member).file_size)
         return from_array(archive[keys[0]])
+
+
+def _require_whole(file: IO[bytes], size: int) -> None:
+    """NumPy would allocate whatever the header claims."""
+    is_first = npy.read_magic(file) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(file)
+    rows = max(math.prod(shape[:-1] if len(shape) > 1 and not dtype.names else shape), 1)
+    row_bytes = max(math.prod(shape) * dtype.itemsize // rows, 1)
+    if 0 not in shape and not dtype.hasobject:
+        require_rows("points", rows, (size - file.tell()) // row_bytes)

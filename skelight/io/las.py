@@ -1,11 +1,14 @@
 """LAS and LAZ."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
+from skelight.io.limits import require_rows, require_within_limit
+from skelight.io.meshes import joined
 
 _CHUNK = 1 << 21
 
@@ -14,12 +17,22 @@ def read_las(path: Path) -> Cloud:
     import laspy
 
     with laspy.open(path) as file:
-        promised = file.header.point_count
-        chunks = [
-            (np.column_stack([chunk.x, chunk.y, chunk.z]), np.array(chunk.classification))
-            for chunk in file.chunk_iterator(_CHUNK)
-        ]
-    if (found := sum(len(points) for points, _ in chunks)) < max(promised, 1):
-        raise SkelightError(f"the header promises {promised} points, and the file holds {found}")
-    points, classes = (np.concatenate(column) for column in zip(*chunks, strict=True))
+        header, promised = file.header, file.header.point_count
+        if not header.are_points_compressed:
+            room = path.stat().st_size - header.offset_to_point_data
+            require_rows("points", promised, max(room, 0) // header.point_format.size)
+        require_within_limit(promised)
+        chunks = [_columns(chunk) for chunk in file.chunk_iterator(_CHUNK)]
+    require_rows("points", promised, sum(len(points) for points, _ in chunks))
+    if not chunks:
+        raise SkelightError("there are no points")
+    points, classes = (joined(list(column)) for column in zip(*chunks, strict=True))
     return Cloud(points, attributes={"classification": classes})
+
+
+def _columns(chunk: Any) -> tuple[np.ndarray, np.ndarray]:
+    points = np.empty((len(chunk), 3))
+    for axis, name in enumerate("XYZ"):
+        np.multiply(chunk.array[name], chunk.scales[axis], out=points[:, axis])
+        points[:, axis] += chunk.offsets[axis]
+    return points, np.array(chunk.classification)

@@ -7,12 +7,15 @@ import numpy as np
 
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
+from skelight.io.limits import require_within_limit
 
 
 def read_mesh(path: Path) -> Cloud:
     import trimesh
 
-    return from_trimesh(trimesh.load_scene(path, process=False))
+    cloud = from_trimesh(trimesh.load_scene(path, process=False))
+    cloud.up = "y" if path.suffix.lower() in (".glb", ".gltf") else "z"
+    return cloud
 
 
 def from_trimesh(geometry: Any) -> Cloud:
@@ -20,17 +23,26 @@ def from_trimesh(geometry: Any) -> Cloud:
     import trimesh
 
     scene = geometry if isinstance(geometry, trimesh.Scene) else trimesh.Scene(geometry)
-    vertices, faces, start = [], [np.empty((0, 3), np.int64)], 0
+    vertices, faces, start = [], [], 0
     for node in scene.graph.nodes_geometry:
         transform, name = scene.graph[node]
         part = scene.geometry[name]
-        vertices.append(np.asarray(part.vertices) @ transform[:3, :3].T + transform[:3, 3])
+        vertices.append(np.asarray(part.vertices))
+        if (transform != np.eye(4)).any():
+            vertices[-1] = vertices[-1] @ transform[:3, :3].T + transform[:3, 3]
         if isinstance(part, trimesh.Trimesh):
-            faces.append(np.asarray(part.faces).reshape(-1, 3) + start)
+            own = np.asarray(part.faces).reshape(-1, 3)
+            faces.append(own + start if start else own)
         start += len(part.vertices)
+        require_within_limit(start)
     if not vertices:
         raise SkelightError("it holds no geometry, or is cut off")
-    return Cloud(np.concatenate(vertices), np.concatenate(faces), scene=scene)
+    return Cloud(joined(vertices), joined(faces) if faces else None, scene=scene)
+
+
+def joined(parts: list[np.ndarray]) -> np.ndarray:
+    """`np.concatenate`, which does not copy a lone part."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def triangulate(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -53,10 +65,3 @@ def polygons_from_lines(lines: list[str], skip: int = 0) -> np.ndarray:
             raise SkelightError(f"the face {line.strip()!r} lacks some of its corners")
         corners += words[1 : 1 + sizes[-1]]
     return triangulate(np.array(corners, dtype=np.int64), np.array(sizes))
-
-
-def require_rows(name: str, promised: int, found: int) -> None:
-    if not 0 <= promised <= found:
-        raise SkelightError(
-            f"the file is cut off: its header promises {promised} {name}, and it holds {found}"
-        )

@@ -9,17 +9,17 @@ import numpy as np
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io.arrays import from_array
-from skelight.io.meshes import require_rows
+from skelight.io.limits import LONGEST_HEADER, mapped, require_plausible, require_rows
 
 _MOST_COMPRESSION = 90  # LZF turns 3 bytes into at most 264
 
 
 def read_pcd(path: Path) -> Cloud:
-    data = path.read_bytes()
-    end = re.search(rb"^DATA[ \t]+(\w+)[ \t]*\r?\n", data, re.MULTILINE)
+    data = mapped(path)
+    end = re.compile(rb"^DATA[ \t]+(\w+)[ \t]*\r?\n", re.MULTILINE).search(data, 0, LONGEST_HEADER)
     if end is None:
         raise SkelightError("it has no complete PCD header")
-    lines = data[: end.start()].decode("utf-8-sig", "replace").splitlines()
+    lines = str(data[: end.start()], "utf-8-sig", "replace").splitlines()
     header = {words[0]: words[1:] for words in map(str.split, lines) if words}
     count, body, encoding = int(header["POINTS"][0]), data[end.end() :], end[1].decode()
     if count == 0:
@@ -27,7 +27,8 @@ def read_pcd(path: Path) -> Cloud:
     names = [f"_{i}" if name == "_" else name for i, name in enumerate(header["FIELDS"])]
     shapes = [(int(repeats),) for repeats in header.get("COUNT", ["1"] * len(names))]
     if encoding == "ascii":
-        rows = [line for line in body.decode("ascii").splitlines() if line.strip()]
+        require_plausible("points", count, len(body))
+        rows = [line for line in str(body, "ascii").splitlines() if line.strip()]
         require_rows("points", count, len(rows))
         return from_array(np.loadtxt(rows, list(zip(names, "d" * len(names), shapes, strict=True))))
     types = [f"<{t.lower()}{size}" for t, size in zip(header["TYPE"], header["SIZE"], strict=True)]
@@ -40,7 +41,7 @@ def read_pcd(path: Path) -> Cloud:
     raise SkelightError(f"unknown encoding {encoding!r}")
 
 
-def _decompress(body: bytes, record: np.dtype, count: int) -> np.ndarray:
+def _decompress(body: memoryview, record: np.dtype, count: int) -> np.ndarray:
     """The block holds each field's values together, so it is one record of long fields."""
     import lzf
 
@@ -50,4 +51,6 @@ def _decompress(body: bytes, record: np.dtype, count: int) -> np.ndarray:
     columns = [
         (name, record[name].base, (count, *record[name].shape)) for name in record.names or ()
     ]
-    return np.frombuffer(lzf.decompress(body[8 : 8 + packed], count * record.itemsize), columns, 1)
+    return np.frombuffer(
+        lzf.decompress(bytes(body[8 : 8 + packed]), count * record.itemsize), columns, 1
+    )

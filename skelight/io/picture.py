@@ -1,34 +1,48 @@
 """A picture of a skeleton inside its cloud."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from skelight.cloud import Cloud
+from skelight.curve.labels import Label
 from skelight.io.skeleton_json import FORMAT
+from skelight.io.tubes import edge_parts, label_colours, part_colours
 from skelight.skeleton import Skeleton
 
-_SHOWN_POINTS = 6000
+_SHOWN_POINTS = 15_000
 _VIEWS = {"oblique": (35, 22), "front": (0, 0), "top": (0, 90)}
 
 
 def write_png(skeleton: Skeleton, path: Path, cloud: Cloud | None, up: str) -> None:
     from matplotlib.figure import Figure  # a bare Figure needs no screen and no global state
 
-    points = None if cloud is None else _shown_points(cloud)
-    figure = Figure(figsize=(13, 4.8), layout="constrained")
+    shown = None if cloud is None else shown_points(skeleton, cloud, _SHOWN_POINTS)
+    figure = Figure(figsize=(13, 6 if skeleton.survey else 4.8), layout="constrained")
     for axes, (name, view) in zip(figure.subplots(1, len(_VIEWS)), _VIEWS.items(), strict=True):
-        nodes = draw(axes, skeleton, points, up, view)
+        nodes = draw(axes, skeleton, shown, up, view)
         axes.set_title(name)
-    figure.colorbar(nodes, ax=figure.axes, label="radius", shrink=0.6)
+    if skeleton.survey is None:
+        figure.colorbar(nodes, ax=figure.axes, label="radius", shrink=0.6)
     figure.savefig(path, dpi=110, metadata={"Software": FORMAT})
+
+
+def thumbnail(skeleton: Skeleton, up: str) -> bytes:
+    """A small PNG of the skeleton alone."""
+    from matplotlib.figure import Figure
+
+    figure, png = Figure(figsize=(3, 3)), BytesIO()
+    draw(figure.add_axes((0, 0, 1, 1)), skeleton, None, up)
+    figure.savefig(png, dpi=80)
+    return png.getvalue()
 
 
 def draw(
     axes: Any,
     skeleton: Skeleton,
-    points: np.ndarray | None,
+    shown: tuple[np.ndarray, np.ndarray] | None,
     up: str,
     view: tuple[float, float] = _VIEWS["oblique"],
 ) -> Any:
@@ -41,21 +55,36 @@ def draw(
     camera = np.roll(np.column_stack([right, upward]), "xyz".index(up) + 1, axis=0)
     origin = skeleton.nodes.mean(axis=0)
     nodes = (skeleton.nodes - origin) @ camera
-    if points is not None:
-        axes.scatter(*((points - origin) @ camera).T, s=2, c="0.6", alpha=0.6, linewidths=0)
-    axes.add_collection(
-        PolyCollection(list(nodes[skeleton.faces]), color="#f2a33c", alpha=0.35, lw=0)
-    )
-    axes.add_collection(LineCollection(list(nodes[skeleton.edges]), color="#b3261e", lw=0.9))
+    if shown is not None:
+        points, labels = (values[shown[1] != Label.STRAY] for values in shown)
+        colours = label_colours(labels) / 255
+        axes.scatter(*((points - origin) @ camera).T, s=1.5, c=colours, alpha=0.45, linewidths=0)
     axes.set(aspect="equal")
     axes.axis("off")
-    return axes.scatter(*nodes.T, s=12, c=skeleton.radii, vmin=0, linewidths=0, zorder=3)
+    if (survey := skeleton.survey) is None:
+        sheets = PolyCollection(list(nodes[skeleton.faces]), color="#f2a33c", alpha=0.35, lw=0)
+        axes.add_collection(sheets)
+        axes.add_collection(LineCollection(list(nodes[skeleton.edges]), color="#b3261e", lw=0.9))
+        return axes.scatter(*nodes.T, s=12, c=skeleton.radii, vmin=0, linewidths=0, zorder=3)
+    midribs = (survey.midribs - origin) @ camera
+    axes.add_collection(LineCollection(list(midribs), color="#1b7837", lw=0.7))
+    widths = 0.6 + 2 * skeleton.radii[skeleton.edges].min(axis=1) / skeleton.radii.max()
+    colours = np.where(survey.bridged[:, None], 0, part_colours(edge_parts(skeleton)) / 255)
+    edges = list(nodes[skeleton.edges])
+    axes.add_collection(LineCollection(edges, colors=colours, lw=widths, capstyle="round"))
+    return axes.scatter(*nodes[survey.roots].T, s=25, c="k", marker="s", zorder=3)
 
 
-def _shown_points(cloud: Cloud) -> np.ndarray:
+def shown_points(skeleton: Skeleton, cloud: Cloud, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """A fair sample of the cloud or of the mesh's surface, and its labels if they are known."""
     if cloud.faces is not None:
         from skelight.geometry.sampling import sample_surface
 
-        return sample_surface(cloud.points, cloud.faces, _SHOWN_POINTS)
-    count = min(len(cloud.points), _SHOWN_POINTS)
-    return cloud.points[np.random.default_rng(0).choice(len(cloud.points), count, replace=False)]
+        return sample_surface(cloud.points, cloud.faces, most), np.zeros(most, np.uint8)
+    count = len(cloud.points)
+    rows = np.random.default_rng(0).choice(count, min(count, most), replace=False)
+    labels = skeleton.survey.labels if skeleton.survey else None
+    known = labels is not None and len(labels) == count
+    return cloud.points[rows], labels[rows] if labels is not None and known else np.zeros(
+        len(rows), np.uint8
+    )

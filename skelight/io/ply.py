@@ -10,7 +10,8 @@ import numpy as np
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io.arrays import from_array
-from skelight.io.meshes import polygons_from_lines, require_rows, triangulate
+from skelight.io.limits import LONGEST_HEADER, mapped, require_plausible, require_rows
+from skelight.io.meshes import polygons_from_lines, triangulate
 
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _C_TYPES = {
@@ -48,12 +49,14 @@ class _Element:
 
 
 def read_ply(path: Path) -> Cloud:
-    data = path.read_bytes()
-    end = re.search(rb"^end_header[ \t]*\r?\n", data, re.MULTILINE)
+    data = mapped(path)
+    end = re.compile(rb"^end_header[ \t]*\r?\n", re.MULTILINE).search(data, 0, LONGEST_HEADER)
     if end is None:
         raise SkelightError("it has no complete PLY header")
-    byte_order, elements = _parse_header(data[: end.start()].decode("utf-8-sig", "replace"))
-    body = memoryview(data)[end.end() :]
+    byte_order, elements = _parse_header(str(data[: end.start()], "utf-8-sig", "replace"))
+    body = data[end.end() :]
+    for element in elements:
+        require_plausible(f"{element.name} rows", element.count, len(body))
     vertices, faces = _binary(body, elements) if byte_order else _ascii(body, elements)
     if vertices is None:
         raise SkelightError("there are no points")
@@ -113,7 +116,12 @@ def _binary(
             size = rows.nbytes
             if element.name == "face":
                 corners = rows[element.properties[element.corners_at].name]
-                faces = triangulate(corners.ravel(), np.full(len(corners), corners.shape[1]))
+                sizes = np.broadcast_to(corners.shape[1], len(corners))
+                faces = (
+                    corners.astype(np.int64)
+                    if corners.shape[1] == 3
+                    else triangulate(corners.ravel(), sizes)
+                )
         else:
             corners, sizes, size = _ragged_rows(body, element)
             if element.name == "face":

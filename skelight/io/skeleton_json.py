@@ -3,12 +3,26 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
+from skelight.curve.survey import Survey
 from skelight.errors import SkelightError, blaming, unreadable_as
 from skelight.skeleton import Skeleton
 
 FORMAT = "skelight-skeleton"
 VERSION = 1
 _ARRAYS = ("nodes", "radii", "edges", "faces")
+_SURVEY = (
+    "up",
+    "roots",
+    "branches",
+    "bridged",
+    "tops",
+    "tallies",
+    "ground",
+    "midribs",
+    "diameter_at",
+)
 
 
 def write_json(skeleton: Skeleton, path: Path) -> None:
@@ -20,6 +34,8 @@ def write_json(skeleton: Skeleton, path: Path) -> None:
         "names": skeleton.names,
         "provenance": skeleton.provenance,
     }
+    if skeleton.survey is not None:
+        document["survey"] = {k: np.asarray(getattr(skeleton.survey, k)).tolist() for k in _SURVEY}
     path.write_text(json.dumps(document, allow_nan=False) + "\n")
 
 
@@ -30,7 +46,9 @@ def read_skeleton(path: Path) -> Skeleton:
             raise SkelightError(f"its format is not {FORMAT!r}")
         if document["version"] > VERSION:
             raise SkelightError(f"it has version {document['version']}; upgrade skelight")
+        survey = document.get("survey")
         return Skeleton(
             **{name: document[name] for name in (*_ARRAYS, "kind", "names")},
             provenance=document.get("provenance", {}),
+            survey=survey and Survey(**{name: survey[name] for name in _SURVEY}),
         )

@@ -11,7 +11,7 @@ from skelight.skeleton import Skeleton
 def write_obj(skeleton: Skeleton, path: Path) -> None:
     """Vertices, lines and faces. OBJ has no place for the radii."""
     path.write_text(
-        f"# {FORMAT}\n"
+        f"# {FORMAT}\n# left out: radii\n"
         + _rows("v ", skeleton.nodes)
         + _rows("l ", skeleton.edges + 1)
         + _rows("f ", skeleton.faces + 1)

@@ -9,10 +9,15 @@ from skelight.io.atomic import replacing
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_table(rows: Sequence[Mapping[str, object]], path: Path) -> None:
+def write_table(
+    rows: Sequence[Mapping[str, object]], path: Path, columns: Sequence[str] = ()
+) -> None:
     """Write the rows under all their keys. Text that would run as a formula gets an apostrophe."""
-    columns = list(dict.fromkeys(key for row in rows for key in row))
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    columns = columns or list(dict.fromkeys(key for row in rows for key in row))
+    with (
+        replacing(path) as draft,
+        draft.open("w", newline="", encoding="utf-8", errors="replace") as file,
+    ):
         writer = csv.DictWriter(file, columns)
         writer.writeheader()
         writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)

@@ -2,17 +2,21 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from functools import partial
+from itertools import accumulate, islice, pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
-from skelight.io.meshes import require_rows
+from skelight.io import limits
+from skelight.io.limits import require_plausible, require_rows
 
 _PREAMBLE_LINES = 100
+_SHORTEST_ROW = 6  # bytes
 _AXIS_NAME = re.compile(
     r"(?:(?:points?|pos|position|coord)[ ._:]?)?([xyz])(?:\s*[(\[].*|_\w{1,5})?"
 )
@@ -51,23 +55,48 @@ class _Dialect:
 
 
 def read_text(path: Path) -> Cloud:
-    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
-    start, dialect = _first_row(lines)
-    above = [line for line in lines[:start] if not _is_blank(line)]
-    columns = _axis_columns(above, lines[start : start + _PREAMBLE_LINES], dialect)
-    rows = [line for line in lines[start:] if not _is_blank(line)]
-    if above and above[-1].strip().isdecimal():
-        require_rows("points", int(above[-1]), len(rows))
-    if dialect.decimal_comma and "," in "".join(rows):
-        rows = [row.replace(",", ".") for row in rows]
+    head = list(islice(_lines(path), 2 * _PREAMBLE_LINES))
+    start, dialect = _first_row(head)
+    above = [line for line in head[:start] if not _is_blank(line)]
+    columns = _axis_columns(above, head[start : start + _PREAMBLE_LINES], dialect)
+    promised = int(above[-1]) if above and above[-1].strip().isdecimal() else None
+    _require_room(path, promised)
+    load = partial(np.loadtxt, delimiter=dialect.delimiter, usecols=columns, quotechar='"', ndmin=2)
     try:
-        points = np.loadtxt(
-            rows, delimiter=dialect.delimiter, usecols=columns, quotechar='"', ndmin=2
-        )
-    except ValueError:
-        _name_bad_line(lines, start, dialect, columns)
-        raise
+        points = load(path, skiprows=start, encoding="utf-8-sig")
+    except ValueError:  # rows that NumPy cannot take as they are, which is twice as slow
+        rows = partial(_data_rows, path, start, promised is not None)
+        try:
+            points = load(
+                row.replace(",", ".") if dialect.decimal_comma else row for _, row in rows()
+            )
+        except ValueError:
+            _name_bad_line(rows(), dialect, columns)
+            raise
+    require_rows("points", promised or 0, len(points))
     return Cloud(points)
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield from (line.rstrip("\n") for line in file)
+
+
+def _data_rows(path: Path, start: int, has_counts: bool) -> Iterator[tuple[int, str]]:
+    """Numbered lines. A PTS file of several scans has a count above each."""
+    for number, line in islice(enumerate(_lines(path), 1), start, None):
+        if not (_is_blank(line) or (has_counts and line.strip().isdecimal())):
+            yield number, line
+
+
+def _require_room(path: Path, promised: int | None) -> None:
+    size = path.stat().st_size
+    require_plausible("points", promised or 0, size)
+    if size // _SHORTEST_ROW > limits.MOST_POINTS:
+        with path.open("rb") as file:
+            blocks = iter(partial(file.read, 1 << 22), b"")
+            for rows in accumulate(block.count(b"\n") for block in blocks):
+                limits.require_within_limit(rows)
 
 
 def _is_blank(line: str) -> bool:
@@ -128,9 +157,9 @@ def _counts_up(cells: tuple[str, ...]) -> bool:
     return all(int(after) == int(before) + 1 for before, after in pairwise(cells))
 
 
-def _name_bad_line(lines: list[str], start: int, dialect: _Dialect, columns: list[int]) -> None:
-    for number, line in enumerate(lines[start:], start + 1):
-        if _is_blank(line) or line.lstrip().startswith("#"):
+def _name_bad_line(rows: Iterator[tuple[int, str]], dialect: _Dialect, columns: list[int]) -> None:
+    for number, line in rows:
+        if line.lstrip().startswith("#"):
             continue
         cells = dialect.split(line)
         if len(cells) <= max(columns) or not all(dialect.is_number(cells[c]) for c in columns):

@@ -1,0 +1,48 @@
+"""The input's points with what each belongs to, as binary PLY."""
+
+from pathlib import Path
+
+import numpy as np
+
+from skelight.cloud import Cloud
+from skelight.errors import SkelightError
+from skelight.io.skeleton_json import FORMAT
+from skelight.io.tubes import label_colours, part_colours
+from skelight.skeleton import Skeleton
+
+_PLY_TYPES = {"float64": "double", "int32": "int", "uint8": "uchar"}
+
+
+def write_labelled(skeleton: Skeleton, path: Path, cloud: Cloud | None) -> None:
+    """Curves give `label` and `branch`; other kinds give the `node` whose ball is nearest."""
+    if cloud is None:
+        raise SkelightError("a labelled cloud needs the cloud: save(path, cloud)")
+    if (survey := skeleton.survey) is None:
+        from skelight.geometry.balls import deepest_balls
+
+        nodes = deepest_balls(
+            cloud.points - skeleton.nodes[0], skeleton.balls - [*skeleton.nodes[0], 0]
+        )[1]
+        given, colours = {"node": nodes.astype(np.int32)}, part_colours(nodes + 1)
+    else:
+        labels, branches = survey.labels, survey.point_branches
+        if labels is None or branches is None or len(labels) != len(cloud.points):
+            raise SkelightError("a labelled cloud needs a skeleton just extracted from that cloud")
+        given = {"label": labels, "branch": branches}
+        colours = np.where(branches[:, None] < 0, label_colours(labels), part_colours(branches))
+    names = ("x", "y", "z", "red", "green", "blue", *given)
+    columns = [*cloud.points.T, *colours.T, *given.values()]
+    types = [
+        (name, column.dtype.newbyteorder("<")) for name, column in zip(names, columns, strict=True)
+    ]
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"comment {FORMAT}",
+        f"element vertex {len(cloud.points)}",
+        *(f"property {_PLY_TYPES[dtype.name]} {name}" for name, dtype in types),
+        "end_header\n",
+    ]
+    with path.open("wb") as file:
+        file.write("\n".join(header).encode())
+        file.write(np.rec.fromarrays(columns, types).data)
