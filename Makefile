@@ -23,12 +23,14 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[wandb,dev]'
 	touch $@
 
-demo: install ## Train briefly, score, and extract a skeleton into demo/
+demo: install ## Train briefly, score, and extract a stool and a plant into demo/
 	rm -rf demo/fit demo/test
 	$(SKELIGHT) fit --config skeleton_point/generated --config overlays/demo --name fit
 	$(SKELIGHT) test --ckpt_path demo/fit/checkpoints/best.ckpt --name test
-	$(BIN)/python -m skelight.synthetic.example demo/stool.xyz
+	$(BIN)/python -m skelight.synthetic.example demo/stool.xyz demo/plant.xyz
 	$(SKELIGHT) extract demo/stool.xyz --kind medial --format png,ply --out demo/skeletons
+	$(SKELIGHT) extract demo/plant.xyz --format csv,png,html --out demo/skeletons
+	cat demo/skeletons/plant.summary.csv
 
 lint: install ## Run ruff and mypy
 	$(BIN)/ruff check .

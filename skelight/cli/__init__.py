@@ -29,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         options = _parser().parse_args(arguments)
         if options.encoder:
             _allow_local_classes()
-        if not extract.run(options):
+        from skelight.cli import batch
+
+        if not batch.run(options):
             sys.exit(1)
     except SkelightError as error:
         sys.exit(f"skelight: {error}")
