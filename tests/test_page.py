@@ -70,16 +70,19 @@ def test_a_batchs_pages_show_orbit_toggle_and_keep_names_as_text(page, cli):
     assert f"length {float(branch['length']):.4g}" in text
     page.locator(".traces", has_text="radii").locator(".legendtoggle").click()
     page.wait_for_function("view.data.find(trace => trace.name == 'radii').visible === true")
-    by_branch = trace(page, "skeleton", "line.colorscale")
-    page.locator(".updatemenu-button", has_text="radius").click()
-    assert trace(page, "skeleton", "line.colorscale") != by_branch
+    assert hover_text(page) == text  # through the tubes, as before through the cloud
     eye = "view._fullLayout.scene._scene.getCamera().eye.x"
     before = page.evaluate(eye)
     page.mouse.move(500, 300)
     page.mouse.down()
-    page.mouse.move(600, 300, steps=4)
+    for x in range(510, 600, 20):
+        page.wait_for_timeout(100)  # the camera drops moves that share a frame
+        page.mouse.move(x, 300)
     page.mouse.up()
     page.wait_for_function(f"Math.abs({eye} - {before}) > 0.1")
+    by_branch = trace(page, "skeleton", "line.colorscale")
+    page.locator(".updatemenu-button", has_text="radius").click()
+    assert trace(page, "skeleton", "line.colorscale") != by_branch
 
 
 def test_a_joints_name_is_text_on_hover(page, tmp_path):

@@ -18,6 +18,18 @@ MOST_POINTS = 100_000
 _MOST_TUBES = 15_000  # the thickest edges
 _MOST_MARKERS = 20_000
 _BRANCH_HOVER = ("branch", "order", "parent", "length", "radius", "angle", "volume")
+# plotly hovers on what is nearest, even if that has nothing to say, so a cloud hides its nodes.
+_HOVER_THROUGH = """
+const view = document.getElementById("view");
+function unblock() {
+  const scene = view._fullLayout.scene._scene.glplot;
+  for (const drawn of scene.objects)
+    if (drawn._trace.data.hoverinfo === "skip") drawn.drawPick = null;
+  scene.update();
+}
+unblock();
+view.on("plotly_afterplot", unblock);
+"""
 
 
 def write_html(skeleton: Skeleton, path: Path, cloud: Cloud | None, up: str) -> None:
@@ -53,7 +65,8 @@ def page(skeleton: Skeleton, cloud: Cloud | None, up: str) -> str:
         "responsive": True,
         "modeBarButtons": [["toImage", "resetCameraLastSave3d"]],
     }
-    view = go.Figure(traces, layout).to_html(config, full_html=False, div_id="view")
+    figure = go.Figure(traces, layout)
+    view = figure.to_html(config, post_script=_HOVER_THROUGH, full_html=False, div_id="view")
     title = str(skeleton.provenance.get("source", {}).get("name", "Skeleton"))
     return document(title, f'<main class="view">{view}</main>{table(summary_rows(skeleton))}')
 
