@@ -6,7 +6,7 @@ data:
   init_args:
     batch_size: 6
 trainer:
-  max_epochs: 24
+  max_epochs: 28
   gradient_clip_val: 1.0
   callbacks:
     - class_path: skelight.callbacks.AxisError

@@ -46,6 +46,7 @@ def thread_beads(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
         np.bincount(bead, weights[order]),
         np.bincount(bead, (chances * cells.counts)[order]),
         _reaches(votes, order, bead, centres, directions),
+        mean(votes.landmarks[order]),
         np.empty((0, 2), np.int64),
     )
     pairs = np.sort(np.stack(np.broadcast_arrays(bead[:, None], beads[near[order]])), axis=0)

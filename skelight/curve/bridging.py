@@ -23,6 +23,9 @@ _UNTAPERED = 0.88
 _MAJOR = 0.35  # of its piece's largest radius: an end that is no twig
 _BASE = 0.6  # likewise: an end that the rest of its piece may grow from
 _LIKE = 0.85  # a ratio of radii that may be chance
+_ENDED, _BROKEN = 0.5, 0.4
+_END_COST = 1.0
+_HOLE = 10.0
 _FRAGMENT = 0.25  # of the length of the piece that it joins
 
 
@@ -55,16 +58,21 @@ def _contacts(wire: Wire, offers: Offers) -> Verdict:
     touches = (offers.gaps < _CONTACT) & (offers.turns < _CONTACT_TURN)
     touches &= (offers.tapers > _UNTAPERED) | (_stoutness(wire, offers) > _MAJOR)
     fits = touches | ((offers.gaps < 3) & (meeting < _LOOPING_ENDS))
-    return np.minimum(meeting, 1 + offers.far + offers.turns), fits, fits
+    return np.minimum(meeting, 1 + offers.far + offers.turns), fits, fits & (offers.ended < _ENDED)
 
 
 def _facing_ends(wire: Wire, offers: Offers) -> Verdict:
     costs, near = _meeting(offers), offers.far < 1
     lengths = wire.piece_lengths[wire.pieces[[offers.tips, offers.targets],]].sum(axis=0)
     netted = _is_netted(wire)[wire.pieces[offers.tips]]
-    likely = netted | (_stoutness(wire, offers) > _MAJOR)
+    ended = (offers.ended + wire.tip_chances[offers.targets]) / 2
+    likely = netted | (_stoutness(wire, offers) > _MAJOR) | (ended < _BROKEN)
     joins = near & (costs < _JOINING_ENDS) & (offers.spans < 1.5 * lengths)
-    return costs, joins, near & likely & (costs < _LOOPING_ENDS + 0.5 * netted)
+    return (
+        costs,
+        joins,
+        near & likely & (costs + _END_COST * (ended - 0.6) < _LOOPING_ENDS + 0.5 * netted),
+    )
 
 
 def _sides(wire: Wire, offers: Offers) -> Verdict:
@@ -151,5 +159,5 @@ def _chosen(
 
 def _goes_round(wire: Wire, tip: int, target: int, span: float) -> bool:
     """Whether the way through the graph is long enough to enclose a hole."""
-    least = 2 * span + 4 * (wire.sizes[tip] + wire.sizes[target])
+    least = 2 * span + _HOLE * (wire.sizes[tip] + wire.sizes[target])
     return bool(dijkstra(wire.adjacency, indices=tip, limit=least)[target] > least)

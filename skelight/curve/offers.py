@@ -28,6 +28,7 @@ class Offers:
         radii: of the tip's end.
         thinning: the log of that over the target's radius.
         tapers: that radius over the mean back to the last fork.
+        ended: the chance that the branch truly ends at the tip.
     """
 
     tips: np.ndarray
@@ -40,6 +41,7 @@ class Offers:
     radii: np.ndarray
     thinning: np.ndarray
     tapers: np.ndarray
+    ended: np.ndarray
 
 
 def offers_of(wire: Wire) -> Offers:
@@ -78,6 +80,7 @@ def offers_of(wire: Wire) -> Offers:
         radii[end],
         np.log(radii[end] / np.where(other >= 0, radii[other], wire.radii[targets])),
         tapers[end],
+        wire.tip_chances[tips[end]],
     )
 
 

@@ -10,10 +10,12 @@ from skelight.geometry.neighbours import knn_arrays
 
 _NEARBY = 10
 _STUB = 0.7  # in its own sizes: what clears all else by less is not even the start of a branch
-_BRANCH = 1.3
+_BRANCH = 0.8
 # A branch also clears the rest by this share of its object, or else by so many more sizes.
 _OBJECT_SHARE, _SLENDER = 0.02, 7.0
 _LEAST_POINTS = 5.0
+# What is asked of a branch where the network is sure that none ends, and that one does.
+_NO_TIP, _SURE_TIP = 1.5, 0.3
 
 
 def without_fuzz(wire: Wire) -> Wire:
@@ -35,7 +37,10 @@ def _pruned(wire: Wire, in_sizes: float, extra: np.ndarray) -> Wire:
     nearby = knn_arrays(wire.centres, _NEARBY)[1]
     order = _tips_by_span(parents, depths, np.argsort(-depths), on_loops)
     needed = np.column_stack([in_sizes * wire.sizes, np.minimum(extra, _SLENDER * wire.sizes)])
-    arrays = wire.centres, wire.radii, wire.support, needed.sum(axis=1)
+    doubts = np.interp(
+        wire.tip_chances, [0, 1], [_NO_TIP, _SURE_TIP] if extra.any() else [1, _SURE_TIP]
+    )
+    arrays = wire.centres, wire.radii, wire.support, needed.sum(axis=1), doubts
     return wire.keeping(_standing_out(*arrays, parents, order, len(on_loops), nearby))
 
 
@@ -74,6 +79,7 @@ def _standing_out(
     radii: np.ndarray,
     support: np.ndarray,
     needed: np.ndarray,
+    doubts: np.ndarray,
     parents: np.ndarray,
     tips: np.ndarray,
     certain: int,
@@ -93,7 +99,7 @@ def _standing_out(
                     clear = min(clear, distance(centres, node, other) - radii[other])
             clearest, points = max(clearest, clear), points + support[node] * (clear > 0)
             node = parents[node]
-        stands_out = clearest * (seen + unseen) > need and points >= _LEAST_POINTS
+        stands_out = clearest * (seen + unseen) > need * doubts[tip] and points >= _LEAST_POINTS
         if host < 0 or rank < certain or (stands_out and 3 * seen > unseen):
             node = tip
             while node != host:

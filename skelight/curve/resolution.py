@@ -5,7 +5,7 @@ import numpy as np
 from skelight.geometry.octree import Cells
 
 LEAST_MEAN_COUNT = 1.6
-LEAF_DETAIL = 0.25  # a leaf is divided like a tube of this share of its half-width
+LEAF_DETAIL = 0.35  # a leaf is divided like a tube of this share of its half-width
 SIDE_SHARE = 0.6  # of a cell's side: the least detail that cells of that side resolve
 _SIDE_IN_RADII = 2.0
 _LEAST_COUNT_TO_SPLIT = 5

@@ -19,6 +19,7 @@ from skelight.geometry.octree import Cells, Octree
 _WOOD, _LEAF, _STRAY = int(Label.WOOD), int(Label.LEAF), int(Label.STRAY)
 _LEAF_WEIGHT = 0.25
 _LANDMARK = 2.2
+_OVERDONE = 0.3  # of the shapes
 _NO_DETAIL = 4.0  # in sides: for cells of ground and of strays
 
 
@@ -35,7 +36,11 @@ class Targets:
 
 
 def training_cells(shape: Shape, most: int, device: torch.device) -> tuple[Cells, Targets]:
-    """Cells as `resolution` might leave them at any stage, but divided by the truth."""
+    """Cells as `resolution` might leave them at any stage, but divided by the truth.
+
+    Some are divided too finely, or the network would take fine cells as the sign of a leaf, and
+    divide them further. Only a part of those shapes is kept.
+    """
     if shape.balls is None or shape.directions is None or shape.labels is None:
         raise SkelightError(f"{shape.id} has no true balls, directions and labels to learn from")
     if shape.axis is None or shape.axis_edges is None:
@@ -47,12 +52,13 @@ def training_cells(shape: Shape, most: int, device: torch.device) -> tuple[Cells
     balls = octree.frame.normalise(shape.balls.take(rows, 0))
     directions, labels = shape.directions.take(rows, 0).astype(float), shape.labels[rows]
     cells = octree.even_cells(round(most * 0.15 ** rng.random()), LEAST_MEAN_COUNT)
-    strictness = rng.uniform(-0.5, 0.6)
-    for _ in range(rng.choice([0, 1, 2, 6, 6, 6])):
+    overdone = rng.random() < _OVERDONE
+    strictness = rng.uniform(0.3, 1.8) if overdone else rng.uniform(-0.5, 0.6)
+    for _ in range(6 if overdone else rng.choice([0, 1, 2, 6, 6, 6])):
         detail = np.log(_detail(cells.starts, cells.sides, labels, balls))
         wanted = halvings(cells, detail - strictness + rng.normal(0, 0.12, len(cells)))
         finer = octree.split(cells, wanted)
-        if len(finer) == len(cells) or len(finer) > 1.6 * most:
+        if len(finer) == len(cells) or len(finer) > (6 if overdone else 1.6) * most:
             break
         cells = finer
     kinds, feet, along = _majority(
@@ -67,8 +73,14 @@ def training_cells(shape: Shape, most: int, device: torch.device) -> tuple[Cells
         _detail(cells.starts, cells.sides, labels, balls),
         np.column_stack(landmarks),
     )
-    tensors = (torch.tensor(values, dtype=torch.float32, device=device) for values in measured)
-    return cells, Targets(torch.tensor(kinds, device=device), *tensors)
+    gaps = cdist(cells.means, rng.choice(cells.means, 1))[:, 0]
+    kept = np.sort(np.argsort(gaps)[: most if overdone else None])
+    # Real scans may be far denser than it pays to generate.
+    density = round(30 ** rng.random()) if rng.random() < 0.15 else 1
+    arrays = cells.codes, cells.depths, density * cells.counts, cells.means, cells.covariances
+    tensors = (torch.tensor(v[kept], dtype=torch.float32, device=device) for v in measured)
+    targets = Targets(torch.tensor(kinds[kept], device=device), *tensors)
+    return Cells(*(values[kept] for values in arrays)), targets
 
 
 def field_losses(draft: Draft, field: Field, targets: Targets) -> dict[str, Tensor]:

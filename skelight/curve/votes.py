@@ -11,6 +11,7 @@ from skelight.errors import SkelightError
 from skelight.geometry.octree import Cells, Octree
 
 MOST_CELLS = 400_000
+_ALL_PASSES = 520_000  # cells, which bounds the time
 _FIRST_CELLS = 2000
 _LEAST_GROWTH = 1.12  # below this, another pass is not worth its time
 _MOST_PASSES = 8
@@ -48,9 +49,11 @@ class Votes:
 def collect_votes(network: FieldNetwork, octree: Octree) -> Votes:
     """Divide the cells in which the network sees something thin, and ask again, until few are."""
     cells = octree.even_cells(_FIRST_CELLS, LEAST_MEAN_COUNT)
-    draft = network.draft(cells)
+    draft, left = network.draft(cells), _ALL_PASSES
     for _ in range(_MOST_PASSES - 1):
-        finer = _divided(octree, cells, _array(draft.log_detail))
+        left -= len(cells)
+        most = max(min(left, MOST_CELLS), len(cells))
+        finer = _divided(octree, cells, _array(draft.log_detail), most)
         if len(finer) < _LEAST_GROWTH * len(cells):
             break
         cells, draft = finer, network.draft(finer)
@@ -69,10 +72,10 @@ def collect_votes(network: FieldNetwork, octree: Octree) -> Votes:
     )
 
 
-def _divided(octree: Octree, cells: Cells, log_detail: np.ndarray) -> Cells:
-    """Past `MOST_CELLS`, only the cells that are most too large."""
+def _divided(octree: Octree, cells: Cells, log_detail: np.ndarray, most: int) -> Cells:
+    """Past `most`, only the cells that are most too large."""
     leniency = 0.0
-    while len(finer := octree.split(cells, halvings(cells, log_detail + leniency))) > MOST_CELLS:
+    while len(finer := octree.split(cells, halvings(cells, log_detail + leniency))) > most:
         leniency += 0.15
     return finer
 

@@ -20,6 +20,7 @@ class Wire:
         weights: (M,) the precision of the centre.
         support: (M,) points that vouch for the node; 0 where it bridges a gap.
         reaches: (M, 2) how far its votes extend against and along its direction.
+        landmarks: (M, 2) the network's chances that a branch truly ends there, and that it forks.
         edges: (E, 2).
     """
 
@@ -30,6 +31,7 @@ class Wire:
     weights: np.ndarray
     support: np.ndarray
     reaches: np.ndarray
+    landmarks: np.ndarray
     edges: np.ndarray
 
     def __len__(self) -> int:
@@ -68,6 +70,12 @@ class Wire:
     def first_neighbours(self) -> np.ndarray:
         return np.append(self.adjacency.indices, 0)[self.adjacency.indptr[:-1]].astype(np.int64)
 
+    @cached_property
+    def tip_chances(self) -> np.ndarray:
+        """(M,) that a branch truly ends at the node, were it a tip: its neighbour's word counts."""
+        own = self.landmarks[:, 0]
+        return np.where(self.degrees == 1, np.maximum(own, own[self.first_neighbours]), own)
+
     def piece_mean(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.pieces, values) / np.bincount(self.pieces)
 
@@ -90,16 +98,8 @@ class Wire:
         thickness = np.column_stack([self.radii, self.sizes])
         radii, sizes = ((1 - share) * thickness[origin] + share * thickness[far]).T
         centres = (1 - share) * self.centres[origin] + share * self.centres[b[pair]]
-        nothing = np.zeros(len(pair))
-        new = (
-            centres,
-            radii,
-            sizes,
-            self.directions[origin],
-            nothing,
-            nothing,
-            np.zeros((len(pair), 2)),
-        )
+        zeros = [np.zeros((len(pair), *values.shape[1:])) for values in self._per_node()[4:]]
+        new = centres, radii, sizes, self.directions[origin], *zeros
         numbers = len(self) + np.arange(len(pair))
         edges = [
             self.edges,

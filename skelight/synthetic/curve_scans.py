@@ -121,11 +121,16 @@ def _viewed(figure: Figure, samples: Samples) -> Samples:
     """What one to three scanners see, perhaps on their rasters and with their shadows."""
     rng, seen = figure.rng, list[Samples]()
     rastered = rng.random() < 0.45
+    trail = rng.uniform(0.5, 3) * (rng.random() < 0.4)
     pixel = figure.between(0.6, 1.8) / np.sqrt(len(samples)) * np.array([1, figure.between(1, 3)])
     for _ in range(rng.choice([1, 1, 2, 3])):
         frame = Rotation.random(random_state=rng).as_matrix()
         facing = samples.normals @ frame[2] >= rng.uniform(-0.15, 0.35)
         part = samples[facing | (samples.labels != Label.WOOD)]
+        # A beam as wide as a twig mixes its edges with what is behind them.
+        grazing = (1 - np.abs(part.normals @ frame[2])) ** 2 * (part.labels == Label.WOOD)
+        depths = trail * np.minimum(part.balls[:, 3], 0.008) * rng.uniform(0, 2, len(part))
+        part.points -= np.outer(grazing * depths, frame[2])
         if rastered and len(part):
             local = part.points @ frame.T
             cells = np.rint(local[:, :2] / pixel).astype(np.int64)

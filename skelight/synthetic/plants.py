@@ -82,10 +82,13 @@ def seedling(figure: Figure) -> None:
 def tree(figure: Figure, leafy: bool = False) -> None:
     """Up to three orders of branches, in whorls or scattered, down to a fiftieth of the trunk."""
     rng = figure.rng
-    trunk = stem(figure, figure.between(0.012, 0.05), rng.uniform(0.15, 0.6), rng.uniform(0, 0.15))
+    stout = not figure.tidy and rng.random() < 0.2
+    radius = figure.between(0.012, 0.05) * (3 if stout else 1)
+    trunk = stem(figure, radius, rng.uniform(0.15, 0.6) + 0.4 * stout, rng.uniform(0, 0.15))
     if not figure.tidy:
         trunk.radii *= 1 + rng.uniform(0, 0.6) * np.exp(-np.linspace(0, 20, len(trunk.radii)))
     whorled, slender = rng.random() < 0.35, figure.between(0.3 if figure.tidy else 0.08, 0.7)
+    slender /= 3 if stout else 1
     angle, pull = rng.uniform(35, 100 if whorled else 70), UP * rng.uniform(-0.7, 0.8)
     shares = rng.uniform(0.2, 0.92, rng.integers(2, 5) if whorled else rng.integers(3, 9))
     joints = [(trunk.at(s), rng.uniform(0.25, 0.55)) for s in np.repeat(shares, 1 + 2 * whorled)]

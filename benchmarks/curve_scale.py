@@ -1,0 +1,80 @@
+"""Time and peak memory of `extract` on large scans. Each is measured in a process of its own."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import numpy as np
+from timing import header, row
+
+from skelight.synthetic.example import potted_plant
+from skelight.synthetic.figures import build_figure
+from skelight.synthetic.surfaces import sample_strands
+
+COUNTS = (20_000, 200_000, 2_000_000)
+IN_PYTHON = """
+import sys, time, numpy, skelight
+points = numpy.load(sys.argv[1])
+skelight.extract(points[:5000])
+start = time.perf_counter()
+skeleton = skelight.extract(points)
+print(f"{time.perf_counter() - start:.2f}", sum(o["branches"] for o in skeleton.measure().summary))
+"""
+
+
+def stand(trees, family):
+    """Trees on a grid, which share the points."""
+
+    def scan(rng, count):
+        figures = [build_figure(np.random.default_rng([4, n]), family, True) for n in range(trees)]
+        side = round(trees**0.5)
+        points = np.vstack(
+            [
+                sample_strands(rng, figure.strands, 3 * count // (2 * trees)).points
+                + [1.6 * (n % side), 1.6 * (n // side), 0]
+                for n, figure in enumerate(figures)
+            ]
+        )
+        return points + rng.normal(0, 0.0003, points.shape)
+
+    return scan
+
+
+SCENES = {
+    "a tree": stand(1, "tree"),
+    "a potted plant": lambda rng, count: potted_plant(rng, 3 * count // 2),
+    "36 trees": stand(36, "tree"),
+    "36 trees in leaf": stand(36, "leafy_tree"),
+}
+
+
+def write_scan(name, count, file):
+    points = SCENES[name](np.random.default_rng(4), count)
+    np.save(file, np.random.default_rng(0).permutation(points)[:count])
+
+
+def measured(*words):
+    """What a command prints, its seconds and its peak megabytes."""
+    start = perf_counter()
+    with subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True) as process:
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return printed, perf_counter() - start, usage.ru_maxrss / 1024
+
+
+if __name__ == "__main__":
+    header("scan", "points", "branches", "Python, s", "command line, s", "its peak, MB")
+    # A child's peak starts at its parent's, so the scans are made elsewhere.
+    with TemporaryDirectory() as folder, ProcessPoolExecutor(1) as pool:
+        file = Path(folder, "scan.npy")
+        for name in SCENES:
+            for count in COUNTS:
+                pool.submit(write_scan, name, count, file).result()
+                inside, branches = measured("-c", IN_PYTHON, file)[0].split()
+                _, time, peak = measured("-m", "skelight", "extract", file, "--out", folder)
+                row(name, f"{count:,}", branches, inside, f"{time:.1f}", f"{peak:.0f}")
