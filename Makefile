@@ -10,8 +10,10 @@ SKELIGHT := $(BIN)/skelight
 IN_RUNS := --trainer.default_root_dir $(RUNS)
 FIRST_STAGE := $(RUNS)/medial/checkpoints/best.ckpt
 SECOND_STAGE := $(RUNS)/medial-2/checkpoints/best.ckpt
+CURVE_FIT := $(RUNS)/curve/checkpoints/last.ckpt
+PEERS := .venv/peers
 
-.PHONY: help install demo test lint bench medial-weights medial-results
+.PHONY: help install demo test lint bench bench-peers curve-weights curve-results medial-weights medial-results
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 18
@@ -40,11 +42,34 @@ lint: install ## Run ruff and mypy
 test: lint ## Run ruff, mypy and pytest
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -q
 
-bench: install ## Time training, neighbour search and extraction; check known axes
+bench: install ## Time training, neighbour search, reading and extraction; check known axes
 	$(BIN)/python benchmarks/training_step.py
 	$(BIN)/python benchmarks/neighbours.py
 	$(BIN)/python benchmarks/extraction.py
 	$(BIN)/python benchmarks/known_axes.py
+	$(BIN)/python benchmarks/curve_scale.py
+	$(BIN)/python benchmarks/reading.py
+
+# pc-skeletor's own pins do not install. Open3D needs the system's libusb and libGL.
+$(PEERS):
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet pygel3d==0.8.2 open3d robust_laplacian mistree==2.0.0 \
+		matplotlib tqdm imageio networkx scipy
+	$@/bin/pip install --quiet --no-deps pc-skeletor==1.0.0
+
+bench-peers: install $(PEERS) ## Score and time curve skeletons beside PyGEL3D and pc-skeletor
+	$(BIN)/python benchmarks/curve_accuracy.py $(PEERS)/bin/python
+
+curve-weights: install ## Retrain the shipped curve weights, and replace them
+	$(SKELIGHT) fit --config axis_field/generated --name curve $(IN_RUNS) $(ARGS)
+	$(SKELIGHT) test --ckpt_path $(CURVE_FIT) --name curve-test
+	$(BIN)/python -m skelight.weights.ship $(CURVE_FIT) --scores $(RUNS)/curve-test
+
+curve-results: install ## Score the shipped curve weights for docs/results.md (needs DATA=)
+	$(SKELIGHT) test --config axis_field/generated --model.weights=curve $(IN_RUNS)
+	$(SKELIGHT) test --config axis_field/soybean3d --data.root=$(DATA)/soybean3d $(IN_RUNS)
+	$(SKELIGHT) test --config axis_field/soybean_mvs --data.root=$(DATA)/soybean_mvs_4096 $(IN_RUNS)
+	$(BIN)/python benchmarks/curve_supports.py
 
 medial-weights: install ## Retrain the shipped medial weights, and replace them
 	$(SKELIGHT) fit --config skeleton_point/generated --name medial $(IN_RUNS) $(ARGS) \
@@ -55,5 +80,5 @@ medial-weights: install ## Retrain the shipped medial weights, and replace them
 	$(SKELIGHT) test --ckpt_path $(SECOND_STAGE) --data.split_seed=0 --name medial-test
 	$(BIN)/python -m skelight.weights.ship $(FIRST_STAGE) $(SECOND_STAGE) --scores $(RUNS)/medial-test
 
-medial-results: install ## Train and score every row of docs/results.md (needs DATA=)
+medial-results: install ## Train and score every medial row of docs/results.md (needs DATA=)
 	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS) -- $(ARGS)

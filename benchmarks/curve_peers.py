@@ -1,4 +1,4 @@
-"""Runs one peer on saved clouds. It needs the peers' own environment: see docs/curve.md.
+"""Runs one peer on saved clouds. It needs the peers' own environment: see the Makefile.
 
     python curve_peers.py PEER VOXELS FOLDER
 

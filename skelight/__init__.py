@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from skelight.io import read
     from skelight.skeleton import Skeleton
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Cloud", "Skeleton", "SkelightError", "extract", "read"]
 
 # Imported on first use, so that `skelight --help` does not wait for torch.

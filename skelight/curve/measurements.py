@@ -12,7 +12,7 @@ from skelight.skeleton import Skeleton
 
 Row = dict[str, Any]
 Columns = dict[str, np.ndarray]
-_ARM_IN_RADII = 22.0
+_ARM_IN_RADII = 32.0
 _ARM_SHARE = 0.6  # of the branch's length, at most
 _DIAMETER_SHARE = 0.1
 

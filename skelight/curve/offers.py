@@ -29,6 +29,8 @@ class Offers:
         thinning: the log of that over the target's radius.
         tapers: that radius over the mean back to the last fork.
         ended: the chance that the branch truly ends at the tip.
+        awaited: the chance that a branch leaves the target which the graph does not have yet.
+        stoutness: the end's radius over its piece's largest.
     """
 
     tips: np.ndarray
@@ -42,6 +44,8 @@ class Offers:
     thinning: np.ndarray
     tapers: np.ndarray
     ended: np.ndarray
+    awaited: np.ndarray
+    stoutness: np.ndarray
 
 
 def offers_of(wire: Wire) -> Offers:
@@ -69,6 +73,7 @@ def offers_of(wire: Wire) -> Offers:
     other = end_at[targets]
     back = -np.vecdot(toward, headings[other])
     back = np.where(wire.degrees[targets] == 0, np.abs(back), back)
+    near_fork = (wire.degrees > 2) | (wire.adjacency @ (wire.degrees > 2) > 0)
     return Offers(
         tips[end],
         targets,
@@ -81,6 +86,8 @@ def offers_of(wire: Wire) -> Offers:
         np.log(radii[end] / np.where(other >= 0, radii[other], wire.radii[targets])),
         tapers[end],
         wire.tip_chances[tips[end]],
+        np.where(near_fork[targets], 0, wire.forkings[targets]),
+        (radii / wire.piece_radii[wire.pieces[tips]])[end],
     )
 
 

@@ -10,24 +10,22 @@ from skelight.geometry.neighbours import knn_arrays
 
 _NEARBY = 10
 _STUB = 0.7  # in its own sizes: what clears all else by less is not even the start of a branch
-_BRANCH = 0.8
-# A branch also clears the rest by this share of its object, or else by so many more sizes.
-_OBJECT_SHARE, _SLENDER = 0.02, 7.0
+_BRANCH = 0.8  # and the blur besides
 _LEAST_POINTS = 5.0
 # What is asked of a branch where the network is sure that none ends, and that one does.
-_NO_TIP, _SURE_TIP = 1.5, 0.3
+_NO_TIP, _SURE_TIP = 1.2, 0.5
 
 
 def without_fuzz(wire: Wire) -> Wire:
     """Stubs stay for now, since a gap may begin at one."""
-    return _pruned(wire, _STUB, np.zeros(len(wire)))
+    return _pruned(wire, _STUB * wire.sizes, 1.0)
 
 
 def without_spurs(wire: Wire) -> Wire:
-    return _pruned(wire, _BRANCH, _OBJECT_SHARE * wire.piece_extents[wire.pieces])
+    return _pruned(wire, _BRANCH * wire.sizes + wire.blurs, _NO_TIP)
 
 
-def _pruned(wire: Wire, in_sizes: float, extra: np.ndarray) -> Wire:
+def _pruned(wire: Wire, needed: np.ndarray, most_doubt: float) -> Wire:
     """Paths are judged longest first, each against those already kept. Loops always stay."""
     depths, parents = _rooted(wire)
     on_loops = _closing_nodes(wire, parents)
@@ -36,11 +34,8 @@ def _pruned(wire: Wire, in_sizes: float, extra: np.ndarray) -> Wire:
         on_loops = _closing_nodes(wire, parents)
     nearby = knn_arrays(wire.centres, _NEARBY)[1]
     order = _tips_by_span(parents, depths, np.argsort(-depths), on_loops)
-    needed = np.column_stack([in_sizes * wire.sizes, np.minimum(extra, _SLENDER * wire.sizes)])
-    doubts = np.interp(
-        wire.tip_chances, [0, 1], [_NO_TIP, _SURE_TIP] if extra.any() else [1, _SURE_TIP]
-    )
-    arrays = wire.centres, wire.radii, wire.support, needed.sum(axis=1), doubts
+    doubts = np.interp(wire.tip_chances, [0, 1], [most_doubt, _SURE_TIP])
+    arrays = wire.centres, wire.radii, wire.support, needed, doubts
     return wire.keeping(_standing_out(*arrays, parents, order, len(on_loops), nearby))
 
 
@@ -87,20 +82,21 @@ def _standing_out(
 ) -> np.ndarray:
     kept = np.zeros(len(centres), np.bool_)
     for rank, tip in enumerate(tips):
-        host, seen, unseen, need = tip, 0, 0, 0.0
+        host, count, need = tip, 0, 0.0
         while host >= 0 and not kept[host]:
-            seen, unseen = seen + (support[host] > 0), unseen + (support[host] == 0)
-            need, host = need + needed[host], parents[host]
-        node, clearest, points = tip, 0.0, 0.0
+            count, need, host = count + 1, need + needed[host], parents[host]
+        node, clearest, points, seen, unseen = tip, 0.0, 0.0, 0.0, 0.0
         while host >= 0 and node != host:
             clear = distance(centres, node, host) - radii[host]
             for other in nearby[node]:
                 if kept[other]:
                     clear = min(clear, distance(centres, node, other) - radii[other])
             clearest, points = max(clearest, clear), points + support[node] * (clear > 0)
-            node = parents[node]
-        stands_out = clearest * (seen + unseen) > need * doubts[tip] and points >= _LEAST_POINTS
-        if host < 0 or rank < certain or (stands_out and 3 * seen > unseen):
+            step = distance(centres, node, parents[node])
+            is_seen = support[node] > 0 and support[parents[node]] > 0
+            seen, unseen, node = seen + step * is_seen, unseen + step * (not is_seen), parents[node]
+        stands_out = min(clearest, seen) * count > need * doubts[tip] and points >= _LEAST_POINTS
+        if host < 0 or rank < certain or (stands_out and 2 * seen > unseen):
             node = tip
             while node != host:
                 kept[node], node = True, parents[node]

@@ -7,6 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+_ROUGH, _ROUGHEST = 0.3, 1.5  # the votes' errors in a noisy scan, and the most that count
+_BLUR = 0.03, 10.0  # at that roughness: a share of the object or a number of sizes, the lesser
+
 
 @dataclass(frozen=True)
 class Wire:
@@ -20,7 +23,9 @@ class Wire:
         weights: (M,) the precision of the centre.
         support: (M,) points that vouch for the node; 0 where it bridges a gap.
         reaches: (M, 2) how far its votes extend against and along its direction.
-        landmarks: (M, 2) the network's chances that a branch truly ends there, and that it forks.
+        endings: (M,) the network's chance that a branch truly ends there.
+        forkings: (M,) likewise that one leaves there, even across a gap.
+        errors: (M,) how far it expects its votes to miss, in radii or so.
         edges: (E, 2).
     """
 
@@ -31,7 +36,9 @@ class Wire:
     weights: np.ndarray
     support: np.ndarray
     reaches: np.ndarray
-    landmarks: np.ndarray
+    endings: np.ndarray
+    forkings: np.ndarray
+    errors: np.ndarray
     edges: np.ndarray
 
     def __len__(self) -> int:
@@ -67,13 +74,26 @@ class Wire:
         return np.sqrt(12 * np.clip(sum(variances), 0, None))
 
     @cached_property
+    def piece_radii(self) -> np.ndarray:
+        """A radius near each piece's largest, which one swollen node does not decide."""
+        return self.piece_mean(self.radii**4) / self.piece_mean(self.radii**3)
+
+    @cached_property
+    def blurs(self) -> np.ndarray:
+        """(M,) the size of the details that may be chance there. A clean scan keeps smaller ones."""
+        errors = self.piece_mean(self.errors) / (self.piece_mean(self.support > 0) + 1e-9)
+        roughness = np.minimum(errors / _ROUGH, _ROUGHEST)[self.pieces] ** 2
+        share, sizes = _BLUR
+        return roughness * np.minimum(share * self.piece_extents[self.pieces], sizes * self.sizes)
+
+    @cached_property
     def first_neighbours(self) -> np.ndarray:
         return np.append(self.adjacency.indices, 0)[self.adjacency.indptr[:-1]].astype(np.int64)
 
     @cached_property
     def tip_chances(self) -> np.ndarray:
         """(M,) that a branch truly ends at the node, were it a tip: its neighbour's word counts."""
-        own = self.landmarks[:, 0]
+        own = self.endings
         return np.where(self.degrees == 1, np.maximum(own, own[self.first_neighbours]), own)
 
     def piece_mean(self, values: np.ndarray) -> np.ndarray:

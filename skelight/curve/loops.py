@@ -1,0 +1,51 @@
+"""Whether a link within one piece closes a true loop."""
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from skelight.curve.offers import Offers
+from skelight.curve.wire import Wire
+
+_HOLE, _HOLE_BLURS = 1.1, 0.6  # the least radius of a hole, in sizes and in blurs
+_SURE_LOOP = 150.0  # in sizes round
+_BIAS = 14.0
+
+
+def loop_odds(wire: Wire, offers: Offers) -> np.ndarray:
+    """The log odds of each offer, by a logistic regression on generated validation shapes.
+
+    Beside the link itself, it counts whether the piece has other loops, and other gaps.
+    """
+    own, nodes = wire.pieces[offers.tips], np.bincount(wire.pieces)
+    loops = np.bincount(wire.pieces[wire.edges[:, 0]], minlength=len(nodes)) - nodes + 1
+    tips = np.bincount(wire.pieces, wire.degrees == 1)
+    odds = (
+        _BIAS
+        - 1.7 * offers.far
+        - 4.9 * offers.turns
+        - 8.0 * np.minimum(offers.facing, 1)
+        - 2.9 * offers.thinning.clip(0, 2)
+        + 3.9 * offers.tapers.clip(0.6, 1)
+        - 1.2 * offers.ended
+        + 3.5 * offers.awaited
+        + 0.45 * np.log(np.minimum(offers.stoutness, 1))
+        + 3.0 * (wire.support[offers.targets] == 0)
+        + 1.65 * np.log((loops + 1) / (tips + 4))[own]
+        + np.log(np.minimum(wire.piece_mean(wire.support == 0), 0.05) + 0.004)[own]
+    )
+    return np.where((offers.far < 1.2) & (offers.turns < 1), odds, -np.inf)
+
+
+def goes_round(wire: Wire, tip: int, target: int, span: float) -> bool:
+    """Whether the way back through the graph encloses a hole, and not one stem seen twice."""
+    limit = 4 * span + _SURE_LOOP * wire.sizes[tip]
+    before = dijkstra(wire.adjacency, True, tip, return_predecessors=True, limit=limit)[1]
+    if before[target] < 0:
+        return True
+    path = [target]
+    while path[-1] != tip:
+        path.append(before[path[-1]])
+    ring = wire.centres[path] - wire.centres[tip]
+    steps = ring - np.roll(ring, 1, axis=0)
+    hole = np.linalg.norm(np.cross(ring, steps).sum(axis=0)) / np.linalg.norm(steps, axis=1).sum()
+    return bool(hole > np.median(_HOLE * wire.sizes[path] + _HOLE_BLURS * wire.blurs[path]))
