@@ -40,7 +40,15 @@ if __name__ == "__main__":
             points, file = stool().surface(rng, count).points[:count], Path(folder, "stool.npy")
             np.save(file, points)
             call = partial(
-                command, "-m", "skelight", "extract", file, "--kind=medial", "--out", folder, "--force"
+                command,
+                "-m",
+                "skelight",
+                "extract",
+                file,
+                "--kind=medial",
+                "--out",
+                folder,
+                "--force",
             )
             inside = seconds(partial(skelight.extract, points, "medial"), 3)
             row(f"Python, {count:,} points", f"{inside:.2f}")

@@ -102,7 +102,9 @@ def test_training_scans_are_finite_and_seeded(seed, family):
 def surveyed(nodes, radii, edges):
     """A skeleton with the hierarchy that `extract` would give that graph."""
     nodes, radii, ones = np.array(nodes, float), np.array(radii, float), np.ones(len(nodes))
-    wire = Wire(nodes, radii, radii, 0 * nodes, ones, ones, nodes[:, :2], *3 * [ones], np.array(edges))
+    wire = Wire(
+        nodes, radii, radii, 0 * nodes, ones, ones, nodes[:, :2], *3 * [ones], np.array(edges)
+    )
     roots = roots_of(wire, 2, None)
     edges, branches = branches_of(wire, roots)
     tops = np.tile(nodes[nodes[:, 2].argmax()], (len(roots), 1))

@@ -12,10 +12,9 @@ from skelight.geometry.vectors import unit
 
 _CLAIM = 0.9  # in sizes, around a node's best vote
 _SIDEWAYS_COST = 1.5
-_TOUCH_COST = 5.0
-_NO_FORK_COST = 0.0
-_LONGEST_LINK = 2.0  # in the sum of both ends' sizes
-_WIDEST_STEP = 1.35  # the same, across both ends' directions
+_TOUCH_COST = 5.0  # of a link to a sure tip
+_LONGEST_LINK = 2.5  # in the sum of both ends' sizes
+_WIDEST_STEP = 1.25  # the same, across both ends' directions
 
 
 def thread_beads(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
@@ -82,9 +81,6 @@ def _spanning_forest(wire: Wire, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     sideways = np.sqrt((squares[:, None] - ahead**2).clip(0))
     costs = np.sqrt(squares) + _SIDEWAYS_COST * sideways.sum(axis=1) + 1e-9
     costs += _TOUCH_COST * np.maximum(wire.endings[a], wire.endings[b])
-    costs += (
-        _NO_FORK_COST * sideways.max(axis=1) * (1 - np.maximum(wire.forkings[a], wire.forkings[b]))
-    )
     allowed = (squares < _LONGEST_LINK**2) & (sideways.min(axis=1) < _WIDEST_STEP)
     graph = coo_array((costs[allowed], (a[allowed], b[allowed])), (len(wire), len(wire)))
     return np.column_stack(minimum_spanning_tree(graph).nonzero()).astype(np.int64)

@@ -16,15 +16,13 @@ Verdict = tuple[np.ndarray, np.ndarray]
 Rule = Callable[[Wire, Offers], Verdict]
 
 _CONTACT, _CONTACT_TURN = 1.2, 0.6  # in sizes, and in radians
-_MEETING, _FACING, _POINTING = 0.9, 1.7, 1.3  # the highest costs
+_MEETING, _FACING, _POINTING = 0.9, 1.3, 1.5  # the highest costs
 _UNTAPERED = 0.88
 _MAJOR = 0.2  # of its piece's largest radius: an end that is no twig
 _BASE = 0.6  # likewise: an end that the rest of its piece may grow from
 _LIKE = 0.85  # a ratio of radii that may be chance
 _FRAGMENT = 0.25  # of the length of the piece that it joins
-_ENDED = 0.5
-_FORK = 0.0
-_TURN = 1.5
+_ENDED = 0.5  # a chance of a true tip, which may touch its own plant but closes no loop
 
 
 def bridged(wire: Wire, loops: bool) -> Wire:
@@ -41,16 +39,6 @@ def bridged(wire: Wire, loops: bool) -> Wire:
             if is_settled and (len(pairs) == 0 or rule in (_contacts, _facing_ends)):
                 break
     return wire
-
-
-def without_crumbs(wire: Wire) -> Wire:
-    """Drop pieces too slight to be objects. The best supported one always stays."""
-    points = np.bincount(wire.pieces, wire.support)
-    lengths = wire.piece_lengths / wire.piece_mean(wire.sizes)
-    slight = (lengths < 25) & (points < 0.03 * points.max())
-    crumb = slight | (points < 20) | ((lengths < 3) & (points < 0.3 * points.max()))
-    crumb[points.argmax()] = False
-    return wire.keeping(~crumb[wire.pieces])
 
 
 def _contacts(wire: Wire, offers: Offers) -> Verdict:
@@ -75,9 +63,7 @@ def _sides(wire: Wire, offers: Offers) -> Verdict:
     So a twig of one plant is not joined to the plant that it happens to point at.
     """
     own, other = wire.pieces[offers.tips], wire.pieces[offers.targets]
-    costs = (
-        offers.far + _TURN * offers.turns + 0.5 * offers.thinning.clip(0) - _FORK * offers.awaited
-    )
+    costs = offers.far + 1.5 * offers.turns + 0.5 * offers.thinning.clip(0)
     thickest_ends = np.zeros(len(wire.piece_lengths))
     np.maximum.at(thickest_ends, own, offers.radii)
     is_base = (offers.stoutness > _BASE) & (offers.radii > _LIKE * thickest_ends[own])

@@ -1,14 +1,18 @@
 """Roots, and the branches that grow from them."""
 
 import heapq
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
 from skelight.curve.walks import arms_of, ends_of
 from skelight.curve.wire import Wire, best_of_each
 
 _THICKNESS_IN_HEIGHTS = 0.2  # a tip e times as thick may be this much higher, and still be the root
+_TIP_IN_HEIGHTS = 0.25  # likewise a tip, against a node in mid-branch
+_GROUND_AROUND, _FOOT = 24, 4.0  # cells that give the level; and radii that a stem may lack
 _THICKNESS, _REACH = 1.2, 0.35  # against straightness, in choosing the arm that continues a branch
 
 
@@ -17,11 +21,11 @@ def roots_of(wire: Wire, up: int, given: np.ndarray | None) -> np.ndarray:
     heights = wire.centres[:, up]
     low, high = (heights[best_of_each(wire.pieces, sign * heights)] for sign in (1, -1))
     tall = np.maximum(high - low, wire.piece_mean(wire.radii))
-    costs = (heights - low[wire.pieces]) / tall[wire.pieces] + 1
+    costs = (heights - low[wire.pieces]) / tall[wire.pieces]
     radii = wire.radii.copy()
     tips, _, behind = ends_of(wire, 6.0)
     radii[tips] = behind
-    costs[tips] -= 1
+    costs[tips] -= _TIP_IN_HEIGHTS
     costs -= _THICKNESS_IN_HEIGHTS * np.log(radii)
     if given is not None:
         gaps = np.linalg.norm(wire.centres - given, axis=1)
@@ -29,6 +33,22 @@ def roots_of(wire: Wire, up: int, given: np.ndarray | None) -> np.ndarray:
         costs[gaps.argmin()] = -np.inf
     roots = best_of_each(wire.pieces, costs)
     return roots[np.argsort(-np.bincount(wire.pieces, wire.support), kind="stable")]
+
+
+def grounded(wire: Wire, roots: np.ndarray, ground: np.ndarray, up: int) -> Wire:
+    """Carry stems that end just above the `ground` points on to it, since their feet go with it."""
+    if len(ground) < _GROUND_AROUND:
+        return wire
+    tips, headings, radii = ends_of(wire, 3.0)
+    stands = np.isin(tips, roots) & (headings[:, up] < -0.5)
+    tips, headings, radii = tips[stands], headings[stands], radii[stands]
+    gaps, near = KDTree(ground).query(wire.centres[tips], _GROUND_AROUND)
+    drops = wire.centres[tips, up] - np.median(ground[near, up], axis=1)
+    touches = gaps[:, 0] < _FOOT * wire.sizes[tips]
+    steps = touches * np.minimum(drops.clip(0), _FOOT * radii) / -headings[:, up]
+    centres = wire.centres.copy()
+    centres[tips] += steps[:, None] * headings
+    return replace(wire, centres=centres)
 
 
 def branches_of(wire: Wire, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

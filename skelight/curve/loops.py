@@ -6,9 +6,9 @@ from scipy.sparse.csgraph import dijkstra
 from skelight.curve.offers import Offers
 from skelight.curve.wire import Wire
 
-_HOLE, _HOLE_BLURS = 1.1, 0.6  # the least radius of a hole, in sizes and in blurs
+_HOLE, _HOLE_BLURS = 1.3, 1.0  # the least radius of a hole, in sizes and in blurs
 _SURE_LOOP = 150.0  # in sizes round
-_BIAS = 14.0
+_BIAS = 13.0  # below the fit's, since a false loop does more harm than an open one
 
 
 def loop_odds(wire: Wire, offers: Offers) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from torch import nn
 
 from skelight.curve.fitting import nearest_edges
-from skelight.curve.hierarchy import branches_of, roots_of
+from skelight.curve.hierarchy import branches_of, grounded, roots_of
 from skelight.curve.labelling import settled_chances
 from skelight.curve.labels import Label
 from skelight.curve.network import FieldNetwork
@@ -73,6 +73,7 @@ def surveyed(votes: Votes, tree: bool, up: str, root: np.ndarray | None) -> Skel
         traced = is_wood if has_wood else np.ones_like(is_wood)
         wire = trace_wood(votes, traced, chances[:, Label.WOOD] + 1e-6, loops=not tree)
     roots = roots_of(wire, axis, root)
+    wire = grounded(wire, roots, means[labels == Label.GROUND], axis)
     edges, branches = branches_of(wire, roots)
     wire, branches = (
         wire.with_edges(edges),

@@ -12,7 +12,7 @@ from skelight.geometry.vectors import unit
 _PROBES = np.array([0.0, 0.05, 0.11, 0.2, 0.33, 0.5, 0.75])  # along a tip's ray, in reaches
 _REACH_OF_SCENE = 0.14  # of the diagonal
 _REACH_IN_SIZES = 70.0
-_END = 5.0  # in sizes: the stretch that gives an end its direction and radius
+_END = 3.5  # in sizes: the stretch that gives an end its direction and radius
 _EXCUSE = 0.45  # of both ends' sizes: how far a ray may miss for free
 
 

@@ -1,4 +1,4 @@
-"""Removing the side branches that do not stand out from the rest."""
+"""Removing the side branches and the pieces that do not stand out from the rest."""
 
 import numpy as np
 from numba import njit
@@ -9,8 +9,8 @@ from skelight.curve.wire import Wire, best_of_each
 from skelight.geometry.neighbours import knn_arrays
 
 _NEARBY = 10
-_STUB = 0.7  # in its own sizes: what clears all else by less is not even the start of a branch
-_BRANCH = 0.8  # and the blur besides
+_STUB = 0.8  # in its own sizes: what clears all else by less is not even the start of a branch
+_BRANCH = 0.5  # and the blur besides
 _LEAST_POINTS = 5.0
 # What is asked of a branch where the network is sure that none ends, and that one does.
 _NO_TIP, _SURE_TIP = 1.2, 0.5
@@ -23,6 +23,24 @@ def without_fuzz(wire: Wire) -> Wire:
 
 def without_spurs(wire: Wire) -> Wire:
     return _pruned(wire, _BRANCH * wire.sizes + wire.blurs, _NO_TIP)
+
+
+def without_crumbs(wire: Wire) -> Wire:
+    """Drop pieces too slight to be objects. The best supported one always stays."""
+    points = np.bincount(wire.pieces, wire.support)
+    lengths = wire.piece_lengths / wire.piece_mean(wire.sizes)
+    slight = (lengths < 25) & (points < 0.03 * points.max())
+    crumb = slight | (points < 20) | ((lengths < 3) & (points < 0.3 * points.max()))
+    crumb[points.argmax()] = False
+    return wire.keeping(~crumb[wire.pieces])
+
+
+def without_doubles(wire: Wire) -> Wire:
+    """Drop pieces that lie within better supported ones."""
+    points = np.bincount(wire.pieces, wire.support)[wire.pieces]
+    gaps, near = knn_arrays(wire.centres, 2 * _NEARBY)
+    within = ((gaps < wire.radii[near]) & (points[near] > points[:, None])).any(axis=1)
+    return wire.keeping((wire.piece_mean(within) < 0.7)[wire.pieces])
 
 
 def _pruned(wire: Wire, needed: np.ndarray, most_doubt: float) -> Wire:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from skelight.curve.beads import thread_beads
-from skelight.curve.bridging import bridged, without_crumbs
+from skelight.curve.bridging import bridged
 from skelight.curve.fitting import fitted
-from skelight.curve.pruning import without_fuzz, without_spurs
+from skelight.curve.pruning import without_crumbs, without_doubles, without_fuzz, without_spurs
 from skelight.curve.strokes import polished
 from skelight.curve.votes import Votes
 from skelight.curve.wire import Wire
@@ -17,10 +17,12 @@ _MIDRIB_DETAIL = 0.4  # of a leaf's half-width, so that neighbouring leaves stay
 
 def trace_wood(votes: Votes, chosen: np.ndarray, chances: np.ndarray, loops: bool) -> Wire:
     wire = bridged(without_fuzz(thread_beads(votes, chosen, chances)), loops)
-    return polished(without_crumbs(without_spurs(wire)), lambda apart: fitted(apart, votes, chosen))
+    wire = without_crumbs(without_doubles(without_spurs(wire)))
+    return polished(wire, lambda apart: fitted(apart, votes, chosen))
 
 
 def trace_midribs(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
     """Leaves are not joined across gaps. Their radii are half-widths."""
     wire = thread_beads(replace(votes, radii=_MIDRIB_DETAIL * votes.radii), chosen, chances)
-    return polished(without_spurs(replace(wire, radii=wire.radii / _MIDRIB_DETAIL)))
+    wire = replace(wire, radii=wire.radii / _MIDRIB_DETAIL)
+    return polished(without_doubles(without_spurs(wire)))
