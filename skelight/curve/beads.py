@@ -39,6 +39,7 @@ def thread_beads(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
     voted = votes.directions[order]
     signs = np.sign(np.vecdot(voted, votes.directions[seeds][bead]))
     directions = unit(mean(voted * signs[:, None]))
+    endings, forkings, errors = mean(np.column_stack([votes.landmarks, votes.errors])[order]).T
     wire = Wire(
         centres,
         radii,
@@ -47,7 +48,9 @@ def thread_beads(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
         np.bincount(bead, weights[order]),
         np.bincount(bead, (chances * cells.counts)[order]),
         _reaches(votes, order, bead, centres, directions),
-        *mean(np.column_stack([votes.landmarks, votes.errors])[order]).T,
+        endings,
+        forkings,
+        errors,
         np.empty((0, 2), np.int64),
     )
     pairs = np.sort(np.stack(np.broadcast_arrays(bead[:, None], beads[near[order]])), axis=0)

@@ -1,33 +1,41 @@
 """Carrying tips on across gaps, to join pieces and to close loops.
 
-Surer links come first: contacts, then ends that face each other, then ends that point at a side.
-Each rule gives its offers a cost, and says which of them fit.
+Surer links come first: contacts, then ends that face each other, then ends that point at a side,
+then what is small beside its neighbour. Each rule gives its offers a cost, and says which fit.
 """
 
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from skelight.curve.loops import goes_round, loop_odds
-from skelight.curve.offers import Offers, offers_of
+from skelight.curve.offers import Offers, longest_gaps, offers_of
 from skelight.curve.wire import Wire, best_of_each
 
 Verdict = tuple[np.ndarray, np.ndarray]
 Rule = Callable[[Wire, Offers], Verdict]
 
 _CONTACT, _CONTACT_TURN = 1.2, 0.6  # in sizes, and in radians
-_MEETING, _FACING, _POINTING = 0.9, 1.3, 1.5  # the highest costs
+_MEETING, _FACING, _POINTING = 0.9, 1.3, 1.2  # the highest costs
 _UNTAPERED = 0.88
 _MAJOR = 0.2  # of its piece's largest radius: an end that is no twig
 _BASE = 0.6  # likewise: an end that the rest of its piece may grow from
 _LIKE = 0.85  # a ratio of radii that may be chance
 _FRAGMENT = 0.25  # of the length of the piece that it joins
+_NEAR = 0.12  # likewise, the gap
 _ENDED = 0.5  # a chance of a true tip, which may touch its own plant but closes no loop
 
 
 def bridged(wire: Wire, loops: bool) -> Wire:
+    wire = _by_rules(wire, (_contacts, _facing_ends, _sides), loops)
+    wire = wire.linked(_nearest_hosts(wire))
+    return _by_rules(wire, (_loops,), loops) if loops else wire
+
+
+def _by_rules(wire: Wire, rules: tuple[Rule, ...], loops: bool) -> Wire:
     offers = None
-    for rule in (_contacts, _facing_ends, _sides, _fragments, *[_loops] * loops):
+    for rule in rules:
         for _ in range(3):
             offers = offers or offers_of(wire)
             costs, fits = rule(wire, offers)
@@ -69,21 +77,27 @@ def _sides(wire: Wire, offers: Offers) -> Verdict:
     is_base = (offers.stoutness > _BASE) & (offers.radii > _LIKE * thickest_ends[own])
     feeds = offers.radii > _LIKE * wire.piece_radii[other]
     joins = (is_base | feeds) & (offers.spans < 2 * wire.piece_lengths[own])
-    return costs, joins & (costs < _POINTING) & (offers.far < 1)
-
-
-def _fragments(wire: Wire, offers: Offers) -> Verdict:
-    """What is small beside its neighbour joins it even where it has to turn."""
-    own, other = wire.piece_lengths[wire.pieces[[offers.tips, offers.targets],]]
-    costs = offers.far * (1 + offers.turns) + 0.2 * offers.turns
-    small = np.minimum(own, other) < _FRAGMENT * np.maximum(own, other)
-    near = small & (costs < 1.3) & (offers.spans < 0.12 * np.maximum(own, other))
-    return costs, near | (offers.gaps < 3) & (offers.turns < 1)
+    adjoins = (offers.gaps < 3) & (offers.turns < 1)
+    return costs, adjoins | joins & (costs < _POINTING) & (offers.far < 1)
 
 
 def _loops(wire: Wire, offers: Offers) -> Verdict:
     odds = loop_odds(wire, offers)
     return -odds, (odds > 0) & (wire.pieces[offers.tips] == wire.pieces[offers.targets])
+
+
+def _nearest_hosts(wire: Wire) -> np.ndarray:
+    """(P, 2) a link from each fragment that points at nothing, to a much longer piece near it."""
+    lengths = wire.piece_lengths[wire.pieces]
+    ranks, gaps = np.floor(np.log2(lengths)), np.full(len(wire), np.inf)
+    hosts = np.arange(len(wire))
+    for rank in np.unique(ranks[ranks <= ranks.max() + np.log2(_FRAGMENT)]):
+        own, others = ranks == rank, np.flatnonzero(ranks >= rank - np.log2(_FRAGMENT))
+        gaps[own], nearest = KDTree(wire.centres[others]).query(wire.centres[own])
+        hosts[own] = others[nearest]
+    nodes = best_of_each(wire.pieces, gaps * (1 + wire.endings))
+    nodes = nodes[gaps[nodes] < np.minimum(longest_gaps(wire), _NEAR * lengths[hosts])[nodes]]
+    return np.column_stack([nodes, hosts[nodes]])
 
 
 def _meeting(offers: Offers) -> np.ndarray:

@@ -56,8 +56,7 @@ def offers_of(wire: Wire) -> Offers:
     tips, radii = np.concatenate([tips, lone, lone]), np.append(radii, np.tile(wire.radii[lone], 2))
     headings = np.concatenate([headings, wire.directions[lone], -wire.directions[lone]])
     tapers, sizes = np.append(tapers, np.ones(2 * len(lone))), wire.sizes[tips]
-    diagonal = np.linalg.norm(np.ptp(wire.centres, axis=0)) + 1e-9
-    reaches = np.minimum(_REACH_OF_SCENE * diagonal, _REACH_IN_SIZES * sizes)
+    reaches = longest_gaps(wire)[tips]
     end, targets = _candidates(wire, tips, headings, reaches)
     steps = wire.centres[targets] - wire.centres[tips[end]]
     spans, toward = np.linalg.norm(steps, axis=1), unit(steps)
@@ -89,6 +88,12 @@ def offers_of(wire: Wire) -> Offers:
         np.where(near_fork[targets], 0, wire.forkings[targets]),
         (radii / wire.piece_radii[wire.pieces[tips]])[end],
     )
+
+
+def longest_gaps(wire: Wire) -> np.ndarray:
+    """(M,) the furthest that a bridge from each node may go."""
+    diagonal = np.linalg.norm(np.ptp(wire.centres, axis=0)) + 1e-9
+    return np.minimum(_REACH_OF_SCENE * diagonal, _REACH_IN_SIZES * wire.sizes)
 
 
 def _candidates(

@@ -80,7 +80,7 @@ class Wire:
 
     @cached_property
     def blurs(self) -> np.ndarray:
-        """(M,) the size of the details that may be chance there. A clean scan keeps smaller ones."""
+        """(M,) the size of details that may be chance. A clean scan keeps smaller ones."""
         errors = self.piece_mean(self.errors) / (self.piece_mean(self.support > 0) + 1e-9)
         roughness = np.minimum(errors / _ROUGH, _ROUGHEST)[self.pieces] ** 2
         share, sizes = _BLUR
