@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from known import counts, directions, to_segments
 from scipy.spatial import KDTree
 from skelight.callbacks import ForkScore, LeafLabels
+from skelight.datamodules import GeneratedCurves
 
 from skelight import Skeleton
 from skelight.batch import Prediction, Shape
@@ -19,6 +20,7 @@ from skelight.curve.hierarchy import branches_of, roots_of
 from skelight.curve.labels import Label
 from skelight.curve.network import alignment_of, direction_of
 from skelight.curve.survey import Survey
+from skelight.curve.targets import training_cells
 from skelight.curve.wire import Wire
 from skelight.geometry.frame import Frame
 from skelight.geometry.octree import Octree
@@ -97,6 +99,19 @@ def test_training_scans_are_finite_and_seeded(seed, family):
     np.testing.assert_array_equal(first.points, again.points)
     assert len(first) > 100 and np.isfinite(first.points).all() and (first.balls[:, 3] > 0).all()
     assert not TRAINED.keys() & HELD_OUT.keys()
+
+
+@given(seed=SEEDS, family=st.sampled_from(list(TRAINED)))
+def test_training_cells_aim_at_the_true_axis(seed, family):
+    """Also when they are divided too finely and cropped."""
+    shape = GeneratedCurves(families=[family], points=4000).training_set()[seed, 0]
+    cells, targets = training_cells(shape, 300, torch.device("cpu"))
+    assert len(cells) == len(targets.labels) <= 1.6 * 300
+    frame, wood = Octree(shape.points.astype(float)).frame, targets.labels.numpy() == Label.WOOD
+    feet = (cells.means + targets.offsets.numpy() * cells.sides[:, None])[wood]
+    axis = frame.normalise(shape.axis)[shape.axis_edges.T, :3]
+    if wood.sum() > 20:
+        assert np.median(to_segments(feet, *axis) / cells.sides[wood]) < 0.1
 
 
 def surveyed(nodes, radii, edges):

@@ -99,9 +99,10 @@ def test_a_ring_keeps_its_loop_even_across_a_gap(gap):
     assert counts(skeleton) == (1, 1, 0) and length(skeleton) == pytest.approx(2 * np.pi, rel=0.01)
 
 
-def test_a_lattice_keeps_its_loops_unless_a_tree_is_asked_for():
-    bars = [([[x, 0, 0], [x, 0, 1]], 0.015) for x in (0.2, 0.5, 0.8)]
-    points = tubes(*bars, *(([[0, 0, z], [1, 0, z]], 0.015) for z in (0.2, 0.5, 0.8)))
+@pytest.mark.parametrize("radius", [0.01, 0.015, 0.02, 0.03])
+def test_a_lattice_keeps_its_loops_unless_a_tree_is_asked_for(radius):
+    bars = [([[x, 0, 0], [x, 0, 1]], radius) for x in (0.2, 0.5, 0.8)]
+    points = tubes(*bars, *(([[0, 0, z], [1, 0, z]], radius) for z in (0.2, 0.5, 0.8)))
     assert counts(skelight.extract(points)) == (1, 4, 12)
     tree = skelight.extract(points, tree=True)
     assert counts(tree)[:2] == (1, 0) and length(tree) == pytest.approx(6, rel=0.05)
@@ -148,6 +149,36 @@ def test_ground_and_pots_leave_the_totals_alone(kind):
     for name in ("height", "length", "volume", "tips", "forks"):
         assert summary[name] == pytest.approx(bare[name], rel=0.03), name
     assert (skeleton.survey.labels[len(plant) :] == Label.GROUND).mean() > 0.97
+
+
+def test_a_thick_stem_reaches_the_ground():
+    skeleton = skelight.extract(np.vstack([tubes((TRUNK[0], 0.05)), support("flat")]))
+    assert counts(skeleton) == (1, 0, 2) and abs(skeleton.nodes[0, 2]) < 0.01
+
+
+def test_a_ball_on_top_is_no_pot():
+    stem = tubes(*SAPLING)
+    skeleton = skelight.extract(np.vstack([stem, capsule(0.25, 0, 20_000)[0] + [0, 0, 1.24]]))
+    assert skeleton.survey.ground == 0 and skeleton.nodes[0, 2] < 0.02
+
+
+def test_a_slope_of_plants_gives_an_object_for_each():
+    places = np.array([[x, y, 0.2 * x] for x in (-1, 0, 1) for y in (-1, 1)])
+    plants = [tubes(*SAPLING, count=8000) + place for place in places]
+    skeleton = skelight.extract(
+        np.vstack([*plants, support("flat") @ [[2, 0, 0.4], [0, 2, 0], [0, 0, 1]]])
+    )
+    assert counts(skeleton) == (6, 0, 30)
+    gaps = np.linalg.norm(skeleton.nodes[skeleton.survey.roots, None] - places, axis=2)
+    assert gaps.min(axis=0).max() < 0.02
+
+
+def test_a_stem_seen_twice_has_no_loop():
+    """Wind moves a stem between two sweeps of the scanner."""
+    heights = np.linspace(0, 1, 60)
+    swayed = np.column_stack([0.012 * np.sin(np.pi * heights) ** 4, 0 * heights, heights])
+    points = tubes((TRUNK[0], 0.003), (swayed, 0.003), noise=0.001)
+    assert counts(skelight.extract(points)) == (1, 0, 2)
 
 
 def test_las_classes_are_honoured():

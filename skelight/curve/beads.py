@@ -1,10 +1,11 @@
-"""From votes to nodes about a radius apart, joined into a forest."""
+"""From votes to nodes about a radius apart, and their links."""
 
 import numpy as np
 from numba import njit
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from skelight.curve.loops import with_loops
 from skelight.curve.resolution import SIDE_SHARE
 from skelight.curve.votes import Votes
 from skelight.curve.wire import Wire
@@ -13,12 +14,14 @@ from skelight.geometry.vectors import unit
 _CLAIM = 0.9  # in sizes, around a node's best vote
 _SIDEWAYS_COST = 1.5
 _TOUCH_COST = 5.0  # of a link to a sure tip
+_SURE_LINK = 1.8  # the highest cost of one that closes a loop
+_FORK_CREDIT = 4.0  # which it gets between sure forks, as at a crossing
 _LONGEST_LINK = 2.5  # in the sum of both ends' sizes
 _WIDEST_STEP = 1.25  # the same, across both ends' directions
 
 
-def thread_beads(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
-    """The forest through the `chosen` cells' votes, each trusted by its chance."""
+def thread_beads(votes: Votes, chosen: np.ndarray, chances: np.ndarray, loops: bool) -> Wire:
+    """The graph through the `chosen` cells' votes, each trusted by its chance."""
     cells = votes.cells
     spacing = np.linalg.norm(cells.means[votes.neighbours[:, :3][:, -1]] - cells.means, axis=1)
     sizes = np.maximum(votes.radii, np.maximum(SIDE_SHARE * cells.sides, 0.45 * spacing))
@@ -55,7 +58,7 @@ def thread_beads(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
     )
     pairs = np.sort(np.stack(np.broadcast_arrays(bead[:, None], beads[near[order]])), axis=0)
     keys = np.unique((pairs[0] * len(wire) + pairs[1])[(pairs[0] >= 0) & (pairs[0] < pairs[1])])
-    return wire.with_edges(_spanning_forest(wire, *np.divmod(keys, len(wire))))
+    return _threaded(wire, *np.divmod(keys, len(wire)), loops)
 
 
 def _reaches(
@@ -76,8 +79,8 @@ def _reaches(
     return reaches
 
 
-def _spanning_forest(wire: Wire, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Links along the axis come first, then forks, and branches that only touch last."""
+def _threaded(wire: Wire, a: np.ndarray, b: np.ndarray, loops: bool) -> Wire:
+    """A spanning forest: links along the axis come first, then forks, and branches that only touch last."""
     steps = (wire.centres[b] - wire.centres[a]) / (wire.sizes[a] + wire.sizes[b])[:, None]
     squares = np.vecdot(steps, steps)
     ahead = np.column_stack([np.vecdot(steps, wire.directions[end]) for end in (a, b)])
@@ -86,7 +89,12 @@ def _spanning_forest(wire: Wire, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     costs += _TOUCH_COST * np.maximum(wire.endings[a], wire.endings[b])
     allowed = (squares < _LONGEST_LINK**2) & (sideways.min(axis=1) < _WIDEST_STEP)
     graph = coo_array((costs[allowed], (a[allowed], b[allowed])), (len(wire), len(wire)))
-    return np.column_stack(minimum_spanning_tree(graph).nonzero()).astype(np.int64)
+    wire = wire.with_edges(np.column_stack(minimum_spanning_tree(graph).nonzero()).astype(np.int64))
+    costs -= _FORK_CREDIT * np.minimum(wire.forkings[a], wire.forkings[b])
+    sure = np.flatnonzero(allowed & (costs < _SURE_LINK))
+    return (
+        with_loops(wire, np.column_stack([a, b])[sure[np.argsort(costs[sure])]]) if loops else wire
+    )
 
 
 @njit(cache=True, nogil=True)

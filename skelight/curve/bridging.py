@@ -50,7 +50,7 @@ def _by_rules(wire: Wire, rules: tuple[Rule, ...], loops: bool) -> Wire:
 
 
 def _contacts(wire: Wire, offers: Offers) -> Verdict:
-    """Mostly the loops that the spanning forest had to cut."""
+    """Ends that all but touch something."""
     meeting = _meeting(offers)
     touches = (offers.gaps < _CONTACT) & (offers.turns < _CONTACT_TURN)
     touches &= (offers.tapers > _UNTAPERED) | (offers.stoutness > _MAJOR)

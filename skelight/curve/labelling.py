@@ -36,10 +36,11 @@ def settled_chances(votes: Votes, up: int) -> np.ndarray:
     def mean(values: np.ndarray) -> np.ndarray:
         return np.bincount(patches, values) / np.bincount(patches)
 
-    below = mean(means[ground, up]) < np.quantile(means[plant, up], 0.25)
+    heights, (low, high) = mean(means[ground, up]), np.quantile(means[plant, up], [0.25, 0.75])
+    # Sure ground need not be low, as on a slope, but nothing stands on a head or a fruit.
     sure = (mean(chances[ground, Label.GROUND]) > _SURE_GROUND) & (np.bincount(patches) > 100)
-    chances[ground[~(below | sure)[patches]], Label.GROUND] = 0
-    if len(ground := ground[(below | sure)[patches]]):
+    chances[ground[(heights > np.where(sure, high, low))[patches]], Label.GROUND] = 0
+    if len(ground := ground[(heights <= low)[patches]]):
         chances[_under(votes, ground, up)] = np.eye(len(Label))[Label.GROUND]
     return chances / (chances.sum(axis=1, keepdims=True) + 1e-12)
 

@@ -1,6 +1,7 @@
 """Whether a link within one piece closes a true loop."""
 
 import numpy as np
+from scipy.sparse import eye_array
 from scipy.sparse.csgraph import dijkstra
 
 from skelight.curve.offers import Offers
@@ -9,6 +10,21 @@ from skelight.curve.wire import Wire
 _HOLE, _HOLE_BLURS = 1.3, 1.0  # the least radius of a hole, in sizes and in blurs
 _SURE_LOOP = 150.0  # in sizes round
 _BIAS = 13.0  # below the fit's, since a false loop does more harm than an open one
+
+
+def with_loops(forest: Wire, pairs: np.ndarray) -> Wire:
+    """Add, in their order, those links between neighbours that the forest goes far round."""
+    if len(pairs) == 0:
+        return forest
+    step = forest.adjacency.astype(bool) + eye_array(len(forest), dtype=bool)
+    around = step @ step @ step
+    apart = around[pairs[:, 0]].multiply(around[pairs[:, 1]]).sum(axis=1) == 0
+    closed, links = np.zeros(len(forest), bool), [forest.edges]
+    for pair in pairs[apart]:
+        if not closed[pair].all() and goes_round(forest, pair[0], pair[1], 0.0):
+            closed[around[pair].indices] = True
+            links.append(pair[None])
+    return forest.with_edges(np.concatenate(links))
 
 
 def loop_odds(wire: Wire, offers: Offers) -> np.ndarray:

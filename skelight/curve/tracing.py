@@ -16,13 +16,13 @@ _MIDRIB_DETAIL = 0.4  # of a leaf's half-width, so that neighbouring leaves stay
 
 
 def trace_wood(votes: Votes, chosen: np.ndarray, chances: np.ndarray, loops: bool) -> Wire:
-    wire = bridged(without_fuzz(thread_beads(votes, chosen, chances)), loops)
+    wire = bridged(without_fuzz(thread_beads(votes, chosen, chances, loops)), loops)
     wire = without_crumbs(without_doubles(without_spurs(wire)))
     return polished(wire, lambda apart: fitted(apart, votes, chosen))
 
 
 def trace_midribs(votes: Votes, chosen: np.ndarray, chances: np.ndarray) -> Wire:
     """Leaves are not joined across gaps. Their radii are half-widths."""
-    wire = thread_beads(replace(votes, radii=_MIDRIB_DETAIL * votes.radii), chosen, chances)
+    wire = thread_beads(replace(votes, radii=_MIDRIB_DETAIL * votes.radii), chosen, chances, False)
     wire = replace(wire, radii=wire.radii / _MIDRIB_DETAIL)
     return polished(without_doubles(without_spurs(wire)))
