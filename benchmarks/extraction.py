@@ -1,4 +1,4 @@
-"""`extract --kind medial` on one core, through Python and the command line."""
+"""`extract --kind medial` on one core, through Python and the command line; and start-up times."""
 
 import os
 import subprocess
@@ -13,7 +13,7 @@ import torch
 from timing import header, row, seconds
 
 import skelight
-from skelight.synthetic.example import stool
+from skelight.synthetic.example import potted_plant, stool
 from skelight.synthetic.families import FAMILIES
 
 
@@ -36,6 +36,9 @@ if __name__ == "__main__":
     row("skelight --help", f"{seconds(partial(command, '-m', 'skelight', '--help')):.2f}")
     row("importing torch alone", f"{seconds(partial(command, '-c', 'import torch'), 3):.2f}")
     with TemporaryDirectory() as folder:
+        np.save(small := Path(folder, "plant.npy"), potted_plant(rng, 5000))
+        call = partial(command, "-m", "skelight", "extract", small, "--out", folder, "--force")
+        row("command line, the curves of a small plant", f"{seconds(call, 5):.2f}")
         for count in (2_000, 200_000, 5_000_000):
             points, file = stool().surface(rng, count).points[:count], Path(folder, "stool.npy")
             np.save(file, points)

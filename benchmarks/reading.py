@@ -1,5 +1,6 @@
 """`skelight.read` beside the library that would otherwise read each format."""
 
+import gc
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,11 +46,18 @@ def cases(folder):
         yield folder / name, library, read
 
 
+def fresh_seconds(read, path):
+    gc.collect()  # trimesh's objects hold cycles
+    return seconds(partial(read, path), 1)
+
+
 if __name__ == "__main__":
     header("file", "library", "its ms", "our ms", "ratio")
     with TemporaryDirectory() as folder:
         for path, library, read in cases(Path(folder)):
-            theirs, ours = (seconds(partial(f, path), 5) for f in (read, skelight.read))
+            # In turns, so that both meet the same state of the allocator.
+            turns = [[fresh_seconds(f, path) for f in (read, skelight.read)] for _ in range(5)]
+            theirs, ours = np.median(turns, axis=0)
             row(
                 path.name,
                 library,

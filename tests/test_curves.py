@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 import torch
 import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
 from known import SAPLING, TRUNK, box, capsule, counts, leaning, length, to_segments, torus, tubes
 from scipy.spatial.transform import Rotation
 
 import skelight
 from skelight.curve.labels import Label
+from skelight.synthetic.curve_scans import training_scan
+from skelight.synthetic.figures import TRAINED
 
 SAPLING_LENGTH = 1 + 0.5 + 0.4 + 0.25
 
@@ -256,6 +260,30 @@ def test_an_open_mesh_with_unwelded_faces(tmp_path):
     assert summary["up"] == "y" and summary["height"] == pytest.approx(2, rel=0.02)
     assert summary["volume"] == pytest.approx(mesh.volume, rel=0.08)
     assert len(skeleton.survey.labels) == len(soup)
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    family=st.sampled_from(list(TRAINED)),
+    count=st.sampled_from([20, 200, 3000]),
+    tree=st.booleans(),
+)
+def test_any_scan_gives_tables_that_add_up_or_a_message(seed, family, count, tree):
+    rng = np.random.default_rng(seed)
+    points = rng.permutation(training_scan(rng, family, 3000).samples.points)[:count]
+    try:
+        skeleton = skelight.extract(points, tree=tree)
+    except skelight.SkelightError as error:
+        assert "no stem, limb or leaf" in str(error)
+        return
+    measured, (pieces, loops, _) = skeleton.measure(), counts(skeleton)
+    assert np.isfinite(skeleton.balls).all() and (skeleton.radii > 0).all()
+    assert len(measured.summary) == pieces and not (tree and loops)
+    totals = [sum(row["length"] for row in rows) for rows in (measured.summary, measured.branches)]
+    assert totals[0] == pytest.approx(totals[1])
+    assert skeleton.survey.tallies.sum() + skeleton.survey.ground == pytest.approx(
+        len(points), abs=2
+    )
 
 
 RNG = np.random.default_rng(0)

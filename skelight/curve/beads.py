@@ -80,7 +80,7 @@ def _reaches(
 
 
 def _threaded(wire: Wire, a: np.ndarray, b: np.ndarray, loops: bool) -> Wire:
-    """A spanning forest: links along the axis come first, then forks, and branches that only touch last."""
+    """Links along the axis come first, then forks, and branches that only touch last."""
     steps = (wire.centres[b] - wire.centres[a]) / (wire.sizes[a] + wire.sizes[b])[:, None]
     squares = np.vecdot(steps, steps)
     ahead = np.column_stack([np.vecdot(steps, wire.directions[end]) for end in (a, b)])

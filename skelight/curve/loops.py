@@ -8,6 +8,7 @@ from skelight.curve.offers import Offers
 from skelight.curve.wire import Wire
 
 _HOLE, _HOLE_BLURS = 1.3, 1.0  # the least radius of a hole, in sizes and in blurs
+_SAME_PLACE = 6.0  # in sizes
 _SURE_LOOP = 150.0  # in sizes round
 _BIAS = 13.0  # below the fit's, since a false loop does more harm than an open one
 
@@ -19,12 +20,17 @@ def with_loops(forest: Wire, pairs: np.ndarray) -> Wire:
     step = forest.adjacency.astype(bool) + eye_array(len(forest), dtype=bool)
     around = step @ step @ step
     apart = around[pairs[:, 0]].multiply(around[pairs[:, 1]]).sum(axis=1) == 0
-    closed, links = np.zeros(len(forest), bool), [forest.edges]
+    links = np.empty((0, 2), np.int64)
     for pair in pairs[apart]:
-        if not closed[pair].all() and goes_round(forest, pair[0], pair[1], 0.0):
-            closed[around[pair].indices] = True
-            links.append(pair[None])
-    return forest.with_edges(np.concatenate(links))
+        if not repeats(forest, pair, links) and goes_round(forest, pair[0], pair[1], 0.0):
+            links = np.vstack([links, pair])
+    return forest.with_edges(np.vstack([forest.edges, links]))
+
+
+def repeats(wire: Wire, pair: np.ndarray, links: np.ndarray) -> bool:
+    """Whether one of the new links is in the same place, so that both would close one loop."""
+    gaps = wire.centres[links].mean(axis=1) - wire.centres[pair].mean(axis=0)
+    return bool((np.vecdot(gaps, gaps) < (_SAME_PLACE * wire.sizes[pair].max()) ** 2).any())
 
 
 def loop_odds(wire: Wire, offers: Offers) -> np.ndarray:

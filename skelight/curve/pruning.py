@@ -11,6 +11,7 @@ from skelight.geometry.neighbours import knn_arrays
 _NEARBY = 10
 _STUB = 0.8  # in its own sizes: what clears all else by less is not even the start of a branch
 _BRANCH = 0.5  # and the blur besides
+_DUST, _SPARSER = 25, 15.0  # so few points, so much sparser than the rest, are a row of strays
 _LEAST_POINTS = 5.0
 # What is asked of a branch where the network is sure that none ends, and that one does.
 _NO_TIP, _SURE_TIP = 1.2, 0.5
@@ -23,6 +24,16 @@ def without_fuzz(wire: Wire) -> Wire:
 
 def without_spurs(wire: Wire) -> Wire:
     return _pruned(wire, _BRANCH * wire.sizes + wire.blurs, _NO_TIP)
+
+
+def without_dust(wire: Wire) -> Wire:
+    """Drop slight pieces that are far sparser than the rest."""
+    points = np.bincount(wire.pieces, wire.support)
+    areas = np.bincount(wire.pieces, wire.sizes**2)
+    usual = np.average(np.log(points / areas), weights=points)
+    return wire.keeping(
+        ((points > _DUST) | (np.log(points / areas) > usual - np.log(_SPARSER)))[wire.pieces]
+    )
 
 
 def without_crumbs(wire: Wire) -> Wire:
@@ -53,7 +64,7 @@ def _pruned(wire: Wire, needed: np.ndarray, most_doubt: float) -> Wire:
     nearby = knn_arrays(wire.centres, _NEARBY)[1]
     order = _tips_by_span(parents, depths, np.argsort(-depths), on_loops)
     doubts = np.interp(wire.tip_chances, [0, 1], [most_doubt, _SURE_TIP])
-    arrays = wire.centres, wire.radii, wire.support, needed, doubts
+    arrays = wire.centres, wire.radii, wire.sizes, wire.support, needed, doubts
     return wire.keeping(_standing_out(*arrays, parents, order, len(on_loops), nearby))
 
 
@@ -90,6 +101,7 @@ def _tips_by_span(
 def _standing_out(
     centres: np.ndarray,
     radii: np.ndarray,
+    sizes: np.ndarray,
     support: np.ndarray,
     needed: np.ndarray,
     doubts: np.ndarray,
@@ -100,9 +112,10 @@ def _standing_out(
 ) -> np.ndarray:
     kept = np.zeros(len(centres), np.bool_)
     for rank, tip in enumerate(tips):
-        host, count, need = tip, 0, 0.0
+        host, count, need, area = tip, 0, 0.0, 0.0
         while host >= 0 and not kept[host]:
-            count, need, host = count + 1, need + needed[host], parents[host]
+            count, need, area = count + 1, need + needed[host], area + sizes[host] ** 2
+            host = parents[host]
         node, clearest, points, seen, unseen = tip, 0.0, 0.0, 0.0, 0.0
         while host >= 0 and node != host:
             clear = distance(centres, node, host) - radii[host]
@@ -114,6 +127,7 @@ def _standing_out(
             is_seen = support[node] > 0 and support[parents[node]] > 0
             seen, unseen, node = seen + step * is_seen, unseen + step * (not is_seen), parents[node]
         stands_out = min(clearest, seen) * count > need * doubts[tip] and points >= _LEAST_POINTS
+        stands_out &= points > _DUST or _SPARSER * points * sizes[host] ** 2 > support[host] * area
         if host < 0 or rank < certain or (stands_out and 2 * seen > unseen):
             node = tip
             while node != host:

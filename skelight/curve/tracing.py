@@ -7,7 +7,13 @@ import numpy as np
 from skelight.curve.beads import thread_beads
 from skelight.curve.bridging import bridged
 from skelight.curve.fitting import fitted
-from skelight.curve.pruning import without_crumbs, without_doubles, without_fuzz, without_spurs
+from skelight.curve.pruning import (
+    without_crumbs,
+    without_doubles,
+    without_dust,
+    without_fuzz,
+    without_spurs,
+)
 from skelight.curve.strokes import polished
 from skelight.curve.votes import Votes
 from skelight.curve.wire import Wire
@@ -16,7 +22,7 @@ _MIDRIB_DETAIL = 0.4  # of a leaf's half-width, so that neighbouring leaves stay
 
 
 def trace_wood(votes: Votes, chosen: np.ndarray, chances: np.ndarray, loops: bool) -> Wire:
-    wire = bridged(without_fuzz(thread_beads(votes, chosen, chances, loops)), loops)
+    wire = bridged(without_dust(without_fuzz(thread_beads(votes, chosen, chances, loops))), loops)
     wire = without_crumbs(without_doubles(without_spurs(wire)))
     return polished(wire, lambda apart: fitted(apart, votes, chosen))
 
