@@ -43,7 +43,7 @@ def potted_plant(rng: np.random.Generator, count: int) -> np.ndarray:
 if __name__ == "__main__":
     for target in map(Path, sys.argv[1:]):
         target.parent.mkdir(parents=True, exist_ok=True)
-        rng = np.random.default_rng(0)
         is_plant = target.stem == "plant"
+        rng = np.random.default_rng(4 if is_plant else 0)
         points = potted_plant(rng, 80_000) if is_plant else stool().surface(rng, 20_000).points
         np.savetxt(target, points, "%.5f")
