@@ -36,7 +36,7 @@ def roots_of(wire: Wire, up: int, given: np.ndarray | None) -> np.ndarray:
 
 
 def grounded(wire: Wire, roots: np.ndarray, ground: np.ndarray, up: int) -> Wire:
-    """Carry stems that end just above the `ground` points on to it, since their feet go with it."""
+    """End the stems that stand on the `ground` points at its level, as their feet blend with it."""
     if len(ground) < _GROUND_AROUND:
         return wire
     tips, headings, radii = ends_of(wire, 3.0)
@@ -45,7 +45,7 @@ def grounded(wire: Wire, roots: np.ndarray, ground: np.ndarray, up: int) -> Wire
     gaps, near = KDTree(ground).query(wire.centres[tips], _GROUND_AROUND)
     drops = wire.centres[tips, up] - np.median(ground[near, up], axis=1)
     touches = gaps[:, 0] < _FOOT * wire.sizes[tips]
-    steps = touches * np.minimum(drops.clip(0), _FOOT * radii) / -headings[:, up]
+    steps = touches * drops.clip(-radii, _FOOT * radii) / -headings[:, up]
     centres = wire.centres.copy()
     centres[tips] += steps[:, None] * headings
     return replace(wire, centres=centres)

@@ -191,7 +191,10 @@ def _reattach(
             if not kept[end] and len(inner) and slot_of[path[end]] >= 0:
                 arm = inner if end == 0 else inner[::-1].copy()
                 host = slot_of[path[end]]
-                path[end] = _meeting(arm, host, nodes, own, centres, sizes, directions, is_fork)
+                owner = np.searchsorted(starts, host, "right")
+                low, high = starts[owner - 1], starts[owner]
+                hosts = nodes[low:high], own[low:high]
+                path[end] = _meeting(arm, host - low, *hosts, centres, sizes, directions, is_fork)
             kept[end] = True
         path = path[kept]
         for step in range(1, len(path)):
@@ -210,7 +213,10 @@ def _meeting(
     directions: np.ndarray,
     is_fork: np.ndarray,
 ) -> int:
-    """The host's node nearest the line of `arm`. It is slid to the very place, unless a fork is."""
+    """The host's node nearest the line of `arm`. It is slid to the very place, unless a fork is.
+
+    `nodes` are the host's stroke. Its tips stay tips.
+    """
     fork, start, far = nodes[host], arm[0], arm[0]
     for node in arm[1:]:
         if distance(centres, start, far) < ARM * sizes[start]:
@@ -237,7 +243,7 @@ def _meeting(
                     ahead, squared = ahead + offset * heading[axis], squared + offset * offset
                 cost = np.sqrt(max(squared - max(ahead, 0.0) ** 2, 0.0)) + 0.12 * np.sqrt(squared)
                 if cost < least:
-                    best, least = slot + step * (share > 0.5), cost
+                    best, least = min(max(slot + step * (share > 0.5), 1), len(nodes) - 2), cost
                     place = (1 - share) * centres[a] + share * centres[b]
             slot += step
     for slot in (best, best - 1, best + 1):
