@@ -17,7 +17,7 @@ Verdict = tuple[np.ndarray, np.ndarray]
 Rule = Callable[[Wire, Offers], Verdict]
 
 _CONTACT, _CONTACT_TURN = 1.2, 0.6  # in sizes, and in radians
-_MEETING, _FACING, _POINTING = 0.9, 1.3, 1.2  # the highest costs
+_MEETING, _FACING, _POINTING = 0.9, 1.5, 1.3  # the highest costs
 _UNTAPERED = 0.88
 _MAJOR = 0.2  # of its piece's largest radius: an end that is no twig
 _BASE = 0.6  # likewise: an end that the rest of its piece may grow from

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 from skelight.curve.offers import Offers
 from skelight.curve.wire import Wire
 
-_HOLE, _HOLE_BLURS = 1.3, 1.0  # the least radius of a hole, in sizes and in blurs
+_HOLE, _HOLE_BLURS = 1.5, 1.0  # the least radius of a hole, in sizes and in blurs
 _SAME_PLACE = 6.0  # in sizes
 _SURE_LOOP = 150.0  # in sizes round
 _BIAS = 13.0  # below the fit's, since a false loop does more harm than an open one

@@ -12,8 +12,9 @@ from skelight.skeleton import Skeleton
 
 Row = dict[str, Any]
 Columns = dict[str, np.ndarray]
-_ARM_IN_RADII = 32.0
+_ARM_IN_RADII = 36.0
 _ARM_SHARE = 0.6  # of the branch's length, at most
+_LEAST_ARM, _COLLAR = 0.4, 0.1  # of the arm: what it has at least, and what is left out at the fork
 _DIAMETER_SHARE = 0.1
 
 
@@ -174,12 +175,19 @@ class Measurements:
             return np.empty(0)
         forks, parents = self._edges[firsts, 0], self._parents.clip(0)
         onward = np.where(self._arrival[forks] < 0, firsts[parents], self._arrival[forks] + 1)
-        chords = [
-            unit(self._reached(edges, lasts, spans) - self._nodes[forks])
-            for edges, lasts in ((firsts, self._starts[1:]), (onward, self._starts[parents + 1]))
-        ]
+        chords = (
+            self._chord(firsts, self._starts[1:], spans),
+            self._chord(onward, self._starts[parents + 1], spans),
+        )
         angles = np.degrees(np.arccos(np.vecdot(*chords).clip(-1, 1)))
         return np.where(self._parents < 0, np.nan, angles)
+
+    def _chord(self, edges: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> np.ndarray:
+        """An arm stops early at its next fork, where a stem kinks."""
+        at_forks = np.flatnonzero(np.bincount(self._edges.ravel())[self._edges[:, 1]] > 2)
+        nexts = np.append(at_forks + 1, len(self._edges))[np.searchsorted(at_forks, edges)]
+        spans = (self._along[nexts] - self._along[edges]).clip(_LEAST_ARM * spans, spans)
+        return unit(self._reached(edges, ends, spans) - self._reached(edges, ends, _COLLAR * spans))
 
     def _reached(self, edges: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> np.ndarray:
         places = np.minimum(self._along[edges] + spans, self._along[ends])

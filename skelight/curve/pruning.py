@@ -10,7 +10,7 @@ from skelight.geometry.neighbours import knn_arrays
 
 _NEARBY = 10
 _STUB = 0.8  # in its own sizes: what clears all else by less is not even the start of a branch
-_BRANCH = 0.5  # and the blur besides
+_BRANCH = 0.9  # and the blur besides
 _DUST, _SPARSER = 25, 15.0  # so few points, so much sparser than the rest, are a row of strays
 _LEAST_POINTS = 5.0
 # What is asked of a branch where the network is sure that none ends, and that one does.

@@ -9,7 +9,7 @@ from numba import njit
 from skelight.curve.walks import ARM, arms_of, distance, ends_of
 from skelight.curve.wire import Wire
 
-_SMOOTHING = 2.0  # in sizes
+_SMOOTHING = 2.2  # in sizes
 _SAME_FORK = 1.5  # in sizes of the host
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 _ROUGH, _ROUGHEST = 0.3, 1.5  # the votes' errors in a noisy scan, and the most that count
-_BLUR = 0.03, 12.0  # at that roughness: a share of the object or a number of sizes, the lesser
+_BLUR = 0.035, 12.0  # at that roughness: a share of the object or a number of sizes, the lesser
 
 
 @dataclass(frozen=True)
