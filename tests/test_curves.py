@@ -129,6 +129,15 @@ def test_neighbours_stay_separate_though_a_branch_points_at_one():
     assert lengths == pytest.approx([0.9 * SAPLING_LENGTH, SAPLING_LENGTH], rel=0.03)
 
 
+@pytest.mark.parametrize("turn", [[0, 1, 2], [2, 0, 1]])
+def test_a_stake_and_a_seedling_are_no_branches(turn):
+    stake = tubes(([[-0.1, 0, 0], [-0.1, 0, 0.4]], 0.008), count=2000)
+    seedling = 0.2 * tubes(*SAPLING, count=3000) + [0.1, 0.05, 0]
+    skeleton = skelight.extract(np.vstack([tubes(*SAPLING), stake, seedling])[:, turn])
+    lengths = sorted(row["length"] for row in skeleton.measure().summary)
+    assert lengths == pytest.approx([0.4, 0.2 * SAPLING_LENGTH, SAPLING_LENGTH], rel=0.05)
+
+
 def support(kind):
     rng = np.random.default_rng(1)
     if kind in ("flat", "slope"):

@@ -24,12 +24,13 @@ _BASE = 0.6  # likewise: an end that the rest of its piece may grow from
 _LIKE = 0.85  # a ratio of radii that may be chance
 _FRAGMENT = 0.25  # of the length of the piece that it joins
 _NEAR = 0.12  # likewise, the gap
+_SLIGHT, _FOOT = 0.03, 0.1  # of its points, and of its height
 _ENDED = 0.5  # a chance of a true tip, which may touch its own plant but closes no loop
 
 
-def bridged(wire: Wire, loops: bool) -> Wire:
+def bridged(wire: Wire, loops: bool, up: int) -> Wire:
     wire = _by_rules(wire, (_contacts, _facing_ends, _sides), loops)
-    wire = wire.linked(_nearest_hosts(wire))
+    wire = wire.linked(_nearest_hosts(wire, up))
     return _by_rules(wire, (_loops,), loops) if loops else wire
 
 
@@ -86,8 +87,11 @@ def _loops(wire: Wire, offers: Offers) -> Verdict:
     return -odds, (odds > 0) & (wire.pieces[offers.tips] == wire.pieces[offers.targets])
 
 
-def _nearest_hosts(wire: Wire) -> np.ndarray:
-    """(P, 2) a link from each fragment that points at nothing, to a much longer piece near it."""
+def _nearest_hosts(wire: Wire, up: int) -> np.ndarray:
+    """(P, 2) a link from each fragment that points at nothing, to a much longer piece near it.
+
+    A stake or a seedling is no fragment: it has many points, or stands beside its neighbour.
+    """
     lengths = wire.piece_lengths[wire.pieces]
     ranks, gaps = np.floor(np.log2(lengths)), np.full(len(wire), np.inf)
     hosts = np.arange(len(wire))
@@ -96,8 +100,13 @@ def _nearest_hosts(wire: Wire) -> np.ndarray:
         gaps[own], nearest = KDTree(wire.centres[others]).query(wire.centres[own])
         hosts[own] = others[nearest]
     nodes = best_of_each(wire.pieces, gaps * (1 + wire.endings))
-    nodes = nodes[gaps[nodes] < np.minimum(longest_gaps(wire), _NEAR * lengths[hosts])[nodes]]
-    return np.column_stack([nodes, hosts[nodes]])
+    hosts, gaps, other = hosts[nodes], gaps[nodes], wire.pieces[hosts[nodes]]
+    near = gaps < np.minimum(longest_gaps(wire)[nodes], _NEAR * lengths[hosts])
+    points, (low, high) = np.bincount(wire.pieces, wire.support), wire.piece_spans(up)
+    stands = low < (low + _FOOT * (high - low))[other]
+    adjoins = gaps - wire.radii[nodes] - wire.radii[hosts] < wire.blurs[nodes]
+    fits = near & (adjoins | (points < _SLIGHT * points[other]) & ~stands)
+    return np.column_stack([nodes, hosts])[fits]
 
 
 def _meeting(offers: Offers) -> np.ndarray:

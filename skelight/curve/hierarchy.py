@@ -19,7 +19,7 @@ _THICKNESS, _REACH = 1.2, 0.35  # against straightness, in choosing the arm that
 def roots_of(wire: Wire, up: int, given: np.ndarray | None) -> np.ndarray:
     """Per piece its low, thick end; for the piece nearest to `given`, the nearest node or tip."""
     heights = wire.centres[:, up]
-    low, high = (heights[best_of_each(wire.pieces, sign * heights)] for sign in (1, -1))
+    low, high = wire.piece_spans(up)
     tall = np.maximum(high - low, wire.piece_mean(wire.radii))
     costs = (heights - low[wire.pieces]) / tall[wire.pieces]
     radii = wire.radii.copy()

@@ -71,7 +71,7 @@ def surveyed(votes: Votes, tree: bool, up: str, root: np.ndarray | None) -> Skel
         wire = midribs
     else:
         traced = is_wood if has_wood else np.ones_like(is_wood)
-        wire = trace_wood(votes, traced, chances[:, Label.WOOD] + 1e-6, loops=not tree)
+        wire = trace_wood(votes, traced, chances[:, Label.WOOD] + 1e-6, loops=not tree, up=axis)
     roots = roots_of(wire, axis, root)
     wire = grounded(wire, roots, means[labels == Label.GROUND], axis)
     edges, branches = branches_of(wire, roots)

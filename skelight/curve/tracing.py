@@ -21,9 +21,9 @@ from skelight.curve.wire import Wire
 _MIDRIB_DETAIL = 0.4  # of a leaf's half-width, so that neighbouring leaves stay apart
 
 
-def trace_wood(votes: Votes, chosen: np.ndarray, chances: np.ndarray, loops: bool) -> Wire:
-    wire = bridged(without_dust(without_fuzz(thread_beads(votes, chosen, chances, loops))), loops)
-    wire = without_crumbs(without_doubles(without_spurs(wire)))
+def trace_wood(votes: Votes, chosen: np.ndarray, chances: np.ndarray, loops: bool, up: int) -> Wire:
+    wire = without_dust(without_fuzz(thread_beads(votes, chosen, chances, loops)))
+    wire = without_crumbs(without_doubles(without_spurs(bridged(wire, loops, up))))
     return polished(wire, lambda apart: fitted(apart, votes, chosen))
 
 

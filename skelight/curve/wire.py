@@ -99,6 +99,11 @@ class Wire:
     def piece_mean(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.pieces, values) / np.bincount(self.pieces)
 
+    def piece_spans(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each piece's least and greatest coordinate."""
+        along = self.centres[:, axis]
+        return along[best_of_each(self.pieces, along)], along[best_of_each(self.pieces, -along)]
+
     def keeping(self, kept: np.ndarray) -> "Wire":
         """Only the nodes under a mask, and the edges among them."""
         edges = (np.cumsum(kept) - 1)[self.edges[kept[self.edges].all(axis=1)]]
