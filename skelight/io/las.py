@@ -31,7 +31,7 @@ def read_las(path: Path) -> Cloud:
 
 
 def _columns(chunk: Any) -> tuple[np.ndarray, np.ndarray]:
-    points = np.empty((len(chunk), 3))
+    points = np.empty((len(chunk), 3), order="F")
     for axis, name in enumerate("XYZ"):
         np.multiply(chunk.array[name], chunk.scales[axis], out=points[:, axis])
         points[:, axis] += chunk.offsets[axis]
