@@ -37,7 +37,7 @@ class Cloud:
             )
         self.points = points.astype(np.float64, copy=False)
         self.faces = _checked_faces(self.faces, len(points))
-        if not np.isfinite(np.einsum("ij->", self.points)):  # the quickest pass that wakes no threads
+        if not np.isfinite(np.einsum("ij->", self.points)):  # one quick pass, and no BLAS threads
             self._keep(np.isfinite(self.points).all(axis=1))
         given, self.attributes = self.attributes, {}
         for name, values in given.items():
