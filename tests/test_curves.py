@@ -1,5 +1,9 @@
 """The shipped curve weights, on shapes that the library's generator did not make."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -196,7 +200,7 @@ def test_a_stem_seen_twice_has_no_loop():
 
 def test_las_classes_are_honoured():
     plant, log = tubes(*SAPLING), tubes(([[-1, 0.3, 0], [1, 0.3, 0]], 0.03), count=5000)
-    classes = np.repeat([5, 2], [len(plant), len(log)])
+    classes = np.repeat([11, 2], [len(plant), len(log)])
     cloud = skelight.Cloud(np.vstack([plant, log]), attributes={"classification": classes})
     skeleton = skelight.extract(cloud)
     np.testing.assert_array_equal(skeleton.nodes, skelight.extract(plant).nodes)
@@ -293,6 +297,14 @@ def test_any_scan_gives_tables_that_add_up_or_a_message(seed, family, count, tre
     assert skeleton.survey.tallies.sum() + skeleton.survey.ground == pytest.approx(
         len(points), abs=2
     )
+
+
+def test_no_kernel_reads_out_of_bounds(tmp_path):
+    """Unchecked, that would go unseen or crash only now and then."""
+    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", __file__, "-q", "-k", "any_scan or odd or lattice"]
+    done = subprocess.run(command, env=checked, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
 
 
 RNG = np.random.default_rng(0)

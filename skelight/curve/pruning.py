@@ -126,9 +126,16 @@ def _standing_out(
             step = distance(centres, node, parents[node])
             is_seen = support[node] > 0 and support[parents[node]] > 0
             seen, unseen, node = seen + step * is_seen, unseen + step * (not is_seen), parents[node]
-        stands_out = min(clearest, seen) * count > need * doubts[tip] and points >= _LEAST_POINTS
-        stands_out &= points > _DUST or _SPARSER * points * sizes[host] ** 2 > support[host] * area
-        if host < 0 or rank < certain or (stands_out and 2 * seen > unseen):
+        if (
+            host < 0
+            or rank < certain
+            or (
+                min(clearest, seen) * count > need * doubts[tip]
+                and 2 * seen > unseen
+                and points >= _LEAST_POINTS
+                and (points > _DUST or _SPARSER * points * sizes[host] ** 2 > support[host] * area)
+            )
+        ):
             node = tip
             while node != host:
                 kept[node], node = True, parents[node]

@@ -13,8 +13,9 @@ from skelight.errors import SkelightError
 from skelight.geometry.preparation import MIN_POINTS, surface_points
 from skelight.skeleton import Skeleton
 
-# ASPRS classes that are no part of a plant: ground, building, water, rail and road; and noise.
-_LAS_GROUND = [2, 6, 9, 10, 11]
+# ASPRS classes that are no part of a plant: ground, building and water; and noise. Rail and road
+# (10 and 11) are not among them, since files before LAS 1.4 use those numbers for anything.
+_LAS_GROUND = [2, 6, 9]
 _LAS_NOISE = [7, 18]
 
 

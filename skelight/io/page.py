@@ -165,12 +165,14 @@ def _hover_trace(skeleton: Skeleton, placed: Any) -> dict[str, Any]:
             f"{escape(n, quote=False)}<br>radius {figure_text(r)}"
             for n, r in zip(names, skeleton.radii.tolist(), strict=True)
         ]
-    marker = {"size": 1.5 if skeleton.survey else 3, "color": "#333"}
+    # A curve's nodes are so close together that they would hide its colours.
+    marker = {"size": 3, "color": "#333", "opacity": 0.01 if skeleton.survey else 1}
     return {
         "type": "scatter3d",
         "mode": "markers",
         "name": "nodes",
         "marker": marker,
+        "showlegend": skeleton.survey is None,
         "text": texts,
         "hoverinfo": "text",
         **placed(places),
