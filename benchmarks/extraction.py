@@ -37,22 +37,15 @@ if __name__ == "__main__":
     row("importing torch alone", f"{seconds(partial(command, '-c', 'import torch'), 3):.2f}")
     with TemporaryDirectory() as folder:
         np.save(small := Path(folder, "plant.npy"), potted_plant(rng, 5000))
-        call = partial(command, "-m", "skelight", "extract", small, "--out", folder, "--force")
-        row("command line, the curves of a small plant", f"{seconds(call, 5):.2f}")
+        extract = partial(command, "-m", "skelight", "extract", "--out", folder, "--force")
+        row(
+            "command line, the curves of a small plant",
+            f"{seconds(partial(extract, small), 5):.2f}",
+        )
         for count in (2_000, 200_000, 5_000_000):
             points, file = stool().surface(rng, count).points[:count], Path(folder, "stool.npy")
             np.save(file, points)
-            call = partial(
-                command,
-                "-m",
-                "skelight",
-                "extract",
-                file,
-                "--kind=medial",
-                "--out",
-                folder,
-                "--force",
-            )
+            call = partial(extract, file, "--kind=medial")
             inside = seconds(partial(skelight.extract, points, "medial"), 3)
             row(f"Python, {count:,} points", f"{inside:.2f}")
             row(f"command line, {count:,} points", f"{seconds(call, 3):.2f}")

@@ -90,11 +90,11 @@ def _threaded(wire: Wire, a: np.ndarray, b: np.ndarray, loops: bool) -> Wire:
     allowed = (squares < _LONGEST_LINK**2) & (sideways.min(axis=1) < _WIDEST_STEP)
     graph = coo_array((costs[allowed], (a[allowed], b[allowed])), (len(wire), len(wire)))
     wire = wire.with_edges(np.column_stack(minimum_spanning_tree(graph).nonzero()).astype(np.int64))
+    if not loops:
+        return wire
     costs -= _FORK_CREDIT * np.minimum(wire.forkings[a], wire.forkings[b])
     sure = np.flatnonzero(allowed & (costs < _SURE_LINK))
-    return (
-        with_loops(wire, np.column_stack([a, b])[sure[np.argsort(costs[sure])]]) if loops else wire
-    )
+    return with_loops(wire, np.column_stack([a, b])[sure[np.argsort(costs[sure])]])
 
 
 @njit(cache=True, nogil=True)

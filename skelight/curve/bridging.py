@@ -40,9 +40,7 @@ def _by_rules(wire: Wire, rules: tuple[Rule, ...], loops: bool) -> Wire:
         for _ in range(3):
             offers = offers or offers_of(wire)
             costs, fits = rule(wire, offers)
-            if not (loops and rule in (_contacts, _loops)):
-                fits &= wire.pieces[offers.tips] != wire.pieces[offers.targets]
-            pairs, is_settled = _chosen(wire, offers, costs, fits)
+            pairs, is_settled = _chosen(wire, offers, costs, fits & (offers.apart | loops))
             if len(pairs):
                 wire, offers = wire.linked(pairs), None
             if is_settled and (len(pairs) == 0 or rule in (_contacts, _facing_ends)):
@@ -56,14 +54,15 @@ def _contacts(wire: Wire, offers: Offers) -> Verdict:
     touches = (offers.gaps < _CONTACT) & (offers.turns < _CONTACT_TURN)
     touches &= (offers.tapers > _UNTAPERED) | (offers.stoutness > _MAJOR)
     fits = touches | ((offers.gaps < 3) & (meeting < _MEETING))
-    fits &= (offers.ended < _ENDED) | (wire.pieces[offers.tips] != wire.pieces[offers.targets])
+    fits &= (offers.ended < _ENDED) | offers.apart
     return np.minimum(meeting, 1 + offers.far + offers.turns), fits
 
 
 def _facing_ends(wire: Wire, offers: Offers) -> Verdict:
     costs = _meeting(offers)
     lengths = wire.piece_lengths[wire.pieces[[offers.tips, offers.targets],]].sum(axis=0)
-    return costs, (offers.far < 1) & (costs < _FACING) & (offers.spans < 1.5 * lengths)
+    near = (offers.far < 1) & (offers.spans < 1.5 * lengths)
+    return costs, offers.apart & near & (costs < _FACING)
 
 
 def _sides(wire: Wire, offers: Offers) -> Verdict:
@@ -79,12 +78,12 @@ def _sides(wire: Wire, offers: Offers) -> Verdict:
     feeds = offers.radii > _LIKE * wire.piece_radii[other]
     joins = (is_base | feeds) & (offers.spans < 2 * wire.piece_lengths[own])
     adjoins = (offers.gaps < 3) & (offers.turns < 1)
-    return costs, adjoins | joins & (costs < _POINTING) & (offers.far < 1)
+    return costs, offers.apart & (adjoins | joins & (costs < _POINTING) & (offers.far < 1))
 
 
 def _loops(wire: Wire, offers: Offers) -> Verdict:
     odds = loop_odds(wire, offers)
-    return -odds, (odds > 0) & (wire.pieces[offers.tips] == wire.pieces[offers.targets])
+    return -odds, (odds > 0) & ~offers.apart
 
 
 def _nearest_hosts(wire: Wire, up: int) -> np.ndarray:
@@ -102,7 +101,7 @@ def _nearest_hosts(wire: Wire, up: int) -> np.ndarray:
     nodes = best_of_each(wire.pieces, gaps * (1 + wire.endings))
     hosts, gaps, other = hosts[nodes], gaps[nodes], wire.pieces[hosts[nodes]]
     near = gaps < np.minimum(longest_gaps(wire)[nodes], _NEAR * lengths[hosts])
-    points, (low, high) = np.bincount(wire.pieces, wire.support), wire.piece_spans(up)
+    points, (low, high) = wire.piece_points, wire.piece_spans(up)
     stands = low < (low + _FOOT * (high - low))[other]
     adjoins = gaps - wire.radii[nodes] - wire.radii[hosts] < wire.blurs[nodes]
     fits = near & (adjoins | (points < _SLIGHT * points[other]) & ~stands)

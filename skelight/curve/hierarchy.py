@@ -32,7 +32,7 @@ def roots_of(wire: Wire, up: int, given: np.ndarray | None) -> np.ndarray:
         gaps[tips] -= 2 * wire.sizes[tips]
         costs[gaps.argmin()] = -np.inf
     roots = best_of_each(wire.pieces, costs)
-    return roots[np.argsort(-np.bincount(wire.pieces, wire.support), kind="stable")]
+    return roots[np.argsort(-wire.piece_points, kind="stable")]
 
 
 def grounded(wire: Wire, roots: np.ndarray, ground: np.ndarray, up: int) -> Wire:

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 from skelight.curve.offers import Offers
 from skelight.curve.wire import Wire
 
-_HOLE, _HOLE_BLURS = 1.5, 1.0  # the least radius of a hole, in sizes and in blurs
+_HOLE = 1.5  # in sizes, and the blur besides: the least radius of a hole
 _SAME_PLACE = 6.0  # in sizes
 _SURE_LOOP = 150.0  # in sizes round
 _BIAS = 13.0  # below the fit's, since a false loop does more harm than an open one
@@ -22,12 +22,12 @@ def with_loops(forest: Wire, pairs: np.ndarray) -> Wire:
     apart = around[pairs[:, 0]].multiply(around[pairs[:, 1]]).sum(axis=1) == 0
     links = np.empty((0, 2), np.int64)
     for pair in pairs[apart]:
-        if not repeats(forest, pair, links) and goes_round(forest, pair[0], pair[1], 0.0):
+        if not _repeats(forest, pair, links) and goes_round(forest, pair[0], pair[1], 0.0):
             links = np.vstack([links, pair])
     return forest.with_edges(np.vstack([forest.edges, links]))
 
 
-def repeats(wire: Wire, pair: np.ndarray, links: np.ndarray) -> bool:
+def _repeats(wire: Wire, pair: np.ndarray, links: np.ndarray) -> bool:
     """Whether one of the new links is in the same place, so that both would close one loop."""
     gaps = wire.centres[links].mean(axis=1) - wire.centres[pair].mean(axis=0)
     return bool((np.vecdot(gaps, gaps) < (_SAME_PLACE * wire.sizes[pair].max()) ** 2).any())
@@ -70,4 +70,4 @@ def goes_round(wire: Wire, tip: int, target: int, span: float) -> bool:
     ring = wire.centres[path] - wire.centres[tip]
     steps = ring - np.roll(ring, 1, axis=0)
     hole = np.linalg.norm(np.cross(ring, steps).sum(axis=0)) / np.linalg.norm(steps, axis=1).sum()
-    return bool(hole > np.median(_HOLE * wire.sizes[path] + _HOLE_BLURS * wire.blurs[path]))
+    return bool(hole > np.median(_HOLE * wire.sizes[path] + wire.blurs[path]))

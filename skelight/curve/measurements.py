@@ -37,6 +37,7 @@ class Measurements:
         wood = self._survey.branches != NO_BRANCH
         self._edges, self._branch = skeleton.edges[wood], self._survey.branches[wood]
         self._bridged = self._survey.bridged[wood]
+        self._degrees = np.bincount(self._edges.ravel(), minlength=len(self._nodes))
         tails, heads = self._edges.T
         self._starts = np.flatnonzero(np.diff(self._branch, prepend=-1, append=-2))
         self._starts = self._starts if wood.any() else np.zeros(1, np.int64)
@@ -115,9 +116,8 @@ class Measurements:
                 float if values.dtype == float else int
             )
 
-        degrees = np.bincount(self._edges.ravel(), minlength=len(self._nodes))[self._edges[:, 1]]
+        degrees = self._degrees[self._edges[:, 1]]
         reaches_first = self._arrival[self._edges[:, 1]] == np.arange(len(degrees))
-        root_degrees = np.bincount(self._edges.ravel(), minlength=len(self._nodes))[survey.roots]
         heights = survey.tops[:, up] - self._nodes[survey.roots, up]
         at = (
             _DIAMETER_SHARE * heights
@@ -131,7 +131,7 @@ class Measurements:
             "length": total(self._lengths),
             "volume": total(self._volumes),
             "branches": total(np.ones(len(self._parents), int), self._objects[self._starts[:-1]]),
-            "forks": total(reaches_first & (degrees > 2)) + (root_degrees > 2),
+            "forks": total(reaches_first & (degrees > 2)) + (self._degrees[survey.roots] > 2),
             "tips": total(degrees == 1),
             "loops": total(~reaches_first),
             "diameter": self._diameters(up, self._nodes[survey.roots, up] + at),
@@ -184,7 +184,7 @@ class Measurements:
 
     def _chord(self, edges: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """An arm stops early at its next fork, where a stem kinks."""
-        at_forks = np.flatnonzero(np.bincount(self._edges.ravel())[self._edges[:, 1]] > 2)
+        at_forks = np.flatnonzero(self._degrees[self._edges[:, 1]] > 2)
         nexts = np.append(at_forks + 1, len(self._edges))[np.searchsorted(at_forks, edges)]
         spans = (self._along[nexts] - self._along[edges]).clip(_LEAST_ARM * spans, spans)
         return unit(self._reached(edges, ends, spans) - self._reached(edges, ends, _COLLAR * spans))

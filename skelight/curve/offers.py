@@ -21,6 +21,7 @@ class Offers:
     """A row per pair of a tip and a target node.
 
     Attributes:
+        apart: whether they are on different pieces. Any other link would close a loop.
         gaps: the unseen length, in the tip's sizes.
         far: the same as a share of the longest gap that is ever bridged.
         turns: the angle at the tip, in radians.
@@ -35,6 +36,7 @@ class Offers:
 
     tips: np.ndarray
     targets: np.ndarray
+    apart: np.ndarray
     spans: np.ndarray
     gaps: np.ndarray
     far: np.ndarray
@@ -76,6 +78,7 @@ def offers_of(wire: Wire) -> Offers:
     return Offers(
         tips[end],
         targets,
+        wire.pieces[tips[end]] != wire.pieces[targets],
         spans,
         gaps / sizes[end],
         gaps / reaches[end],

@@ -28,17 +28,15 @@ def without_spurs(wire: Wire) -> Wire:
 
 def without_dust(wire: Wire) -> Wire:
     """Drop slight pieces that are far sparser than the rest."""
-    points = np.bincount(wire.pieces, wire.support)
-    areas = np.bincount(wire.pieces, wire.sizes**2)
-    usual = np.average(np.log(points / areas), weights=points)
-    return wire.keeping(
-        ((points > _DUST) | (np.log(points / areas) > usual - np.log(_SPARSER)))[wire.pieces]
-    )
+    points = wire.piece_points
+    densities = np.log(points / np.bincount(wire.pieces, wire.sizes**2))
+    usual = np.average(densities, weights=points)
+    return wire.keeping(((points > _DUST) | (densities > usual - np.log(_SPARSER)))[wire.pieces])
 
 
 def without_crumbs(wire: Wire) -> Wire:
     """Drop pieces too slight to be objects. The best supported one always stays."""
-    points = np.bincount(wire.pieces, wire.support)
+    points = wire.piece_points
     lengths = wire.piece_lengths / wire.piece_mean(wire.sizes)
     slight = (lengths < 25) & (points < 0.03 * points.max())
     crumb = slight | (points < 20) | ((lengths < 3) & (points < 0.3 * points.max()))
@@ -48,7 +46,7 @@ def without_crumbs(wire: Wire) -> Wire:
 
 def without_doubles(wire: Wire) -> Wire:
     """Drop pieces that lie within better supported ones."""
-    points = np.bincount(wire.pieces, wire.support)[wire.pieces]
+    points = wire.piece_points[wire.pieces]
     gaps, near = knn_arrays(wire.centres, 2 * _NEARBY)
     within = ((gaps < wire.radii[near]) & (points[near] > points[:, None])).any(axis=1)
     return wire.keeping((wire.piece_mean(within) < 0.7)[wire.pieces])

@@ -74,6 +74,10 @@ class Wire:
         return np.sqrt(12 * np.clip(sum(variances), 0, None))
 
     @cached_property
+    def piece_points(self) -> np.ndarray:
+        return np.bincount(self.pieces, self.support)
+
+    @cached_property
     def piece_radii(self) -> np.ndarray:
         """A radius near each piece's largest, which one swollen node does not decide."""
         return self.piece_mean(self.radii**4) / self.piece_mean(self.radii**3)
