@@ -31,8 +31,8 @@ def written(folder="out"):
     return {f.as_posix(): f.stat().st_ino for f in Path(folder).rglob("*") if f.is_file()}
 
 
-def lengths(folder=Path()):
-    return {row["file"]: round(float(row["length"])) for row in table(folder / "out/summary.csv")}
+def lengths():
+    return {row["file"]: round(float(row["length"]), 1) for row in table("out/summary.csv")}
 
 
 def test_bad_files_are_named_and_the_others_finish(scans, shell, tmp_path):
@@ -49,7 +49,9 @@ def test_bad_files_are_named_and_the_others_finish(scans, shell, tmp_path):
     assert "Traceback" not in printed and "gone.ply: No such file" in printed
     for name, (_, cause) in bad.items():
         assert sum(name in line and cause in line for line in printed.splitlines()) == 1
-    assert lengths(tmp_path) == {"a": 1, "b": 2, "deep/a": 3}
+    rows = table(tmp_path / "out/summary.csv")
+    assert [row["file"] for row in rows] == ["a", "b", "deep/a"]
+    assert [float(row["length"]) for row in rows] == pytest.approx([1, 2, 3], rel=0.03)
 
 
 def test_a_rerun_does_only_what_is_missing_or_out_of_date(scans, cli):

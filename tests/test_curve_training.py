@@ -14,11 +14,11 @@ SMOKE = "--config axis_field/generated --config overlays/smoke"
 
 
 def test_it_learns_and_its_checkpoint_reaches_extract(cli):
-    data = "--data.families=[rods] --data.points=1500 --data.train=320 --data.batch_size=2"
+    data = "--data.families=[rods] --data.points=1500 --data.train=800 --data.batch_size=2"
     cli(f"fit --config axis_field/generated {data} --data.val=2 --trainer.max_epochs=1 --name fit")
     rod = tubes(TRUNK, count=3000)
     skeleton = skelight.extract(rod, weights="runs/fit/checkpoints/best.ckpt")
-    assert np.linalg.norm(skeleton.nodes[:, :2], axis=1).mean() < 0.5 * TRUNK[1]
+    assert np.linalg.norm(skeleton.nodes[:, :2], axis=1).mean() < 0.25 * TRUNK[1]
     assert np.median(skeleton.radii) == pytest.approx(TRUNK[1], rel=0.3)
     losses = logged("runs/fit", "train/loss")
     assert np.mean(losses[-5:]) < 0.7 * np.mean(losses[:2])
