@@ -22,7 +22,7 @@ install: $(INSTALLED) ## Build .venv with every extra but torch-cluster
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[wandb,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bodies,wandb,dev]'
 	touch $@
 
 demo: install ## Train briefly, score, and extract a stool and a plant into demo/

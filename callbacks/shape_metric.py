@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-import torch.distributed
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from skelight.batch import Prediction
+from skelight.ranks import merged_over_ranks
 
 
 @dataclass
@@ -53,11 +53,7 @@ class ShapeMetric(Callback):
             self.rows[prediction.shape.id] = self.row(prediction)
 
     def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if trainer.world_size > 1:
-            # The sampler repeats shapes to even out the ranks; merging by id drops the repeats.
-            shares: list[Any] = [None] * trainer.world_size
-            torch.distributed.all_gather_object(shares, self.rows)
-            self.rows = {name: row for share in shares for name, row in share.items()}
+        self.rows = merged_over_ranks(self.rows)
         for name, value in sorted(self.pooled(self.rows.values()).items()):
             pl_module.log(f"{split_of(trainer)}/{name}", float(value), sync_dist=True)
 

@@ -1,23 +1,43 @@
 """One DataModule per data set."""
 
+from .amass import AMASS, CMU, DanceDB
 from .base import CloudDataModule
+from .bodies import BodyDataModule
+from .body_mix import BodyMix
+from .characters import RiggedCharacters
+from .dfaust import DFaust
+from .ehf import EHF
 from .folder import Folder
 from .generated import GeneratedSolids
+from .generated_bodies import GeneratedBodies
 from .generated_curves import GeneratedCurves
 from .items import Item, Loaded
 from .itop import ITOP
+from .kids import Kids
 from .shapenet import ShapeNet
 from .soybean3d import Soybean3D
 from .soybean_mvs import SoybeanMVS
+from .utd_mhad import UTDMHAD
 
 __all__ = [
+    "AMASS",
+    "CMU",
+    "EHF",
     "ITOP",
+    "UTDMHAD",
+    "BodyDataModule",
+    "BodyMix",
     "CloudDataModule",
+    "DFaust",
+    "DanceDB",
     "Folder",
+    "GeneratedBodies",
     "GeneratedCurves",
     "GeneratedSolids",
     "Item",
+    "Kids",
     "Loaded",
+    "RiggedCharacters",
     "ShapeNet",
     "Soybean3D",
     "SoybeanMVS",

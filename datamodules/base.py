@@ -19,7 +19,7 @@ from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import Sampler
 
 from . import cache
-from .epochs import EpochSampler, TrainingShapes
+from .epochs import EpochSampler, TrainingShapes, turned
 from .items import Item, Loaded, shuffled
 
 _SPLITS_OF_STAGE = {
@@ -90,7 +90,7 @@ class CloudDataModule(LightningDataModule):
 
     def training_set(self) -> Dataset:
         """The training shapes by (epoch, index)."""
-        return TrainingShapes(self.shapes("train"), self.seed, self.augment)
+        return TrainingShapes(self.shapes("train"), self.seed, turned if self.augment else None)
 
     def prepare_data(self) -> None:
         stage = self.trainer.state.fn if self.trainer else None
@@ -149,7 +149,9 @@ class CloudDataModule(LightningDataModule):
             return self._caches[split]
         items = self._items[split]
         library = Path(skelight.__file__).parent
-        code = [file for name in self.prepared_by for file in sorted((library / name).glob("*.py"))]
+        code = [
+            file for name in self.prepared_by for file in sorted((library / name).rglob("*.py"))
+        ]
         code += [Path(__file__), Path(inspect.getfile(type(self).load))]
         name = cache.fingerprint(items, self.preprocessing, filter(Path.is_file, code))
         path = self.cache_dir / f"{type(self).__name__}-{name}.npz"

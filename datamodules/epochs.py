@@ -1,6 +1,6 @@
 """Training samples whose randomness is a function of (seed, epoch, index)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +17,12 @@ class EpochSampler(DistributedSampler):
 
 
 class TrainingShapes(Dataset):
-    def __init__(self, shapes: Sequence[Shape], seed: int, augment: bool) -> None:
+    def __init__(
+        self,
+        shapes: Sequence[Shape],
+        seed: int,
+        augment: Callable[[Shape, np.random.Generator], Shape] | None,
+    ) -> None:
         self.shapes, self.seed, self.augment = shapes, seed, augment
 
     def __len__(self) -> int:
@@ -25,9 +30,9 @@ class TrainingShapes(Dataset):
 
     def __getitem__(self, key: tuple[int, int]) -> Shape:
         epoch, index = key
-        if not self.augment:
+        if self.augment is None:
             return self.shapes[index]
-        return turned(self.shapes[index], np.random.default_rng([self.seed, epoch, index]))
+        return self.augment(self.shapes[index], np.random.default_rng([self.seed, epoch, index]))
 
 
 def turned(shape: Shape, rng: np.random.Generator) -> Shape:

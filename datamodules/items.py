@@ -35,6 +35,7 @@ class Loaded:
     axis_edges: np.ndarray | None = None
     forks: np.ndarray | None = None
     fork_angles: np.ndarray | None = None
+    rotations: np.ndarray | None = None
 
 
 def shuffled(names: Sequence[str], seed: int) -> list[str]:

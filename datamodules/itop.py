@@ -10,6 +10,7 @@ import numpy as np
 from skelight.cloud import Cloud
 from skelight.errors import DatasetNotFoundError, SkelightError, blaming, unreadable_as
 from skelight.geometry.cleaning import euclidean_clusters, on_floor
+from skelight.geometry.depth import depth_points
 
 from .base import CloudDataModule
 from .items import Item, Loaded, hold_out
@@ -76,9 +77,7 @@ class ITOP(CloudDataModule):
         view, frame = _VIEWS[self.view], item.key[0]
         (depth,) = _read(depth_file, frame, "data")
         joints, parts = _read(label_file, frame, "real_world_coordinates", "segmentation")
-        rows, columns = np.nonzero(np.isfinite(depth) & (depth > 0))
-        rays = _METRES_PER_PIXEL * np.column_stack([columns - 160, 120 - rows])
-        seen = depth[rows, columns, None] * np.column_stack([rays, np.ones(len(rays))])
+        seen, pixels = depth_points(depth, _METRES_PER_PIXEL)
         points = seen @ view.upright.T
         in_box = ((seen > view.low) & (seen < view.high)).all(axis=1)
         kept = np.flatnonzero(in_box & ~on_floor(points, 1, _FLOOR_TOLERANCE, _FLOOR_WIDTH))
@@ -86,7 +85,7 @@ class ITOP(CloudDataModule):
             raise SkelightError(f"frame {frame} of {depth_file} shows nobody")
         clusters = euclidean_clusters(points[kept], view.reach)
         kept = kept[clusters == np.bincount(clusters).argmax()]
-        labels = parts[rows[kept], columns[kept]].astype(np.int64)
+        labels = parts[pixels][kept].astype(np.int64)
         cloud = Cloud(points[kept], attributes={"labels": labels})
         return Loaded(cloud, joints=joints.astype(float) @ view.upright.T)
 

@@ -2,7 +2,8 @@
 
 from .axis_field import AxisField
 from .baseline import MedialBaseline
+from .ensemble_seg import EnsembleSeg
 from .link_gae import LinkGAE
 from .skeleton_point import SkeletonPoint
 
-__all__ = ["AxisField", "LinkGAE", "MedialBaseline", "SkeletonPoint"]
+__all__ = ["AxisField", "EnsembleSeg", "LinkGAE", "MedialBaseline", "SkeletonPoint"]

@@ -3,7 +3,6 @@
 from typing import Any
 
 import torch
-from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from skelight.batch import Batch, Prediction, Shape
@@ -55,10 +54,6 @@ class AxisField(TrainableModule):
         self.is_trained = weights is not None
         if weights is not None:
             start_from(self.model.points, weights, encoder)
-
-    def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
-        settings = {name: self.hparams[name] for name in ("optimiser", "learning_rate", "schedule")}
-        return optimisers.configure(self, steps=self.trainer.estimated_stepping_batches, **settings)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         each = [self._losses_of(shape) for shape in batch.shapes]

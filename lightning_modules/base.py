@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
+from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from skelight.batch import Batch, Prediction
@@ -11,6 +12,8 @@ from skelight.errors import SkelightError
 from skelight.geometry.preparation import Preprocessing
 from skelight.nets.blocks import full_precision
 from skelight.weights import RECORD_KEY, Model, make_record
+
+from . import optimisers
 
 
 class ShapeModule(LightningModule):
@@ -44,6 +47,9 @@ class TrainableModule(ShapeModule):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         raise NotImplementedError
+
+    def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
+        return optimisers.configure(self)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         losses = self.losses(batch)

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import torch
-from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from skelight.batch import Batch, Prediction
@@ -18,7 +17,6 @@ from skelight.medial.model import MedialModel
 from skelight.nets.blocks import full_precision
 from skelight.weights import load_weights
 
-from . import optimisers
 from .base import TrainableModule
 
 _REMEMBERED_BYTES = 1 << 30
@@ -66,9 +64,6 @@ class LinkGAE(TrainableModule):
         super().train(mode)
         self.model.points.eval()  # frozen includes its batch statistics
         return self
-
-    def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
-        return optimisers.configure(self, "adam", self.hparams["learning_rate"], "constant", 0)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         graphs = [self._remembered_graph(shape.points) for shape in batch.shapes]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from skelight.batch import Batch, Prediction
@@ -79,10 +78,6 @@ class SkeletonPoint(TrainableModule):
         self.is_trained = weights is not None
         if weights is not None:
             start_from(network, weights, encoder)
-
-    def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
-        settings = {name: self.hparams[name] for name in ("optimiser", "learning_rate", "schedule")}
-        return optimisers.configure(self, steps=self.trainer.estimated_stepping_batches, **settings)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         spheres = self.model.points(batch.points)

@@ -7,15 +7,17 @@ if TYPE_CHECKING:
     from skelight.cloud import Cloud
     from skelight.errors import SkelightError
     from skelight.extraction import extract
+    from skelight.human.rig import Rig
     from skelight.io import read
     from skelight.skeleton import Skeleton
 
-__version__ = "0.2.0"
-__all__ = ["Cloud", "Skeleton", "SkelightError", "extract", "read"]
+__version__ = "0.3.0"
+__all__ = ["Cloud", "Rig", "Skeleton", "SkelightError", "extract", "read"]
 
 # Imported on first use, so that `skelight --help` does not wait for torch.
 _HOMES = {
     "Cloud": "cloud",
+    "Rig": "human.rig",
     "Skeleton": "skeleton",
     "SkelightError": "errors",
     "extract": "extraction",

@@ -27,6 +27,8 @@ class Shape:
         axis_edges: (E, 2) rows of `axis`, where that is a curve skeleton.
         forks: (K, 3) true forks, where the rest of the axis is not known.
         fork_angles: (K,) in degrees, between the two arms that leave each.
+        parts: (N,) each point's part of a human body, from `bodies.parts`.
+        rotations: (20, 3, 3) each joint's true turn from the T-pose.
     """
 
     id: str
@@ -42,11 +44,13 @@ class Shape:
     axis_edges: np.ndarray | None = None
     forks: np.ndarray | None = None
     fork_angles: np.ndarray | None = None
+    parts: np.ndarray | None = None
+    rotations: np.ndarray | None = None
 
 
-POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions")
+POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions", "parts")
 PLACED_FIELDS = ("points", "balls", "axis", "joints", "forks")
-WHOLE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles")
+WHOLE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles", "rotations")
 
 
 @dataclass
@@ -63,6 +67,7 @@ class Batch:
     balls: Tensor | None = None
     on_surface: Tensor | None = None
     directions: Tensor | None = None
+    parts: Tensor | None = None
 
     @classmethod
     def of(cls, shapes: Sequence[Shape]) -> "Batch":
@@ -92,8 +97,10 @@ class Prediction:
     Attributes:
         skeleton: in the shape's normalised frame.
         scores: figures that only the module can compute, such as its loss.
+        variants: other answers to score beside it, such as those of an ensemble's other rules.
     """
 
     shape: Shape
     skeleton: Skeleton
     scores: dict[str, float] = field(default_factory=dict)
+    variants: dict[str, Skeleton] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """The input type: points, with triangles if they came from a mesh."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ class Cloud:
         attributes: arrays with one row per point, such as `labels`.
         scene: the `trimesh.Scene` that a mesh was read from, with its materials.
         up: the axis that its format takes to point up.
+        path: the file that it was read from.
     """
 
     points: np.ndarray
@@ -25,6 +27,7 @@ class Cloud:
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
     scene: Any = None
     up: str = "z"
+    path: Path | None = None
     _finite: np.ndarray | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -15,13 +15,15 @@ class LeftOutWarning(UserWarning):
 class DatasetNotFoundError(SkelightError):
     """Says what was looked for, where, and how to obtain it."""
 
-    def __init__(self, name: str, root: object, looked_for: str, obtain: str) -> None:
+    def __init__(
+        self, name: str, root: object, looked_for: str, obtain: str, option: str = "root"
+    ) -> None:
         super().__init__(
             f"{name} was not found.\n"
             f"  Looked in:  {root}\n"
             f"  Looked for: {looked_for}\n"
             f"  To get it:  {obtain}\n"
-            "If it is somewhere else, pass --data.root=FOLDER."
+            f"If it is somewhere else, pass --data.{option}=FOLDER."
         )
 
 

@@ -19,6 +19,8 @@ from skelight.curve.scan import survey_cloud
 from skelight.curve.survey import check_height
 from skelight.errors import SkelightError, blaming
 from skelight.geometry.preparation import prepare
+from skelight.human.model import HumanModel
+from skelight.human.scan import find_body
 from skelight.io import read
 from skelight.io.arrays import from_array
 from skelight.io.meshes import from_trimesh
@@ -65,6 +67,9 @@ class Extractor:
                 skeleton = survey_cloud(model, cloud, tree, up or cloud.up, root, diameter_at)
                 place = None if root is None else list(map(float, root))
                 settings = {"up": up or cloud.up, "tree": tree, "root": place}
+            elif isinstance(model, HumanModel):
+                skeleton = find_body(model, preprocessing, cloud, up)
+                settings = asdict(preprocessing) | {"rule": model.rule, "joints": model.joints}
             else:
                 prepared = prepare(cloud, preprocessing)
                 found = model.skeleton(torch.from_numpy(prepared.points), nodes)
@@ -85,8 +90,10 @@ class Extractor:
         """Refuse options that are wrong, or that this kind would ignore."""
         if up not in (None, "x", "y", "z"):
             raise SkelightError(f"up must be x, y or z, not {up!r}")
-        if self.kind == "curve" and nodes is not None:
-            raise SkelightError("nodes is for the kind medial; a curve's detail follows its radius")
+        if self.kind != "medial" and nodes is not None:
+            raise SkelightError(
+                f"nodes is for the kind medial; a {self.kind} skeleton picks its own"
+            )
         if self.kind != "curve" and (tree or root is not None or diameter_at is not None):
             raise SkelightError("tree, root and diameter_at are for the kind curve")
         if root is not None and not (np.shape(root) == (3,) and np.isfinite(root).all()):
@@ -110,11 +117,12 @@ def extract(
 
     Args:
         source: a path, an (N, 3) array or tensor, a `Cloud`, or a trimesh object.
-        kind: `curve` or `medial`. By default that of `weights`, or else `curve`.
+        kind: `curve`, `medial` or `human`. By default that of `weights`, or else `curve`.
         weights: a checkpoint from your own `fit`, to use instead of the shipped weights.
         nodes: medial only: how many nodes to give; 100 with the shipped weights.
         encoder: the class path of your own encoder, if the checkpoint was trained with one.
         up: `x`, `y` or `z`, for roots and heights. By default Y for a glTF file, and else Z.
+            The kind human finds it.
         tree: curve only: leave loops open, so that each object is a rooted tree.
         root: curve only: a point at or near the root, in place of the lowest thick end.
         diameter_at: curve only: the height above the base at which tables give the diameter.

@@ -11,9 +11,11 @@ import numpy as np
 from skelight.cloud import Cloud
 from skelight.curve.survey import Survey
 from skelight.errors import SkelightError
+from skelight.human.body import Body
 
 if TYPE_CHECKING:
     from skelight.curve.measurements import Measurements
+    from skelight.human.rig import Rig
 
 
 @dataclass(eq=False)
@@ -28,6 +30,7 @@ class Skeleton:
         names: a name per node, or None.
         provenance: how it was made: weights, settings and package version.
         survey: a curve skeleton's roots, branches and point labels.
+        body: a human skeleton's rotations, confidences and part labels.
     """
 
     nodes: np.ndarray
@@ -38,6 +41,7 @@ class Skeleton:
     names: list[str] | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
     survey: Survey | None = None
+    body: Body | None = None
 
     def __post_init__(self) -> None:
         self.nodes = np.asarray(self.nodes, np.float64).reshape(-1, 3)
@@ -61,6 +65,17 @@ class Skeleton:
 
         return Measurements(self, diameter_at)
 
+    def rig(
+        self,
+        bones: str = "mixamo",
+        motion: str | PathLike[str] | None = None,
+        fps: float | None = None,
+    ) -> "Rig":
+        """A human skeleton's bones, to `.save` as GLB or BVH. `Rig` explains the arguments."""
+        from skelight.human.rig import Rig  # it imports this module
+
+        return Rig(self, bones, motion, fps)
+
     def save(
         self,
         path: str | PathLike[str],
@@ -70,11 +85,11 @@ class Skeleton:
     ) -> None:
         """Write the format that `suffix` names; by default, the ending of the file's name.
 
-        A picture or a page also shows `cloud`, `up` upwards.
+        A picture or a page also shows `cloud`, `up` upwards. A human skeleton's GLB skins it.
         """
         from skelight.io import write
 
-        write(self, Path(path), cloud, up or self._up, suffix)
+        write(self, Path(path), cloud, up or self.up or "z", suffix)
 
     def to_networkx(self) -> Any:
         """A `networkx.Graph`: nodes have `position`, `radius` and any `name`; edges `length`.
@@ -113,13 +128,15 @@ class Skeleton:
         """How a notebook shows it."""
         from skelight.io.page import page
 
-        source = escape(page(self, None, self._up))
+        source = escape(page(self, None, self.up or "z"))
         style = "width: 100%; height: 560px; border: 0"
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
 
     @property
-    def _up(self) -> str:
-        return self.survey.up if self.survey else "z"
+    def up(self) -> str | None:
+        """The axis that points up, if its kind has one."""
+        known = self.survey or self.body
+        return known.up if known else None
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Skeleton":

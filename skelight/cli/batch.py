@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from skelight.cli.job import Job, Outcome
 from skelight.cli.outputs import INDEX, SUMMARY, sources_of, stems_of, suffixes_of
+from skelight.cli.rigs import rigging_of, takes_of, write_take
 from skelight.cli.workers import cores, outcomes
 from skelight.errors import SkelightError, blaming
 from skelight.extraction import Extractor
@@ -30,11 +31,13 @@ def run(options: argparse.Namespace) -> bool:
     is_batch = len(names) > 1 or options.inputs[0].is_dir()
     shared = [SUMMARY] * any(suffix.endswith(".csv") for suffix in suffixes)
     shared = [*shared, *[INDEX] * (".html" in suffixes)] if is_batch else []
-    stems = stems_of(names, options.out, suffixes, shared)
+    rigging = rigging_of(options, extractor.kind, suffixes)
+    takes = takes_of(names) if ".bvh" in suffixes and not options.motion else {}
+    stems = stems_of(names, options.out, suffixes, [*shared, *takes])
     with blaming(f"cannot write to {options.out}"):
         options.out.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=options.out).close()
-    job = Job(extractor, given, suffixes, INDEX in shared, options.force)
+    job = Job(extractor, given, rigging, suffixes, INDEX in shared, options.force)
     done: dict[Path, Outcome] = {}
     finished = outcomes(job, stems, options.jobs or cores())
     tqdm.monitor_interval = 0  # its thread would be there when the workers are forked
@@ -49,6 +52,9 @@ def run(options: argparse.Namespace) -> bool:
     _sum_up(
         {source: done[source] for source in stems if done[source].rows}, stems, options.out, shared
     )
+    for name, sources in takes.items():
+        frames = [Path(f"{stems[s]}.json") if done[s].rows else None for s in sources]
+        write_take(frames, rigging, options.out / name)
     return all(outcome.rows for outcome in done.values())
 
 

@@ -7,14 +7,23 @@ from pathlib import Path
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="a cloud, a mesh or a folder of them")
-    add("--kind", choices=["curve", "medial"], help="default: that of --weights, or else curve")
+    add(
+        "--kind",
+        choices=["curve", "medial", "human"],
+        help="default: that of --weights, or else curve",
+    )
     add("--out", type=Path, default=Path("skeletons"), metavar="DIR", help="default: skeletons")
     add(
         "--format",
-        help="any of csv,png,html,labels,ply,obj,glb,swc,ma beside the JSON; for curves, csv "
+        help="any of csv,png,html,labels,ply,obj,glb,bvh,swc,ma beside the JSON; for curves, csv "
         "by default",
     )
-    add("--up", type=str.lower, choices=list("xyz"), help="default: y for glTF, else z")
+    add(
+        "--up",
+        type=str.lower,
+        choices=list("xyz"),
+        help="default: y for glTF, else z; found for a human",
+    )
     add("--jobs", type=int, metavar="N", help="files at a time; default: one per core")
     add("--force", action="store_true", help="redo results that are up to date")
     add("--weights", type=Path, metavar="FILE", help="a checkpoint from your own fit")
@@ -30,3 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument_group("medial").add_argument
     add("--nodes", type=int, metavar="N", help="nodes per skeleton; default: 100")
+    add = parser.add_argument_group("human, for glb and bvh").add_argument
+    add("--bones", type=str.lower, choices=["mixamo", "kinect"], help="default: mixamo")
+    add("--motion", type=Path, metavar="CLIP", help="a CMU .amc file for the rig to play")
+    add("--fps", type=float, help="of that clip (default: 120), or of a folder of frames (30)")

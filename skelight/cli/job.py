@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from skelight.bodies.cmu import skeleton_file
+from skelight.cli.outputs import RIG_SUFFIXES
 from skelight.errors import LeftOutWarning, SkelightError, blaming
 from skelight.extraction import Extractor
 from skelight.io import read
@@ -27,10 +29,11 @@ class Outcome:
 
 @dataclass
 class Job:
-    """What is done to every input. `options` are the extractor's keyword arguments."""
+    """What is done to every input. `options` go to the extractor, and `rigging` to a rig."""
 
     extractor: Extractor
     options: dict[str, Any]
+    rigging: dict[str, Any]
     suffixes: list[str]
     thumbnails: bool
     force: bool
@@ -48,7 +51,7 @@ class Job:
         written = (
             f"-> {stem}{', '.join(['.json', *self.suffixes[:-1]])}" if is_new else "(up to date)"
         )
-        matters = skeleton.survey is not None or {".png", ".html"} & set(self.suffixes)
+        matters = skeleton.up or {".png", ".html"} & set(self.suffixes)
         assumed = f" (taking {up} as up)" if matters and not self.options["up"] else ""
         return Outcome(
             f"{source}: {_in_brief(rows)} {written}{assumed}",
@@ -60,7 +63,8 @@ class Job:
     def _results(self, source: Path, stem: Path) -> tuple[Skeleton, str, bool]:
         """The skeleton, its up axis, and whether anything had to be written."""
         with blaming(source):
-            stamp = {"name": source.name, "sha256": _digest(source), "options": self.options}
+            stamp: dict[str, Any] = {"name": source.name, "sha256": _digest(source)}
+        stamp["options"] = self.options | self._rigging_stamp()
         earlier = self._earlier(source, stem, stamp)
         outputs = earlier.provenance["outputs"] if earlier else {}
         outputs = {s: digest for s, digest in outputs.items() if _holds(f"{stem}{s}", digest)}
@@ -70,13 +74,23 @@ class Job:
         with blaming(source):
             cloud = read(source)
             skeleton = self.extractor(cloud, **self.options)
-        up = self.options["up"] or cloud.up
+        up = self.options["up"] or skeleton.up or cloud.up
         skeleton.provenance |= {"source": stamp | {"up": up}, "outputs": outputs}
         for suffix in missing:
-            skeleton.save(f"{stem}{suffix}", cloud, up, suffix)
+            if skeleton.body and suffix in RIG_SUFFIXES:
+                skeleton.rig(**self.rigging).save(f"{stem}{suffix}", cloud)
+            else:
+                skeleton.save(f"{stem}{suffix}", cloud, up, suffix)
             outputs[suffix] = _digest(Path(f"{stem}{suffix}"))
         skeleton.save(f"{stem}.json")
         return skeleton, up, True
+
+    def _rigging_stamp(self) -> dict[str, Any]:
+        if (motion := self.rigging.get("motion")) is None:
+            return self.rigging
+        return self.rigging | {
+            "motion": [motion.name, *map(_digest, (motion, skeleton_file(motion)))]
+        }
 
     def _earlier(self, source: Path, stem: Path, stamp: dict[str, Any]) -> Skeleton | None:
         """The result of an earlier run, if it came from the same bytes, weights and options."""
@@ -101,6 +115,8 @@ def _holds(path: str, digest: str) -> bool:
 
 
 def _in_brief(rows: list[dict[str, Any]]) -> str:
+    if "confidence" in rows[0]:
+        return "{nodes} joints, confidence {confidence:.2f}".format(**rows[0])
     if "nodes" in rows[0]:
         return "{nodes} nodes, {edges} edges, {faces} faces".format(**rows[0])
     objects = f"{len(rows)} objects, " if len(rows) > 1 else ""

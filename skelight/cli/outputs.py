@@ -9,16 +9,22 @@ from skelight.io import find_clouds, is_skeleton_file
 FORMATS = {
     name: (f".{name}",) for name in ("json", "png", "html", "ply", "obj", "glb", "swc", "ma")
 } | {"labels": (".labels.ply",), "csv": (".nodes.csv", ".edges.csv")}
-_CURVE_FORMATS = {"csv": (".summary.csv", ".branches.csv", ".cylinders.csv")}
+_OF_KIND: dict[str, dict[str, tuple[str, ...]]] = {
+    "curve": {"csv": (".summary.csv", ".branches.csv", ".cylinders.csv")},
+    "human": {"bvh": (".bvh",)},
+}
+RIG_SUFFIXES = (".glb", ".bvh")
 SUMMARY, INDEX = "summary.csv", "index.html"
 
 
 def suffixes_of(formats: str | None, kind: str) -> list[str]:
     """JSON is always among them, and last, since it vouches for the others."""
-    known = FORMATS | (_CURVE_FORMATS if kind == "curve" else {})
+    known = FORMATS | _OF_KIND.get(kind, {})
     listed = ("csv" if kind == "curve" else "") if formats is None else formats
     names = [name for word in listed.split(",") if (name := word.strip(" .").lower())]
     if unknown := [name for name in names if name not in known]:
+        if unknown[0] == "bvh":
+            raise SkelightError("the format bvh is for the kind human")
         raise SkelightError(f"unknown format {unknown[0]}; the known ones are {', '.join(known)}")
     return [*dict.fromkeys(s for name in names if name != "json" for s in known[name]), ".json"]
 
@@ -42,7 +48,7 @@ def stems_of(
 ) -> dict[Path, Path]:
     """Each source's outputs without their suffix. `shared` are the batch's own files."""
     alike = Counter(str(name.with_suffix("")).casefold() for name in names.values())
-    stems, taken = {}, set(shared)
+    stems, taken = {}, {name.casefold() for name in shared}
     for source, name in names.items():
         stem = name if alike[str(name.with_suffix("")).casefold()] > 1 else name.with_suffix("")
         unique, copy = str(stem), 1

@@ -10,6 +10,7 @@ from skelight.cloud import Cloud
 from skelight.errors import SkelightError, blaming, unreadable_as
 from skelight.io.arrays import read_npy, read_npz
 from skelight.io.atomic import replacing
+from skelight.io.bvh import MARK, write_bvh
 from skelight.io.glb import write_glb
 from skelight.io.labelled import write_labelled
 from skelight.io.las import read_las
@@ -51,9 +52,19 @@ def _plain(writer: Callable[[Skeleton, Path], None]) -> Writer:
     return lambda skeleton, path, cloud, up: writer(skeleton, path)
 
 
+def _write_glb(skeleton: Skeleton, path: Path, cloud: Cloud | None, up: str) -> None:
+    if skeleton.body is None:
+        write_glb(skeleton, path)
+    else:
+        from skelight.io.rigged_glb import write_rigged_glb  # it imports trimesh
+
+        write_rigged_glb(skeleton.rig(), cloud, path)
+
+
 WRITERS: dict[str, Writer] = {
     ".json": _plain(write_json),
-    ".glb": _plain(write_glb),
+    ".bvh": lambda skeleton, path, cloud, up: write_bvh(skeleton.rig(), path),
+    ".glb": _write_glb,
     ".html": write_html,
     ".ma": _plain(write_ma),
     ".obj": _plain(write_obj),
@@ -81,7 +92,9 @@ def read(path: str | PathLike[str]) -> Cloud:
         if size == 0:
             raise SkelightError("the file is empty")
         with unreadable_as(path.suffix[1:].upper()):
-            return reader(path)
+            cloud = reader(path)
+    cloud.path = path.absolute()
+    return cloud
 
 
 def write(
@@ -118,4 +131,6 @@ def is_skeleton_file(path: Path) -> bool:
         return False
     if path.suffix == ".ma":  # which is also the suffix of Maya's scenes
         return re.match(r"\d+ \d+ \d+\r?\nv ", start) is not None
-    return start.startswith(HEADERS) if path.suffix == ".csv" else FORMAT in start
+    if path.suffix == ".csv":
+        return start.startswith(HEADERS)
+    return (MARK if path.suffix == ".bvh" else FORMAT) in start

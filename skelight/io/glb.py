@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skelight.io.skeleton_json import FORMAT
+from skelight.io.gltf import Glb
 from skelight.io.tubes import SIDES, edge_parts, part_colours, tube_mesh
 from skelight.skeleton import Skeleton
 
@@ -33,11 +33,4 @@ def write_glb(skeleton: Skeleton, path: Path) -> None:
     scene, placed = trimesh.Scene(), trimesh.transformations.translation_matrix(middle)
     for name, geometry in parts.items():
         scene.add_geometry(geometry, name, name, transform=placed)
-    path.write_bytes(trimesh.exchange.gltf.export_glb(scene, tree_postprocessor=_marked))
-
-
-def _marked(tree: dict[str, Any]) -> None:
-    """Put our name first, where `is_skeleton_file` looks."""
-    rest = {key: tree.pop(key) for key in list(tree)}
-    tree["asset"] = {"generator": FORMAT, "version": "2.0"}
-    tree |= {key: value for key, value in rest.items() if key != "asset"}
+    path.write_bytes(bytes(Glb(trimesh.exchange.gltf.export_glb(scene))))

@@ -7,29 +7,31 @@ import numpy as np
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io.skeleton_json import FORMAT
-from skelight.io.tubes import label_colours, part_colours
+from skelight.io.tubes import body_colours, label_colours, part_colours
 from skelight.skeleton import Skeleton
 
 _PLY_TYPES = {"float64": "double", "int32": "int", "uint8": "uchar"}
 
 
 def write_labelled(skeleton: Skeleton, path: Path, cloud: Cloud | None) -> None:
-    """Curves give `label` and `branch`; other kinds give the `node` whose ball is nearest."""
+    """Curves give `label` and `branch`, bodies `part`, and others the nearest ball's `node`."""
     if cloud is None:
         raise SkelightError("a labelled cloud needs the cloud: save(path, cloud)")
-    if (survey := skeleton.survey) is None:
+    known = skeleton.survey or skeleton.body
+    if known is None:
         from skelight.geometry.balls import deepest_balls
 
         nodes = deepest_balls(
             cloud.points - skeleton.nodes[0], skeleton.balls - [*skeleton.nodes[0], 0]
         )[1]
         given, colours = {"node": nodes.astype(np.int32)}, part_colours(nodes + 1)
-    else:
-        labels, branches = survey.labels, survey.point_branches
-        if labels is None or branches is None or len(labels) != len(cloud.points):
-            raise SkelightError("a labelled cloud needs a skeleton just extracted from that cloud")
+    elif (labels := known.labels) is None or len(labels) != len(cloud.points):
+        raise SkelightError("a labelled cloud needs a skeleton just extracted from that cloud")
+    elif skeleton.survey and (branches := skeleton.survey.point_branches) is not None:
         given = {"label": labels, "branch": branches}
         colours = np.where(branches[:, None] < 0, label_colours(labels), part_colours(branches))
+    else:
+        given, colours = {"part": labels}, body_colours(labels)
     names = ("x", "y", "z", "red", "green", "blue", *given)
     columns = [*cloud.points.T, *colours.T, *given.values()]
     types = [

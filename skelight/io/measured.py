@@ -38,7 +38,12 @@ def write_main_table(skeleton: Skeleton, path: Path) -> None:
 def write_nodes(skeleton: Skeleton, path: Path) -> None:
     names = skeleton.names or [""] * len(skeleton.nodes)
     rows = ([n, *ball, names[n]] for n, ball in enumerate(skeleton.balls.tolist()))
-    write_table([dict(zip(_NODE_COLUMNS, row, strict=True)) for row in rows], path, _NODE_COLUMNS)
+    table = [dict(zip(_NODE_COLUMNS, row, strict=True)) for row in rows]
+    for row, confidence in zip(
+        table, skeleton.body.confidences.tolist() if skeleton.body else (), strict=False
+    ):
+        row["confidence"] = confidence
+    write_table(table, path, [*_NODE_COLUMNS, *["confidence"] * bool(skeleton.body)])
 
 
 def write_edges(skeleton: Skeleton, path: Path) -> None:
@@ -51,4 +56,5 @@ def summary_rows(skeleton: Skeleton) -> list[dict[str, Any]]:
     if skeleton.survey is not None:
         return skeleton.measure().summary
     counts = {name: len(getattr(skeleton, name)) for name in ("nodes", "edges", "faces")}
-    return [{"kind": skeleton.kind} | counts]
+    sure = {"confidence": float(skeleton.body.confidences.mean())} if skeleton.body else {}
+    return [{"kind": skeleton.kind} | counts | sure]

@@ -1,5 +1,6 @@
 """OBJ, STL and glTF, and trimesh's objects in memory."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +25,7 @@ def from_trimesh(geometry: Any) -> Cloud:
 
     scene = geometry if isinstance(geometry, trimesh.Scene) else trimesh.Scene(geometry)
     vertices, faces, start = [], [], 0
-    for node in scene.graph.nodes_geometry:
-        transform, name = scene.graph[node]
-        part = scene.geometry[name]
+    for _, part, transform in placed_parts(scene):
         vertices.append(np.asarray(part.vertices))
         if (transform != np.eye(4)).any():
             vertices[-1] = vertices[-1] @ transform[:3, :3].T + transform[:3, 3]
@@ -38,6 +37,13 @@ def from_trimesh(geometry: Any) -> Cloud:
     if not vertices:
         raise SkelightError("it holds no geometry, or is cut off")
     return Cloud(joined(vertices), joined(faces) if faces else None, scene=scene)
+
+
+def placed_parts(scene: Any) -> Iterator[tuple[str, Any, np.ndarray]]:
+    """Each instance of a geometry in a scene: its name, itself, and its 4 x 4 placement."""
+    for node in scene.graph.nodes_geometry:
+        transform, name = scene.graph[node]
+        yield name, scene.geometry[name], transform
 
 
 def joined(parts: list[np.ndarray]) -> np.ndarray:

@@ -10,7 +10,7 @@ from skelight.cloud import Cloud
 from skelight.curve.labels import Label
 from skelight.io.markup import document, figure_text, table
 from skelight.io.measured import summary_rows
-from skelight.io.picture import shown_points
+from skelight.io.picture import shown_points, viewing_axes
 from skelight.io.tubes import SIDES, edge_parts, label_colours, part_colours, tube_mesh
 from skelight.skeleton import Skeleton
 
@@ -41,10 +41,10 @@ def page(skeleton: Skeleton, cloud: Cloud | None, up: str) -> str:
 
     # WebGL works in float32, so map coordinates are shown about the skeleton's middle.
     origin = (skeleton.nodes.min(axis=0) + skeleton.nodes.max(axis=0)) / 2
-    turn = np.roll(np.arange(3), 2 - "xyz".index(up))  # the viewer orbits about its own Z
+    turn = viewing_axes(skeleton, up)  # the viewer orbits about its own Z
 
     def placed(points: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip("xyz", (points - origin).T[turn].astype(np.float32), strict=True))
+        return dict(zip("xyz", ((points - origin) @ turn).T.astype(np.float32), strict=True))
 
     traces = [*_cloud_traces(skeleton, cloud, placed), *_skeleton_traces(skeleton, placed)]
     hidden = {"visible": False}

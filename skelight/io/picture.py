@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from skelight.bodies.joints import body_axes
+from skelight.bodies.rotations import frame_along
 from skelight.cloud import Cloud
 from skelight.curve.labels import Label
 from skelight.io.skeleton_json import FORMAT
@@ -20,7 +22,7 @@ def write_png(skeleton: Skeleton, path: Path, cloud: Cloud | None, up: str) -> N
     from matplotlib.figure import Figure  # a bare Figure needs no screen and no global state
 
     shown = None if cloud is None else shown_points(skeleton, cloud, _SHOWN_POINTS)
-    figure = Figure(figsize=(13, 6 if skeleton.survey else 4.8), layout="constrained")
+    figure = Figure(figsize=(13, 6 if skeleton.up else 4.8), layout="constrained")
     for axes, (name, view) in zip(figure.subplots(1, len(_VIEWS)), _VIEWS.items(), strict=True):
         nodes = draw(axes, skeleton, shown, up, view)
         axes.set_title(name)
@@ -52,7 +54,7 @@ def draw(
     heading, elevation = np.radians(view)
     right = [np.cos(heading), np.sin(heading), 0]
     upward = [*(np.sin(elevation) * np.array([-right[1], right[0]])), np.cos(elevation)]
-    camera = np.roll(np.column_stack([right, upward]), "xyz".index(up) + 1, axis=0)
+    camera = viewing_axes(skeleton, up) @ np.column_stack([right, upward])
     origin = skeleton.nodes.mean(axis=0)
     nodes = (skeleton.nodes - origin) @ camera
     if shown is not None:
@@ -73,6 +75,16 @@ def draw(
     edges = list(nodes[skeleton.edges])
     axes.add_collection(LineCollection(edges, colors=colours, lw=widths, capstyle="round"))
     return axes.scatter(*nodes[survey.roots].T, s=25, c="k", marker="s", zorder=3)
+
+
+def viewing_axes(skeleton: Skeleton, up: str) -> np.ndarray:
+    """(3, 3) whose columns point right, away and up. A person faces the viewer."""
+    axes = np.roll(np.eye(3), "xyz".index(up[-1]) + 1, axis=0) * (
+        [1, -1, -1] if up[0] == "-" else 1
+    )
+    if skeleton.body is None:
+        return axes
+    return frame_along(axes[:, 2], body_axes(skeleton.nodes)[:, 0])[:, [0, 2, 1]] * [1, -1, 1]
 
 
 def shown_points(skeleton: Skeleton, cloud: Cloud, most: int) -> tuple[np.ndarray, np.ndarray]:

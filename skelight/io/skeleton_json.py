@@ -7,6 +7,7 @@ import numpy as np
 
 from skelight.curve.survey import Survey
 from skelight.errors import SkelightError, blaming, unreadable_as
+from skelight.human.body import Body
 from skelight.skeleton import Skeleton
 
 FORMAT = "skelight-skeleton"
@@ -23,6 +24,10 @@ _SURVEY = (
     "midribs",
     "diameter_at",
 )
+_EXTRAS: dict[str, tuple[type, tuple[str, ...]]] = {
+    "survey": (Survey, _SURVEY),
+    "body": (Body, ("up", "rotations", "confidences")),
+}
 
 
 def write_json(skeleton: Skeleton, path: Path) -> None:
@@ -34,8 +39,9 @@ def write_json(skeleton: Skeleton, path: Path) -> None:
         "names": skeleton.names,
         "provenance": skeleton.provenance,
     }
-    if skeleton.survey is not None:
-        document["survey"] = {k: np.asarray(getattr(skeleton.survey, k)).tolist() for k in _SURVEY}
+    for key, (_, fields) in _EXTRAS.items():
+        if (extra := getattr(skeleton, key)) is not None:
+            document[key] = {name: np.asarray(getattr(extra, name)).tolist() for name in fields}
     path.write_text(json.dumps(document, allow_nan=False) + "\n")
 
 
@@ -46,9 +52,13 @@ def read_skeleton(path: Path) -> Skeleton:
             raise SkelightError(f"its format is not {FORMAT!r}")
         if document["version"] > VERSION:
             raise SkelightError(f"it has version {document['version']}; upgrade skelight")
-        survey = document.get("survey")
+        extras = {
+            key: kind(**{name: document[key][name] for name in fields})
+            for key, (kind, fields) in _EXTRAS.items()
+            if document.get(key)
+        }
         return Skeleton(
             **{name: document[name] for name in (*_ARRAYS, "kind", "names")},
             provenance=document.get("provenance", {}),
-            survey=survey and Survey(**{name: survey[name] for name in _SURVEY}),
+            **extras,
         )

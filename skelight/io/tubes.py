@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from skelight.bodies import joints as tree
+from skelight.bodies import parts as body_parts
 from skelight.curve.labels import Label
 from skelight.geometry.vectors import unit
 from skelight.skeleton import Skeleton
@@ -59,3 +61,10 @@ def edge_parts(skeleton: Skeleton) -> np.ndarray:
 
 def label_colours(labels: np.ndarray) -> np.ndarray:
     return _LABEL_COLOURS[labels]
+
+
+def body_colours(labels: np.ndarray) -> np.ndarray:
+    """(N, 3) bytes: a colour per joint, paler along its bone, and dark for no part."""
+    colours = part_colours(body_parts.ENDS[:, 0])
+    colours[tree.JOINTS :] = colours[tree.JOINTS :] // 2 + 120
+    return np.vstack([colours, _LABEL_COLOURS[Label.STRAY]])[labels]

@@ -6,7 +6,16 @@ An encoder is a `torch.nn.Module` with an integer `out_channels`, whose `forward
 
 from skelight.nets.cell_encoder import CellEncoder
 from skelight.nets.dynamic_graph import DynamicGraphEncoder
+from skelight.nets.modified_pointnet import ModifiedPointNet
 from skelight.nets.multi_scale import MultiScaleEncoder
+from skelight.nets.patch_transformer import PatchTransformer
 from skelight.nets.pointnet import PointNetEncoder
 
-__all__ = ["CellEncoder", "DynamicGraphEncoder", "MultiScaleEncoder", "PointNetEncoder"]
+__all__ = [
+    "CellEncoder",
+    "DynamicGraphEncoder",
+    "ModifiedPointNet",
+    "MultiScaleEncoder",
+    "PatchTransformer",
+    "PointNetEncoder",
+]

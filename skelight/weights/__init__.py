@@ -13,13 +13,14 @@ from safetensors import safe_open
 from skelight.curve.model import CurveModel
 from skelight.errors import SkelightError, blaming, unreadable_as
 from skelight.geometry.preparation import Preprocessing
+from skelight.human.model import HumanModel
 from skelight.medial.model import MedialModel
 from skelight.nets.loading import is_own_encoder
 
 RECORD_KEY = "skelight"
 RECORD_VERSION = 1
-Model = CurveModel | MedialModel
-MODELS: dict[str, type[Model]] = {CurveModel.kind: CurveModel, MedialModel.kind: MedialModel}
+Model = CurveModel | MedialModel | HumanModel
+MODELS: dict[str, type[Model]] = {kind.kind: kind for kind in (CurveModel, MedialModel, HumanModel)}
 _STATE_PREFIX = "model."
 
 
@@ -92,10 +93,32 @@ def load_weights(weights: str | PathLike[str], encoder: str | None = None) -> We
 
 def start_from(network: torch.nn.Module, weights: str, encoder: str) -> None:
     """Copy a file's point network into `network`, which was built with that encoder."""
-    start = load_weights(weights, None if is_own_encoder(encoder) else encoder).model.points
+    start = _trusted(weights, encoder)
     try:
-        network.load_state_dict(start.state_dict())
-    except RuntimeError as error:
-        raise SkelightError(
-            f"the weights {weights} belong to another network: {start.arguments}"
-        ) from error
+        network.load_state_dict(start.get_submodule("points").state_dict())
+    except (RuntimeError, AttributeError) as error:
+        raise _another_network(weights, start) from error
+
+
+def start_members(model: HumanModel, files: list[str]) -> None:
+    """Give an ensemble the members of these files, with their scores."""
+    wanted = model.arguments["points"]
+    starts = [_trusted(weights, wanted["encoder"]) for weights in files]
+    for weights, start in zip(files, starts, strict=True):
+        if start.arguments["points"] != wanted:
+            raise _another_network(weights, start)
+    model.members = torch.nn.ModuleList(
+        m for s in starts for m in s.get_submodule("members").children()
+    )
+    model.scores = torch.cat([start.get_buffer("scores") for start in starts], dim=1)
+    model.train()
+
+
+def _trusted(weights: str, encoder: str) -> Model:
+    return load_weights(weights, None if is_own_encoder(encoder) else encoder).model
+
+
+def _another_network(weights: str, start: Model) -> SkelightError:
+    return SkelightError(
+        f"the weights {weights} belong to another network: {start.arguments['points']}"
+    )

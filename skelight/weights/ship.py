@@ -13,16 +13,26 @@ from safetensors.torch import save_file
 from skelight.cli.run_folder import CONFIG_KEY
 from skelight.weights import RECORD_KEY, locate, read_checkpoint
 
+_TERMS = {
+    "human": "MIT. Trained on generated shapes, on bodies of Anny (NAVER, Apache-2.0; its mesh and "
+    "rig are MakeHuman's, CC0), and on motion from mocap.cs.cmu.edu, a database created with "
+    "funding from NSF EIA-0196217."
+}
 
-def ship(stages: list[Path], scored_runs: list[Path], target: Path | None) -> None:
+
+def ship(
+    stages: list[Path], scored_runs: list[Path], target: Path | None, half: bool = False
+) -> None:
     """`stages` are the checkpoints of the fits that led to the last of them."""
     checkpoints = [read_checkpoint(stage) for stage in stages]
     record = checkpoints[-1][RECORD_KEY]
     target = target or locate(record["kind"])
-    save_file(checkpoints[-1]["state_dict"], target, {RECORD_KEY: json.dumps(record)})
+    state = checkpoints[-1]["state_dict"]
+    state = {key: t.half() if half and t.is_floating_point() else t for key, t in state.items()}
+    save_file(state, target, {RECORD_KEY: json.dumps(record)})
     description = {
         "sha256": hashlib.sha256(target.read_bytes()).hexdigest(),
-        "terms": "MIT. Trained on generated shapes alone.",
+        "terms": _TERMS.get(record["kind"], "MIT. Trained on generated shapes alone."),
         "scores": {run.name: _scores(run) for run in scored_runs},
         "record": record,
         "training": [_training(checkpoint) for checkpoint in checkpoints],
@@ -52,5 +62,6 @@ if __name__ == "__main__":
     parser.add_argument("stages", type=Path, nargs="+", help="checkpoints; the last is shipped")
     parser.add_argument("--scores", type=Path, nargs="*", default=[], help="folders of test runs")
     parser.add_argument("--out", type=Path, help="by default, the package's own file")
+    parser.add_argument("--half", action="store_true", help="store 16-bit floats")
     options = parser.parse_args()
-    ship(options.stages, options.scores, options.out)
+    ship(options.stages, options.scores, options.out, options.half)

@@ -1,0 +1,26 @@
+# The paper's ensemble of three Medium PointNets, on bare generated bodies that stand upright.
+model:
+  class_path: skelight.lightning_modules.EnsembleSeg
+  init_args:
+    encoder: skelight.nets.ModifiedPointNet
+    encoder_args:
+      size: medium
+    head: parts
+    members: 3
+    joints: limit_radius
+    optimiser: adam
+    learning_rate: 0.002
+    schedule: exponential
+data:
+  class_path: skelight.datamodules.GeneratedBodies
+  init_args:
+    points: 1024
+    plain: true
+    augment: true
+    train: 4000
+    batch_size: 8
+trainer:
+  max_epochs: 19
+  callbacks:
+    - class_path: skelight.callbacks.PartScores
+    - class_path: skelight.callbacks.JointError

@@ -1,0 +1,140 @@
+"""Generated people, who come with their true joints and parts."""
+
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import Dataset
+
+from skelight.batch import Shape
+from skelight.cloud import Cloud
+from skelight.errors import SkelightError
+from skelight.geometry.frame import Frame
+from skelight.geometry.sampling import sample
+from skelight.synthetic.people import scans
+from skelight.synthetic.people.stock import Stock, make_stock
+
+from .bodies import BodyDataModule, augmented
+from .clips import captured_poses, clips_by_split, pose_items, pose_of
+from .items import Item, Loaded
+
+_STREAMS = {"val": 0, "test": 1, "train": 2}
+_STOCK = {"val": 100, "test": 200, "train": 1000}
+_DENSE = 20_000
+_OTHER_THINGS = 0.04
+
+
+class GeneratedBodies(BodyDataModule):
+    """Bodies of the Anny model. No split shares a body, or a motion capture subject, with another.
+
+    Args:
+        motions: a folder of CMU clips in ASF and AMC. Without it, all poses are random.
+        test_subjects: the subjects whose clips pose the test split.
+        val_subjects: likewise for validation.
+        train: training shapes per epoch. Each is drawn anew, so none is seen twice.
+        val: validation shapes.
+        test: test shapes.
+        conditions: of validation and test shapes, in turn: `clean`, `dressed` or `depth`.
+        plain: train only on whole, bare bodies, as the paper does. Otherwise also on clothes,
+            cartoons, scanners' faults, and things that are nobody.
+    """
+
+    prepared_by = ("geometry", "bodies", "synthetic")
+
+    def __init__(
+        self,
+        motions: str | None = None,
+        test_subjects: tuple[str, ...] = ("05",),
+        val_subjects: tuple[str, ...] = ("49",),
+        train: int = 16_000,
+        val: int = 90,
+        test: int = 600,
+        conditions: tuple[str, ...] = ("clean",),
+        plain: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.motions = Path(motions).expanduser() if motions else None
+        self.subjects = {"val": val_subjects, "test": test_subjects}
+        self.sizes = {"train": train, "val": val, "test": test}
+        self.conditions, self.plain = conditions, plain
+        if unknown := set(conditions) - set(scans.CONDITIONS):
+            raise SkelightError(
+                f"unknown conditions {sorted(unknown)}; choose from {scans.CONDITIONS}"
+            )
+        self._stocks: dict[str, Stock] = {}
+
+    def find(self) -> dict[str, list[Item]]:
+        found = {}
+        for split in ("val", "test"):
+            poses = pose_items(self._clips[split], self.sizes[split])
+            conditions = (self.conditions[n % len(self.conditions)] for n in range(len(poses)))
+            found[split] = [
+                Item(
+                    f"{split}-{n:04}", condition, pose.files, (*pose.key, split, self.split_seed, n)
+                )
+                for n, (pose, condition) in enumerate(zip(poses, conditions, strict=True))
+            ]
+        return found
+
+    def load(self, item: Item) -> Loaded:
+        split, seed, number = str(item.key[-3]), int(item.key[-2]), int(item.key[-1])
+        rng, stock = np.random.default_rng([seed, _STREAMS[split], number]), self._stock(split)
+        row = number % len(stock.heads)
+        scan = scans.scoring_scan(rng, stock, row, pose_of(item), item.category, _DENSE)
+        cloud = Cloud(scan.points, attributes={"parts": scan.parts})
+        return Loaded(cloud, joints=scan.joints, rotations=scan.rotations)
+
+    def training_set(self) -> Dataset:
+        return self._fresh
+
+    @cached_property
+    def _fresh(self) -> Dataset:
+        count = min(self.sizes["train"], self.limit or self.sizes["train"])
+        return _FreshBodies(
+            self, count, self._stock("train", count), captured_poses(self._clips["train"])
+        )
+
+    @cached_property
+    def _clips(self) -> dict[str, list[Path]]:
+        return clips_by_split(self.motions, self.subjects)
+
+    def _stock(self, split: str, most: int | None = None) -> Stock:
+        with _LOADING:
+            if split not in self._stocks:
+                rng = np.random.default_rng([self.split_seed, _STREAMS[split]])
+                self._stocks[split] = make_stock(rng, min(_STOCK[split], most or _STOCK[split]))
+            return self._stocks[split]
+
+
+_LOADING = Lock()
+
+
+class _FreshBodies(Dataset):
+    def __init__(
+        self, data: GeneratedBodies, count: int, stock: Stock, captured: np.ndarray
+    ) -> None:
+        self.count, self.stock, self.captured = count, stock, captured
+        self.seed, self.plain, self.augment = data.seed, data.plain, data.augment
+        self.points, self.sampler = data.preprocessing.points or 2048, data.preprocessing.sampler
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, key: tuple[int, int]) -> Shape:
+        rng = np.random.default_rng([self.seed, _STREAMS["train"], *key])
+        if not self.plain and rng.random() < _OTHER_THINGS:
+            scan = scans.other_thing(rng, self.stock)
+        else:
+            drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 2)))
+            scan = scans.training_scan(rng, self.stock, self.captured, drawn, self.plain)
+        frame = Frame.around(scan.points)
+        points = frame.normalise(scan.points).astype(np.float32)
+        rows = sample(torch.from_numpy(points)[None], self.points, self.sampler)[0].numpy()
+        joints = None if scan.joints is None else frame.normalise(scan.joints).astype(np.float32)
+        truth = {"parts": scan.parts[rows], "joints": joints, "rotations": scan.rotations}
+        shape = Shape(f"train-{key[0]}-{key[1]}", "body", points[rows], frame, **truth)
+        return augmented(shape, rng) if self.augment else shape

@@ -1,0 +1,132 @@
+"""Human skeletons from an ensemble that segments a body into 37 parts."""
+
+import zlib
+from typing import Any, get_args
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skelight.batch import Batch, Prediction
+from skelight.errors import SkelightError
+from skelight.human.losses import part_loss, true_parts, voting_losses
+from skelight.human.model import Head, HumanModel, Joints
+from skelight.human.opinion import Opinion, Rule
+from skelight.human.scores import part_scores
+from skelight.human.voting import VotingMember
+from skelight.ranks import merged_over_ranks
+from skelight.weights import start_members
+
+from . import optimisers
+from .base import TrainableModule
+
+
+class EnsembleSeg(TrainableModule):
+    """Labels each point with its part, and places Kinect's 20 joints.
+
+    Every validation scores the members, and checkpoints keep those scores for Eq. 3. Scoring also
+    reports every other rule and way of placing joints.
+
+    Args:
+        encoder: a class path. `skelight.nets` states the contract.
+        encoder_args: its keyword arguments, as plain values.
+        head: `parts` is the paper's. `votes` also votes for the joints, and finds which way is up.
+        members: how many. With several `weights`, it is however many they hold.
+        subset: the share of the training shapes that each of several members learns from.
+        first_member: the number of the first member, which picks its subset.
+        weights: checkpoints whose members to start from or combine; `human` is the shipped one.
+        rule: how the members are combined.
+        joints: `votes`, or each part's centroid, with or without Limit-Radius.
+        alpha: of Eq. 3, the weight that all members share equally.
+        beta: of Eq. 3, the power of each member's lead over the worst.
+        optimiser: Muon learns faster in short runs.
+        learning_rate: its peak.
+        schedule: of the learning rate.
+    """
+
+    model: HumanModel
+
+    def __init__(
+        self,
+        encoder: str = "skelight.nets.PatchTransformer",
+        encoder_args: dict[str, Any] | None = None,
+        head: Head = "votes",
+        members: int = 1,
+        subset: float = 0.8,
+        first_member: int | None = None,
+        weights: str | list[str] | None = None,
+        rule: Rule = "accuracy_weighted",
+        joints: Joints = "votes",
+        alpha: float = 0.1,
+        beta: float = 1.0,
+        optimiser: optimisers.Optimiser = "muon",
+        learning_rate: float = 0.003,
+        schedule: optimisers.Schedule = "cosine",
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters()
+        if not 0 < subset <= 1:
+            raise SkelightError(f"subset is a share above 0 and up to 1, not {subset}")
+        points = {"encoder": encoder, "encoder_args": encoder_args or {}, "head": head}
+        self.model = HumanModel(points, members, rule, joints, alpha, beta)
+        self.is_trained = bool(weights)
+        if weights:
+            start_members(self.model, [weights] if isinstance(weights, str) else weights)
+        self._member_scores: dict[str, list[tuple[float, float]]] = {}
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        rng = np.random.default_rng([zlib.crc32(s.points[0].tobytes()) for s in batch.shapes])
+        each = []
+        for number, member in enumerate(self.model.members):
+            rows = self._subset(batch, number)
+            shapes = [batch.shapes[row] for row in rows]
+            if isinstance(member, VotingMember):
+                each.append(voting_losses(member, shapes, self.device, rng))
+                continue
+            if batch.parts is None:
+                raise SkelightError("the head parts needs a data set with part labels")
+            true = true_parts(shapes, batch.points.shape[1], self.device)
+            each.append({"parts": part_loss(member(batch.points[rows]), true)})
+        losses = {name: torch.stack([terms[name] for terms in each]).mean() for name in each[0]}
+        return losses | {"loss": torch.stack(list(losses.values())).sum()}
+
+    def answer(self, single: Batch, scored: bool) -> Prediction:
+        shape, model = single.shapes[0], self.model
+        points, opinions = shape.points.astype(float), model.opinions(single.points[0])
+        verdict = model.verdict(opinions)
+        prediction = Prediction(shape, model.skeleton(points, verdict))
+        if not scored:
+            return prediction
+        for joints in set(get_args(Joints)) - {"votes"}:
+            prediction.variants[joints] = model.skeleton(points, verdict, joints)
+        for rule in get_args(Rule) if len(opinions) > 1 else ():
+            prediction.variants[rule] = model.skeleton(points, model.verdict(opinions, rule))
+        if shape.parts is not None:
+            prediction.scores["loss"] = _surprise(verdict, shape.parts)
+            if not self.trainer.testing:
+                labels = (opinion.chances.argmax(axis=1) for opinion in opinions)
+                self._member_scores[shape.id] = [part_scores(own, shape.parts) for own in labels]
+        return prediction
+
+    def on_validation_epoch_end(self) -> None:
+        rows, self._member_scores = merged_over_ranks(self._member_scores), {}
+        if rows:
+            means = np.mean([rows[name] for name in sorted(rows)], axis=0).T
+            self.model.scores.copy_(torch.from_numpy(means))
+
+    def _subset(self, batch: Batch, member: int) -> list[int]:
+        """A member's rows of the batch. It gets at least one, so that no gradient is missing."""
+        first = self.hparams["first_member"]
+        if first is None and len(self.model.members) == 1:
+            return list(range(len(batch.shapes)))
+        draws = [
+            np.random.default_rng([zlib.crc32(shape.id.encode()), (first or 0) + member]).random()
+            for shape in batch.shapes
+        ]
+        return [
+            row for row, draw in enumerate(draws) if draw <= max(self.hparams["subset"], min(draws))
+        ]
+
+
+def _surprise(opinion: Opinion, true: np.ndarray) -> float:
+    return float(-np.log(opinion.chances[np.arange(len(true)), true].clip(1e-6)).mean())

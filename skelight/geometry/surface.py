@@ -1,0 +1,55 @@
+"""A mesh or a cloud as a graph, to measure along."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial import KDTree
+
+from skelight.geometry.cleaning import cell_hashes, grid_cells
+
+_NEIGHBOURS = 8
+
+
+class Surface:
+    """Distinct places and the links between them, both ways. Vertices within `weld` are one place.
+
+    Attributes:
+        firsts: (P,) a vertex at each place.
+        place_of: (V,) each vertex's place.
+        faces: (F, 3) of places, or None for a cloud, whose points are linked to their nearest.
+    """
+
+    def __init__(self, points: np.ndarray, faces: np.ndarray | None, weld: float) -> None:
+        hashes = cell_hashes(grid_cells(points - points[0], weld))
+        _, self.firsts, self.place_of = np.unique(hashes, return_index=True, return_inverse=True)
+        self.points, count = points[self.firsts], len(self.firsts)
+        self.faces = None if faces is None else self.place_of[faces]
+        if self.faces is None:
+            starts = np.arange(count).repeat(_NEIGHBOURS)
+            ends = KDTree(self.points).query(self.points, _NEIGHBOURS + 1)[1][:, 1:].ravel()
+        else:
+            starts, ends = self.faces.ravel(), np.roll(self.faces, 1, axis=1).ravel()
+        links = csr_array((starts != ends, (starts, ends)), shape=(count, count))
+        self.starts, self.ends = (links + links.T).nonzero()
+        self.lengths = np.linalg.norm(self.points[self.starts] - self.points[self.ends], axis=1)
+        self._graph = self._linked(slice(None))
+
+    def pieces(self, links: np.ndarray | None = None) -> np.ndarray:
+        """(P,) a number shared by the places that these links, or any, connect."""
+        return connected_components(self._graph if links is None else self._linked(links), False)[1]
+
+    def nearest(self, sources: np.ndarray, limit: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
+        """(P,) the way to the nearest of these places, and which it is; negative if none is near."""
+        found = dijkstra(self._graph, True, sources, True, limit=limit, min_only=True)
+        return found[0], found[2]
+
+    def _linked(self, links: np.ndarray | slice) -> csr_array:
+        pairs = self.starts[links], self.ends[links]
+        return csr_array((self.lengths[links], pairs), shape=(len(self.points),) * 2)
+
+
+def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(V, 3), each as long as twice the area of the faces around its vertex."""
+    a, b, c = vertices[faces.T]
+    normals = np.cross(b - a, c - a).repeat(3, axis=0)
+    return np.column_stack([np.bincount(faces.ravel(), axis, len(vertices)) for axis in normals.T])

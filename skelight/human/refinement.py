@@ -1,0 +1,108 @@
+"""A second look from each joint, in its bone's own axes, and the parts that follow from that."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from skelight.bodies import joints as tree
+from skelight.bodies import parts
+from skelight.human.stance import IS_RIGHT, Stance
+from skelight.nets.attention import AttentionBlock, normed
+from skelight.nets.blocks import full_precision
+from skelight.nets.splats import splat
+
+CLASSES = parts.PARTS + 1
+# The side of a grid's cell at each joint, in body heights.
+_CELLS = np.array(
+    [0.042, 0.042, 0.032, 0.03, *2 * [0.028, 0.021, 0.017, 0.017], *2 * [0.036, 0.026, 0.022, 0.02]]
+)
+_COARSE = 2.6
+_SPACING = 0.0175  # of 2,048 points on a body, in its heights
+_LEFT_TWIN = np.unique(np.minimum(np.arange(tree.JOINTS), tree.MIRRORED), return_inverse=True)[1]
+_SEEN_ORDER = np.where(IS_RIGHT[:, None], tree.MIRRORED, np.arange(tree.JOINTS))
+_JOINT_LIMBS = np.arange(tree.JOINTS)[:, None] // 4
+_STARTS_A_LIMB = np.isin(np.arange(tree.JOINTS), tree.LIMBS[1:, 0])[:, None]
+#: (20, CLASSES) the parts that belong around each joint.
+_OWN_PARTS = np.pad(
+    (_JOINT_LIMBS == parts.LIMB_OF)
+    | (_STARTS_A_LIMB & (parts.LIMB_OF == 0))
+    | ((_JOINT_LIMBS == 0) & np.isin(parts.ENDS, tree.LIMBS[:, 0]).any(axis=1)),
+    ((0, 0), (0, 1)),
+)
+
+
+class Refiner(nn.Module):
+    """Corrects a rough stance. Left and right share their weights."""
+
+    def __init__(self, width: int = 96, depth: int = 3) -> None:
+        super().__init__()
+        seen = 6**3 + 5**3 + 4**3 + 3 * tree.JOINTS + 1
+        self.entries = nn.ModuleList(nn.Linear(seen, width) for _ in range(_LEFT_TWIN.max() + 1))
+        self.identities = nn.Parameter(0.3 * torch.randn(tree.JOINTS, width))
+        self.blocks = nn.ModuleList(AttentionBlock(width, 2) for _ in range(depth))
+        self.exit = nn.Linear(width, 9)
+        nn.init.zeros_(self.exit.weight)
+        nn.init.zeros_(self.exit.bias)
+
+    def forward(self, points: Tensor, chances: Tensor, rough: Stance) -> Stance:
+        """`chances` (B, N, CLASSES) say roughly which part each of `points` (B, N, 3) is."""
+        with full_precision(points), torch.no_grad():
+            frames, heights = rough.sided_frames(), rough.heights[:, None, None]
+            cells = heights * points.new_tensor(_CELLS)[:, None]
+            axes, own = frames / cells[..., None], points.new_tensor(_OWN_PARTS) @ chances.mT
+            grids = [
+                splat(points, rough.joints, axes, 6),
+                splat(points, rough.joints, axes, 5, own),
+                splat(points[:, :512], rough.joints, axes / _COARSE, 4, own[..., :512]) * 0.6,
+            ]
+            filled = torch.cat(grids, dim=-1) * (_SPACING / points.new_tensor(_CELLS)[:, None]) ** 2
+            others = (rough.joints[:, _SEEN_ORDER] - rough.joints[:, :, None]) @ frames
+            others = others.flatten(2) * (4 / heights)
+            doubts = rough.spreads[..., None] - cells.log()
+            seen = torch.cat([(4 * filled + 0.25).sqrt() * 2 - 1, others, doubts], dim=-1)
+        moves = self.attend(seen).float()
+        with full_precision(points):
+            moves = moves.unflatten(-1, (3, 3)) @ frames.mT
+            joints = rough.joints + 0.3 * cells * moves[:, :, 0]
+            return Stance(joints, frames.mT[:, :, 1:] + 0.3 * moves[:, :, 1:], rough.spreads)
+
+    def attend(self, seen: Tensor) -> Tensor:
+        entered = [
+            self.entries[twin](seen[:, joint]) for joint, twin in enumerate(_LEFT_TWIN.tolist())
+        ]
+        tokens = self.identities + torch.stack(entered, dim=1)
+        for block in self.blocks:
+            tokens = block(tokens)
+        return self.exit(normed(tokens))
+
+
+class Labeller(nn.Module):
+    """Sharpens the patches' parts by where each point lies from each joint."""
+
+    def __init__(self, width: int = 96) -> None:
+        super().__init__()
+        self.entry = nn.Linear(6 * tree.JOINTS + CLASSES, width)
+        self.mlp = nn.Sequential(
+            nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, CLASSES)
+        )
+
+    def forward(self, points: Tensor, chances: Tensor, stance: Stance) -> Tensor:
+        """Logits (B, N, CLASSES)."""
+        with full_precision(points), torch.no_grad():
+            joints, frames = stance.joints, stance.frames()
+            arriving = joints - joints[:, tree.PARENTS.clip(0)]
+            lengths = arriving.norm(dim=-1).clamp_min(1e-6)
+            bands = lengths[:, parts.BAND_BONES] * points.new_tensor(parts.BAND_SHARES)
+            reaches = 2.5 * stance.heights[:, None] * points.new_tensor(_CELLS)
+            axes = torch.cat([frames, (arriving / lengths[..., None])[..., None]], dim=-1)
+            # (B, 4, 20, N), so that every operation below runs along the points.
+            placed = axes.permute(0, 3, 1, 2).flatten(1, 2) @ points.mT
+            placed = (
+                placed.unflatten(1, (4, -1)) - (joints[..., None] * axes).sum(dim=2).mT[..., None]
+            )
+            near = 1 / (1 + (placed[:, :3].square().sum(dim=1) / reaches[..., None].square()) ** 3)
+            placed = (placed / bands[:, None, :, None]).clamp(-2.5, 2.5) * near[:, None]
+            seen = torch.cat(
+                [placed.flatten(1, 2), placed[:, 1].abs(), 2 * near, 2 * chances.mT], dim=1
+            )
+        return 0.5 * (chances + 1e-3).log() + 4 * self.mlp(self.entry(seen.mT)).float()

@@ -1,0 +1,134 @@
+"""From a cloud to its human skeleton, with a part for every input point."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numba import njit
+
+from skelight.bodies.parts import NO_PART
+from skelight.cloud import Cloud
+from skelight.errors import SkelightError
+from skelight.geometry.cleaning import on_floor
+from skelight.geometry.neighbours import knn, knn_arrays
+from skelight.geometry.preparation import (
+    MIN_POINTS,
+    Prepared,
+    Preprocessing,
+    prepare,
+    surface_points,
+)
+from skelight.geometry.up import to_y_up
+from skelight.human.model import HumanModel
+from skelight.skeleton import Skeleton
+
+_MUCH_ELSE = 0.15  # a share of points that are no part, from which a floor is looked for
+_MOST_ELSE = 0.5
+_LEAST_CONFIDENCE = 0.3
+_FLOOR_THICKNESS = 0.015  # of the height of what stands on it
+_BLENDED = 7
+_STRAY_GAPS = 3.0
+_CHUNK = 1 << 18
+
+
+def find_body(
+    model: HumanModel, preprocessing: Preprocessing, cloud: Cloud, up: str | None
+) -> Skeleton:
+    """In the cloud's frame. Members that vote need no `up`, and refuse what is nobody."""
+    turn = np.eye(3) if model.votes else to_y_up(up or cloud.up)
+    turned = Cloud(cloud.points if model.votes else cloud.points @ turn, cloud.faces)
+    prepared, chances, found = _look(model, preprocessing, turned)
+    is_else = chances.argmax(axis=1) == NO_PART
+    if is_else.mean() > _MUCH_ELSE and (standing := _off_the_floor(turned, prepared, is_else)):
+        prepared, chances, found = _look(model, preprocessing, standing)
+    body = found.body
+    assert body is not None
+    is_nobody = np.mean(body.labels == NO_PART) > _MOST_ELSE
+    if model.votes and (is_nobody or body.confidences.mean() < _LEAST_CONFIDENCE):
+        raise SkelightError(
+            "it does not look like one whole human body. If it is one, crop away what surrounds it"
+        )
+    found = prepared.frame.restore(found)
+    return replace(
+        found,
+        nodes=found.nodes @ turn.T,
+        body=replace(
+            body,
+            up=up or (body.up if model.votes else cloud.up),
+            rotations=turn @ body.rotations,
+            labels=_labels_of(turned.points, prepared, chances),
+        ),
+    )
+
+
+def _look(
+    model: HumanModel, settings: Preprocessing, cloud: Cloud
+) -> tuple[Prepared, np.ndarray, Skeleton]:
+    prepared = prepare(cloud, settings)
+    verdict = model.verdict(model.opinions(torch.from_numpy(prepared.points)))
+    return prepared, verdict.chances, model.skeleton(prepared.points.astype(float), verdict)
+
+
+def _off_the_floor(cloud: Cloud, prepared: Prepared, is_else: np.ndarray) -> Cloud | None:
+    """The points above a floor, if the points that are no part lie mostly on one."""
+    seen = prepared.points.astype(float)
+    axes = np.linalg.eigh(np.cov(seen[is_else].T)).eigenvectors
+    heights = seen @ axes[:, 0]
+    axes[:, 0] *= np.sign(heights.mean() - np.median(heights[is_else])) or 1
+    points = surface_points(cloud)
+    placed = prepared.frame.normalise(points) @ axes
+    tolerance = _FLOOR_THICKNESS * np.ptp(heights)
+    above = ~on_floor(placed, 0, tolerance, least_width=10 * tolerance)
+    return Cloud(points[above]) if MIN_POINTS * 10 < above.sum() < len(points) else None
+
+
+def _labels_of(points: np.ndarray, prepared: Prepared, chances: np.ndarray) -> np.ndarray:
+    """Interpolated between the sampled points, so a border is finer than their spacing."""
+    samples = prepared.points
+    gaps, around = knn_arrays(samples, _BLENDED)
+    scores = np.log(chances + 1e-4, dtype=np.float32)
+    labels = np.empty(len(points), np.uint8)
+    for start in range(0, len(points), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        placed = prepared.frame.normalise(points[rows]).clip(-1e3, 1e3).astype(np.float32)
+        nearest = knn(torch.from_numpy(samples)[None], 1, torch.from_numpy(placed)[None])
+        reach = _STRAY_GAPS * float(np.median(gaps[:, -1]))
+        _blend(
+            placed,
+            nearest.numpy().ravel(),
+            samples,
+            around,
+            scores,
+            scores.argmax(axis=1),
+            reach,
+            labels[rows],
+        )
+    return labels
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _blend(
+    points: np.ndarray,
+    nearest: np.ndarray,
+    samples: np.ndarray,
+    around: np.ndarray,
+    scores: np.ndarray,
+    firsts: np.ndarray,
+    reach: float,
+    labels: np.ndarray,
+) -> None:
+    weights = np.empty(around.shape[1])
+    for row in range(len(points)):
+        near, best = around[nearest[row]], -np.inf
+        for slot in range(len(near)):
+            squared = 1e-12
+            for axis in range(3):
+                squared += (points[row, axis] - samples[near[slot], axis]) ** 2
+            weights[slot] = 1 / squared**2
+        labels[row] = NO_PART
+        for candidate in range(len(near) if weights[0] * reach**4 > 1 else 0):
+            part, total = firsts[near[candidate]], 0.0
+            for slot in range(len(near)):
+                total += weights[slot] * scores[near[slot], part]
+            if candidate == 0 or total > best:
+                labels[row], best = part, total

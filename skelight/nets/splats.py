@@ -1,0 +1,74 @@
+"""The points around a place, spread onto a small grid there. Nothing flows back to the points."""
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor
+
+from skelight.geometry.routes import Route, as_array, fastest_route, for_each_cloud
+from skelight.nets.blocks import full_precision
+
+
+@torch.no_grad()
+def splat(
+    points: Tensor,
+    origins: Tensor,
+    axes: Tensor,
+    side: int,
+    weights: Tensor | None = None,
+    route: Route | None = None,
+) -> Tensor:
+    """(B, Q, side ** 3) how much of `points` (B, N, 3) each node gets, by trilinear shares.
+
+    Each grid is centred on one of `origins` (B, Q, 3). Offsets times its `axes` (B, Q, 3, 3) are
+    in cells. `weights` (B, Q, N) say how much each point counts there.
+    """
+    if (route or fastest_route(points)) != "compiled":
+        with full_precision(points):
+            placed = (points[:, None] - origins[:, :, None]) @ axes + (side - 1) / 2
+            nodes = torch.arange(side, device=points.device)
+            x, y, z = (1 - (placed[..., None] - nodes).abs()).relu().unbind(dim=-2)
+            x = x if weights is None else x * weights[..., None]
+            return torch.einsum("bqnx,bqny,bqnz->bqxyz", x, y, z).flatten(2)
+    grids = np.zeros((*origins.shape[:2], side + 2, side + 2, side + 2), np.float32)
+    xyz, places, turns = as_array(points.mT), as_array(origins), as_array(axes)
+    shares = [None] * len(points) if weights is None else as_array(weights)
+    for_each_cloud(lambda b: _splat(xyz[b], places[b], turns[b], shares[b], grids[b]), len(xyz))
+    return torch.from_numpy(grids[..., 1:-1, 1:-1, 1:-1]).flatten(2)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _splat(
+    xyz: np.ndarray,
+    origins: np.ndarray,
+    axes: np.ndarray,
+    weights: np.ndarray | None,
+    grids: np.ndarray,
+) -> None:
+    """The grids have a rim of one node, so that no share needs a test."""
+    x, y, z = xyz[0], xyz[1], xyz[2]
+    one, middle = np.float32(1), np.float32((grids.shape[1] - 1) / 2)
+    limit = middle - np.float32(1e-3)
+    us, vs, ws = np.empty_like(x), np.empty_like(x), np.empty_like(x)
+    inside, rows = np.empty(len(x), np.uint8), np.empty(len(x) + 1, np.uint32)
+    for query in range(len(origins)):
+        (ox, oy, oz), grid = origins[query], grids[query]
+        (a, b, c), (d, e, f), (g, h, m) = axes[query, 0], axes[query, 1], axes[query, 2]
+        for n in range(len(x)):
+            dx, dy, dz = x[n] - ox, y[n] - oy, z[n] - oz
+            u, v, w = dx * a + dy * d + dz * g, dx * b + dy * e + dz * h, dx * c + dy * f + dz * m
+            us[n], vs[n], ws[n] = u + middle, v + middle, w + middle
+            inside[n] = (abs(u) < limit) & (abs(v) < limit) & (abs(w) < limit)
+        count = np.uint64(0)
+        for n in range(len(x)):
+            rows[count] = n
+            count += np.uint64(inside[n])
+        for n in rows[:count]:
+            i, j, k = np.uint32(us[n]), np.uint32(vs[n]), np.uint32(ws[n])
+            u, v, w = us[n] - np.float32(i), vs[n] - np.float32(j), ws[n] - np.float32(k)
+            whole = one if weights is None else weights[query, n]
+            for di, across in ((np.uint32(0), one - u), (np.uint32(1), u)):
+                for dj, along in ((np.uint32(0), one - v), (np.uint32(1), v)):
+                    share = whole * across * along
+                    grid[i + di, j + dj, k] += share * (one - w)
+                    grid[i + di, j + dj, k + np.uint32(1)] += share * w

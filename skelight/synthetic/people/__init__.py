@@ -1,0 +1,1 @@
+"""Generated people with their true joints and parts."""

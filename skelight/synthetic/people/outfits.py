@@ -1,0 +1,184 @@
+"""Clothes, shoes, hair and the simplified bodies of modelled characters."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from skelight.bodies.armature import ARMS, LEGS
+from skelight.geometry.vectors import unit
+from skelight.synthetic.people.person import NO_LIMB, Person, Piece
+from skelight.synthetic.people.stock import BONES, HEAD, limbs_of
+
+_RINGS, _SPOKES = 9, 20
+_DOWN, _AROUND = (
+    grid.ravel()
+    for grid in np.meshgrid(
+        np.linspace(0, 1, _RINGS), np.arange(_SPOKES) * 2 * np.pi / _SPOKES, indexing="ij"
+    )
+)
+_FIRST = np.arange((_RINGS - 1) * _SPOKES)
+_NEXT = _FIRST - _FIRST % _SPOKES + (_FIRST + 1) % _SPOKES
+_FACES = np.hstack(
+    [[_FIRST, _FIRST + _SPOKES, _NEXT], [_NEXT, _FIRST + _SPOKES, _NEXT + _SPOKES]]
+).T
+_CIRCLE = np.column_stack([np.sin(_AROUND), 0 * _AROUND, np.cos(_AROUND)])
+_SPHERE = _CIRCLE * np.sin(np.pi * _DOWN)[:, None] + np.outer(np.cos(np.pi * _DOWN), [0, 1, 0])
+_CHEST = BONES.index("Spine2")
+
+
+def simplify(rng: Generator, person: Person) -> None:
+    """Towards a figure of round or square tubes, perhaps pinched at the joints like a puppet."""
+    stock, skin = person.stock, person.pieces[0]
+    vertices = skin.vertices + min(rng.uniform(0, 1.6), 1) * (person.smoothed - skin.vertices)
+    axis, radial = _from_axis(person, vertices)
+    squareness = rng.choice([2, 2, 3, 6])
+    radii = np.linalg.norm(radial, squareness, axis=1) + 1e-4
+    mean = (radii @ stock.weights) / stock.weights.sum(axis=0)
+    for limb in (ARMS[:, 1:3], LEGS[:, :2]):
+        mean[limb] += rng.random() * (mean[limb].mean() - mean[limb])
+    strength = rng.uniform(0, 1, 3)[(stock.limbs + 1) // 2] * np.where(stock.stations < 2, 1, 0.7)
+    factors = (stock.weights @ mean / radii) ** strength
+    if rng.random() < 0.3:
+        factors *= 1 - rng.uniform(0.2, 0.8) * (1 - stock.weights.max(axis=1))
+    vertices = axis + radial * factors[:, None]
+    if rng.random() < 0.5:  # a head that is a ball or a box
+        share = stock.weights[:, HEAD, None]
+        middle = vertices[share[:, 0] > 0.9].mean(axis=0) * [0, 1, 0.7]
+        outward = vertices - middle
+        sizes = np.linalg.norm(outward, rng.choice([2, 3, 8]), axis=1, keepdims=True)
+        rounded = middle + outward * (sizes[share > 0.9].mean() / sizes) * rng.uniform(
+            0.85, 1.15, 3
+        )
+        vertices += share * min(rng.uniform(0.4, 1.5), 1) * (rounded - vertices)
+    skin.vertices = person.smoothed = vertices.astype(np.float32)
+
+
+def dress(rng: Generator, person: Person) -> None:
+    """Anything from tights to a coat, each garment or none."""
+    stock, skin, size = person.stock, person.pieces[0], person.height
+    stations, kind = stock.stations, (stock.limbs + 1) // 2
+    trunk, arms, legs = kind == 0, kind == 1, kind == 2
+    hem = rng.uniform(-0.45, 0.6)
+    top = (trunk & (stations >= hem) & (stations < 4.3)) | (legs & (stations < -hem))
+    top |= arms & (stations < rng.choice([0, 0.6, 1.4, 1.95, 2.05]))
+    bottom = (trunk & (stations < 1)) | (legs & (stations < rng.choice([0.4, 0.95, 1.9, 2.1])))
+    shoes = legs & (stations > rng.choice([2.0, 1.9, 1.3]))
+    head = skin.vertices - (person.heads[HEAD] + person.tails[HEAD]) / 2
+    hair = trunk & (stations > 4.8) & (head[:, 1] - head[:, 2] > rng.uniform(-0.04, 0) * size)
+    thickness, covered = np.zeros(len(stations), np.float32), np.zeros(len(stations), bool)
+    for region, chance, usual in (
+        (bottom, 0.9, 0.006),
+        (top, 0.9, 0.008),
+        (shoes, 0.8, 0.006),
+        (hair, 0.8, 0.009),
+    ):
+        if rng.random() < chance:
+            thickness[region] = size * usual * min(rng.exponential(), 3.5)
+            covered |= region
+    waves = rng.normal(0, rng.uniform(15, 90) / size, (3, 4)).astype(np.float32)
+    folds = np.sin(skin.vertices @ waves).mean(axis=1)
+    bulges = np.einsum("vi,vi->v", skin.vertices - person.smoothed, stock.normals).clip(0)
+    lift = rng.uniform(0.7, 1) * bulges + thickness * (1 + rng.uniform(0, 1.8) * folds)
+    cloth = person.smoothed + stock.normals * lift[:, None]
+
+    axis, radial = _from_axis(person, cloth)
+    widths = np.sqrt(np.einsum("vi,vi->v", radial, radial)) + 1e-4
+    loose = size * rng.uniform([0.06, 0.018, 0.028], [0.095, 0.04, 0.055]) * (rng.random(3) < 0.55)
+    hanging = (top | bottom) & ~shoes & (stations < np.where(trunk, 3, 2.1))
+    cloth = axis + radial * np.maximum(loose[kind] * hanging / widths, 1)[:, None]
+    outer = np.where(covered[:, None], cloth, skin.vertices).astype(np.float32)
+    if rng.random() < 0.15:  # a model that keeps its body under its clothes
+        person.pieces.append(replace(skin, faces=skin.faces[covered[skin.faces[:, 0]]]))
+    skin.vertices = outer
+    if rng.random() < 0.2:
+        _add_skirt(rng, person)
+    _add_accessories(rng, person)
+
+
+def _from_axis(person: Person, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    axis = person.stock.anchors @ np.vstack([person.heads, person.tails])
+    return axis, vertices - axis
+
+
+def _add_skirt(rng: Generator, person: Person) -> None:
+    """A skirt, a gown or the tails of a coat, which the legs carry along."""
+    skin, hip, ankle = person.pieces[0], person.heads[LEGS[0, 0]], person.heads[LEGS[0, 2]]
+    waist, leg = person.heads[1, 1], hip[1] - ankle[1]
+    hem = hip[1] - leg * rng.uniform(0.2, 1.0)
+    pelvis = skin.vertices[
+        (np.abs(skin.vertices[:, 1] - hip[1]) < 0.06 * leg)
+        & (skin.limbs % 3 != 1)
+        & (skin.limbs != 2)
+    ]
+    low, high = pelvis.min(axis=0), pelvis.max(axis=0)
+    heights = waist + _DOWN * (hem - waist)
+    drop = (hip[1] - heights) / leg
+    flare = 1.03 + np.where(drop < 0, 1.3, rng.uniform(0.1, 0.9)) * drop
+    flare *= 1 + rng.uniform(0, 0.12) * drop * np.sin(rng.integers(4, 10) * _AROUND)
+    vertices = (low + high) / 2 + _CIRCLE * (high - low) / 2 * flare[:, None]
+    vertices[:, 1] = heights
+    carried = (3 * drop + 0.3).clip(0, 1) * rng.uniform(0.6, 1)
+    left = (0.5 + rng.uniform(0.6, 1.5) * _CIRCLE[:, 0]).clip(0, 1)
+    shin = (5 * (drop - 0.45)).clip(0, 1) * rng.uniform(0.4, 1)
+    weights = np.zeros((len(vertices), len(BONES)), np.float32)
+    weights[:, 0] = 1 - carried
+    for bones, side in zip(LEGS, (left, 1 - left), strict=True):
+        weights[:, bones[0]], weights[:, bones[1]] = carried * side * [1 - shin, shin]
+    if rng.random() < 0.6:  # what it hides is not modelled
+        corner = skin.faces[:, 0]
+        under = (skin.limbs[corner] >= 3) & (skin.vertices[corner, 1] > hem + 0.08 * leg)
+        skin.faces = skin.faces[~under]
+    person.pieces.append(Piece(vertices.astype(np.float32), _FACES, weights, limbs_of(weights)))
+
+
+def _add_accessories(rng: Generator, person: Person) -> None:
+    def add(bone: int, centre: np.ndarray, radii: np.ndarray, power: float = 1.0) -> Piece:
+        vertices = centre + radii * np.sign(_SPHERE) * np.abs(_SPHERE) ** power
+        weights = np.zeros((len(vertices), len(BONES)), np.float32)
+        weights[:, bone] = 1
+        person.pieces.append(Piece(vertices.astype(np.float32), _FACES, weights, limbs_of(weights)))
+        return person.pieces[-1]
+
+    size, middle = person.height, (person.heads[HEAD] + person.tails[HEAD]) / 2
+    skull = np.linalg.norm(person.tails[HEAD] - middle)
+    if rng.random() < 0.25:  # long hair, whose ends lie on the back
+        radii = skull * rng.uniform([0.3, 1.1, 0.3], [1.15, 2.4, 0.8])
+        hair = add(
+            HEAD, middle + [0, 0.8 * skull - radii[1], -0.5 * skull - 0.15 * radii[1]], radii
+        )
+        hair.weights[:, _CHEST] = (1.6 * _DOWN - 0.5).clip(0, 1)
+        hair.weights[:, HEAD] -= hair.weights[:, _CHEST]
+    if rng.random() < 0.12:  # a bun, or what is modelled inside a head
+        add(
+            HEAD,
+            middle + skull * rng.uniform([0, -0.6, -1.1], [0, 1, 0.4]),
+            skull * rng.uniform(0.3, 0.6, 3),
+        )
+    if rng.random() < 0.1:  # a hat
+        add(
+            HEAD,
+            middle + [0, 0.7 * skull, 0],
+            skull * rng.uniform([0.8, 0.4, 0.9], [1.1, 1, 1.2]),
+            0.7,
+        )
+        add(
+            HEAD,
+            middle + skull * rng.uniform([0, 0.4, 0], [0, 0.6, 0.5]),
+            skull * rng.uniform([0.8, 0.03, 1.2], [2, 0.1, 2]),
+        )
+    if rng.random() < 0.07:  # a rucksack
+        radii = size * rng.uniform([0.06, 0.08, 0.03], [0.11, 0.16, 0.07])
+        add(_CHEST, person.heads[_CHEST] - [0, 0, 0.04 * size + radii[2]], radii, 0.5)
+    for bone in rng.choice(
+        [0, 1, 3, 7, 8, 11, 12, 14, 15, 18, 19], rng.poisson(0.5)
+    ):  # pads, pouches
+        along = person.heads[bone] + rng.random() * (person.tails[bone] - person.heads[bone])
+        aside = unit(rng.normal(size=3)) * size * (0.075 if bone < 4 else 0.025)
+        add(bone, along + aside, size * rng.uniform(0.015, 0.045, 3), rng.uniform(0.4, 1))
+    if rng.random() < 0.06:  # something in a hand
+        hand, radii = rng.choice(ARMS[:, 3]), size * rng.uniform(0.008, 0.05, 3)
+        radii[rng.integers(3)] *= rng.uniform(1, 6)
+        add(hand, person.tails[hand] + radii * rng.uniform(-0.8, 0.8, 3), radii, 0.6).limbs[:] = (
+            NO_LIMB
+        )
