@@ -16,7 +16,7 @@ _FRAMES = {DFaust: 773, EHF: 100, CMU: 1199, Kids: 32, DanceDB: 200}
 class BodyMix(RegisteredBodies):
     """DFaust, EHF, CMU and Kids, in the paper's numbers. DanceDB is only ever tested on.
 
-    Each is a category, so `test/mpjpe_mm/dancedb` is the paper's figure.
+    Each is split by itself, and is a category, so `test/mpjpe_mm/dancedb` is the paper's figure.
 
     Args:
         root: the folder with the folders `dfaust`, `ehf`, `cmu`, `kids` and `dancedb`.
@@ -40,8 +40,8 @@ class BodyMix(RegisteredBodies):
             for name, source in self.sources.items()
         }
         unseen = each.pop("dancedb")
-        found = self.split([item for items in each.values() for item in items])
-        return found | {"test": found["test"] + unseen}
+        found = [self.split(items) for items in each.values()] + [{"test": unseen}]
+        return {name: [i for own in found for i in own.get(name, [])] for name in found[0]}
 
     def load(self, item: Item) -> Loaded:
         return self.sources[item.category].load(item)

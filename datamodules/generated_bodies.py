@@ -17,7 +17,7 @@ from skelight.geometry.sampling import sample
 from skelight.synthetic.people import scans
 from skelight.synthetic.people.stock import Stock, make_stock
 
-from .bodies import BodyDataModule, augmented
+from .bodies import BodyDataModule, facing_forward
 from .clips import captured_poses, clips_by_split, pose_items, pose_of
 from .items import Item, Loaded
 
@@ -118,7 +118,8 @@ class _FreshBodies(Dataset):
         self, data: GeneratedBodies, count: int, stock: Stock, captured: np.ndarray
     ) -> None:
         self.count, self.stock, self.captured = count, stock, captured
-        self.seed, self.plain, self.augment = data.seed, data.plain, data.augment
+        self.seed, self.plain, self.augment = data.seed, data.plain, data.augmentation
+        self.face_forward = data.face_forward
         self.points, self.sampler = data.preprocessing.points or 2048, data.preprocessing.sampler
 
     def __len__(self) -> int:
@@ -137,4 +138,5 @@ class _FreshBodies(Dataset):
         joints = None if scan.joints is None else frame.normalise(scan.joints).astype(np.float32)
         truth = {"parts": scan.parts[rows], "joints": joints, "rotations": scan.rotations}
         shape = Shape(f"train-{key[0]}-{key[1]}", "body", points[rows], frame, **truth)
-        return augmented(shape, rng) if self.augment else shape
+        shape = facing_forward(shape) if self.face_forward else shape
+        return self.augment(shape, rng) if self.augment else shape

@@ -61,9 +61,10 @@ class RegisteredBodies(BodyDataModule):
         by_subject = self.split_by == "subject"
         group: Callable[[Item], str] = lambda i: i.id.split("/")[0] if by_subject else i.id  # noqa: E731
         rest, test = hold_out(items, self.test_share, self.split_seed, group)
-        if self.test_share and not test:
+        if self.test_share == 1 or (self.test_share and not test):
             rest, test = [], items
-        train, val = hold_out(rest, self.val_share / (1 - self.test_share), self.split_seed, group)
+        share = self.val_share / (1 - self.test_share) if rest else 0
+        train, val = hold_out(rest, share, self.split_seed, group)
         # The split is in the key, for data whose labels may train but not test.
         marked = [replace(item, key=(*item.key, "test")) for item in test]
         return {"train": train, "val": val, "test": marked}

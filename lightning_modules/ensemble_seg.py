@@ -86,6 +86,7 @@ class EnsembleSeg(TrainableModule):
             if batch.parts is None:
                 raise SkelightError("the head parts needs a data set with part labels")
             true = true_parts(shapes, batch.points.shape[1], self.device)
+            torch.manual_seed(int(rng.integers(2**62)))  # so that dropout resumes as it would go on
             each.append({"parts": part_loss(member(batch.points[rows]), true)})
         losses = {name: torch.stack([terms[name] for terms in each]).mean() for name in each[0]}
         return losses | {"loss": torch.stack(list(losses.values())).sum()}

@@ -1,12 +1,16 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 
 from skelight.cli import main
+from skelight.synthetic.people.stock import make_stock
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -26,6 +30,16 @@ def private_folders(tmp_path_factory):
         patch.setenv("WANDB__DISABLE_META", "true")
         patch.setenv("OMP_NUM_THREADS", "1")
         yield
+
+
+@pytest.fixture(scope="session")
+def stock(tmp_path_factory):
+    """Generated bodies. Anny builds its cache on first use, so the workers take turns."""
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+    os.environ.setdefault("ANNY_CACHE_DIR", str(shared / "anny"))
+    with FileLock(shared / "anny.lock"):
+        return make_stock(np.random.default_rng(77), 24)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ animation, all with Y up.
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -28,6 +29,9 @@ def read(bpy, file):
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.context.scene.render.fps = 10
     if file.endswith(".bvh"):
+        from io_anim_bvh import import_bvh
+
+        import_bvh.open = lambda path, mode: Path(path).open()  # Python 3.11 dropped the mode rU
         bpy.ops.import_anim.bvh(filepath=file, frame_start=0)
     else:
         bpy.ops.import_scene.gltf(filepath=file)
@@ -41,7 +45,13 @@ def read(bpy, file):
         states.append(state(bpy, rig))
     heads, vertices = zip(*states, strict=True)
     names = [bone.name for bone in rig.pose.bones]
-    np.savez(f"{file}.npz", names=names, heads=heads, vertices=np.float32(vertices), images=len(bpy.data.images))
+    np.savez(
+        f"{file}.npz",
+        names=names,
+        heads=heads,
+        vertices=np.float32(vertices),
+        images=len(bpy.data.images),
+    )
 
 
 if __name__ == "__main__":

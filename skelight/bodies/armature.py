@@ -3,8 +3,6 @@
 A pose is a rotation (22, 3, 3) per bone, from a T-pose with the palms down, in the body's axes.
 """
 
-from typing import Any
-
 import numpy as np
 
 from skelight.bodies.joints import MIRROR, SIDES
@@ -60,8 +58,8 @@ def transforms(heads: np.ndarray, world: np.ndarray, posed: np.ndarray) -> np.nd
     return np.concatenate([world, posed[..., None] - world @ heads[..., None]], axis=-1)
 
 
-def blend(weights: Any, matrices: np.ndarray) -> np.ndarray:
-    """(V, 3, 4) from weights (V, B), which may be sparse, and the bones' matrices (B, 3, 4)."""
+def blend(weights: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+    """(V, 3, 4) from weights (V, B) and the bones' matrices (B, 3, 4)."""
     return (weights @ matrices.reshape(-1, 12).astype(weights.dtype)).reshape(-1, 3, 4)
 
 

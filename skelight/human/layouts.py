@@ -100,7 +100,7 @@ def _chains(leaving: np.ndarray, parents: np.ndarray) -> list[tuple[int, ...]]:
             chain.insert(0, parents[leaving[start]])
         limb = tree.LIMBS[end // 4]
         if end in limb[2:] and end > HEAD:  # past an elbow or a knee, planes can tell on their own
-            chain = list(dict.fromkeys(leaving[limb[1:]]))
+            chain = list(dict.fromkeys(leaving[limb[1 : 3 + (end == limb[3])]]))
         chains.append(tuple(map(int, chain)))
     return chains
 

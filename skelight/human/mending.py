@@ -18,9 +18,14 @@ _TOUCHING[np.arange(parts.PARTS)[:, None], parts.ENDS] = _TOUCHING[tree.HIPS, tr
 _STEPS = shortest_path(_TOUCHING, directed=False)
 _BITS = 1 << np.arange(parts.PARTS)
 _STRANGERS = (_STEPS > 2) @ _BITS
+# The head counts as a sixth limb, since a chin may rest on the chest.
+_BRANCH_OF = np.where(parts.ENDS[:, 1] == tree.HEAD, len(tree.LIMBS), parts.LIMB_OF)
+_ROOTS = np.append(tree.LIMBS[:, 0], tree.SHOULDER_CENTER)
 
 
-def mended(surface: Surface, labels: np.ndarray, joints: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def mended(
+    surface: Surface, labels: np.ndarray, joints: np.ndarray, radii: np.ndarray
+) -> np.ndarray:
     """(P,) a part for every place, even for those that are no part of the body."""
     is_body = labels != parts.NO_PART
     if not is_body.any():
@@ -33,7 +38,7 @@ def mended(surface: Surface, labels: np.ndarray, joints: np.ndarray, radii: np.n
     pieces, trusted = surface.pieces(), is_body.copy()
     trusted[is_body] = _apart(surface.points[is_body], labels[is_body], joints)
     labels = _grown(surface, labels, trusted & _facing_out(surface, pieces, labels, joints))
-    return _grown(surface, labels, _attached(surface, pieces, parts.LIMB_OF[labels], joints, radii))
+    return _grown(surface, labels, _attached(surface, pieces, _BRANCH_OF[labels], joints, radii))
 
 
 def _grown(surface: Surface, labels: np.ndarray, trusted: np.ndarray) -> np.ndarray:
@@ -54,25 +59,31 @@ def _apart(points: np.ndarray, labels: np.ndarray, joints: np.ndarray) -> np.nda
     return present[tuple(cells.T)] & _STRANGERS[labels] == 0
 
 
-def _facing_out(surface: Surface, pieces: np.ndarray, labels: np.ndarray, joints: np.ndarray) -> np.ndarray:
+def _facing_out(
+    surface: Surface, pieces: np.ndarray, labels: np.ndarray, joints: np.ndarray
+) -> np.ndarray:
     """False where the surface faces its part's bone, as a flank does that was taken for the arm."""
     assert surface.faces is not None
     starts, ends = joints[parts.ENDS[labels].T]
     offsets, spans = surface.points - starts, ends - starts
-    offsets -= spans * (np.vecdot(offsets, spans) / (np.vecdot(spans, spans) + 1e-300)).clip(0, 1)[:, None]
+    offsets -= (
+        spans * (np.vecdot(offsets, spans) / (np.vecdot(spans, spans) + 1e-300)).clip(0, 1)[:, None]
+    )
     outward = np.vecdot(offsets, vertex_normals(surface.points, surface.faces))
     return outward * np.bincount(pieces, outward)[pieces] > 0  # a piece may be wound either way
 
 
-def _attached(surface: Surface, pieces: np.ndarray, limbs: np.ndarray, joints: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def _attached(
+    surface: Surface, pieces: np.ndarray, limbs: np.ndarray, joints: np.ndarray, radii: np.ndarray
+) -> np.ndarray:
     """True on large patches of one limb, and on a piece's largest if it joins the trunk properly."""
     here, there = limbs[surface.starts], limbs[surface.ends]
     patches = surface.pieces(here == there)
     sizes = np.bincount(patches[surface.starts], surface.lengths**2, patches.max() + 1)[patches]
-    largest = np.zeros((pieces.max() + 1, len(tree.LIMBS)))
+    largest = np.zeros((pieces.max() + 1, len(_ROOTS)))
     np.maximum.at(largest, (pieces, limbs), sizes)
     seams = np.flatnonzero((here > 0) & (there == 0))
-    roots = tree.LIMBS[here[seams], 0]
+    roots = _ROOTS[here[seams]]
     gaps = np.linalg.norm(surface.points[surface.starts[seams]] - joints[roots], axis=1)
     seams = seams[gaps < SEAM_REACH * radii[roots]]
     joined = np.isin(patches, patches[np.append(surface.starts[seams], surface.ends[seams])])

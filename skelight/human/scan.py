@@ -12,7 +12,6 @@ from skelight.errors import SkelightError
 from skelight.geometry.cleaning import on_floor
 from skelight.geometry.neighbours import knn, knn_arrays
 from skelight.geometry.preparation import (
-    MIN_POINTS,
     Prepared,
     Preprocessing,
     prepare,
@@ -27,7 +26,8 @@ _MOST_ELSE = 0.5
 _LEAST_CONFIDENCE = 0.3
 _FLOOR_THICKNESS = 0.015  # of the height of what stands on it
 _BLENDED = 7
-_STRAY_GAPS = 3.0
+_FEWEST_STANDING = 200
+_STRAY_GAPS = 2.0
 _CHUNK = 1 << 18
 
 
@@ -39,8 +39,13 @@ def find_body(
     turned = Cloud(cloud.points if model.votes else cloud.points @ turn, cloud.faces)
     prepared, chances, found = _look(model, preprocessing, turned)
     is_else = chances.argmax(axis=1) == NO_PART
-    if is_else.mean() > _MUCH_ELSE and (standing := _off_the_floor(turned, prepared, is_else)):
-        prepared, chances, found = _look(model, preprocessing, standing)
+    is_floor = np.zeros(len(cloud.points), bool)
+    if is_else.mean() > _MUCH_ELSE:
+        points = surface_points(turned)
+        below = _floor(points, prepared, is_else)
+        if below.any() and (~below).sum() > _FEWEST_STANDING:
+            prepared, chances, found = _look(model, preprocessing, Cloud(points[~below]))
+            is_floor = below if cloud.faces is None else is_floor
     body = found.body
     assert body is not None
     is_nobody = np.mean(body.labels == NO_PART) > _MOST_ELSE
@@ -56,7 +61,7 @@ def find_body(
             body,
             up=up or (body.up if model.votes else cloud.up),
             rotations=turn @ body.rotations,
-            labels=_labels_of(turned.points, prepared, chances),
+            labels=np.where(is_floor, np.uint8(NO_PART), _labels_of(turned.points, prepared, chances)),
         ),
     )
 
@@ -69,17 +74,14 @@ def _look(
     return prepared, verdict.chances, model.skeleton(prepared.points.astype(float), verdict)
 
 
-def _off_the_floor(cloud: Cloud, prepared: Prepared, is_else: np.ndarray) -> Cloud | None:
-    """The points above a floor, if the points that are no part lie mostly on one."""
+def _floor(points: np.ndarray, prepared: Prepared, is_else: np.ndarray) -> np.ndarray:
+    """(N,) which `points` are on a floor, if the prepared ones that are no part lie mostly on one."""
     seen = prepared.points.astype(float)
     axes = np.linalg.eigh(np.cov(seen[is_else].T)).eigenvectors
     heights = seen @ axes[:, 0]
     axes[:, 0] *= np.sign(heights.mean() - np.median(heights[is_else])) or 1
-    points = surface_points(cloud)
-    placed = prepared.frame.normalise(points) @ axes
-    tolerance = _FLOOR_THICKNESS * np.ptp(heights)
-    above = ~on_floor(placed, 0, tolerance, least_width=10 * tolerance)
-    return Cloud(points[above]) if MIN_POINTS * 10 < above.sum() < len(points) else None
+    tolerance = _FLOOR_THICKNESS * max(np.ptp(heights), 0.01)
+    return on_floor(prepared.frame.normalise(points) @ axes, 0, tolerance, 10 * tolerance)
 
 
 def _labels_of(points: np.ndarray, prepared: Prepared, chances: np.ndarray) -> np.ndarray:

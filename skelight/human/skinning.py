@@ -1,28 +1,47 @@
-"""Skin weights from part labels, and undoing the scanned pose.
+"""Skin weights from part labels.
 
 Weights fade along the surface and only across a joint, so limbs that touch share none.
 """
 
-import numpy as np
-from scipy.sparse import csr_array
+from dataclasses import dataclass
 
-from skelight.bodies import armature, parts
+import numpy as np
+
 from skelight.bodies import joints as tree
+from skelight.bodies import parts
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.surface import Surface
 from skelight.human.mending import SEAM_REACH, mended
 from skelight.human.rig import Rig
+from skelight.human.unposing import unposed
 
 INFLUENCES = 4
 _FADE = 0.75  # half of a blend's width, in the joint's radii
 _WELD = 1e-5  # of the bones' total length
 _CROTCH = 0.3  # of the way from the middle to a hip
-_LEAST_STRETCH = 0.45
+_INTO_THE_FOOT = 0, -1, 0.3
 
 
-def skin_weights(rig: Rig, cloud: Cloud) -> tuple[np.ndarray, np.ndarray]:
-    """Each vertex's bones (V, 4) and their weights (V, 4), which sum to 1."""
+@dataclass
+class Skin:
+    """Attributes:
+    vertices: (V, 3) in the T-pose.
+    turns: (V, 3, 3) what took directions around each vertex there, from the input's frame.
+    creases: (V, 3) to add to the vertices for the scanned pose.
+    bones: (V, 4).
+    weights: (V, 4), which sum to 1.
+    """
+
+    vertices: np.ndarray
+    turns: np.ndarray
+    creases: np.ndarray
+    bones: np.ndarray
+    weights: np.ndarray
+
+
+def skin_of(rig: Rig, cloud: Cloud) -> Skin:
+    """For the cloud or mesh that the rig's first frame came from."""
     skeleton = rig.frames[0]
     labels = skeleton.body.labels if skeleton.body else None
     if labels is None or len(labels) != len(cloud.points):
@@ -31,37 +50,23 @@ def skin_weights(rig: Rig, cloud: Cloud) -> tuple[np.ndarray, np.ndarray]:
     surface = Surface(cloud.points @ rig.turn, cloud.faces, _WELD * tree.bone_lengths(joints).sum())
     labels = mended(surface, labels[surface.firsts], joints, skeleton.radii)
     weights = _faded(surface, rig, _owners(surface.points, labels, rig), parts.LIMB_OF[labels])
-    bones = np.argpartition(-weights, INFLUENCES, axis=1)[:, :INFLUENCES]
-    weights = np.take_along_axis(weights, bones, axis=1)
+    order = np.argpartition(-weights, INFLUENCES, axis=1)
+    np.put_along_axis(weights, order[:, INFLUENCES:], 0, axis=1)
     weights /= weights.sum(axis=1, keepdims=True)
-    return np.where(weights > 0, bones, 0)[surface.place_of], weights[surface.place_of]
-
-
-def unposing(rig: Rig, bones: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(V, 3, 4) that take each vertex, from the rig's first frame's root, to the T-pose.
-
-    Skinning takes it back exactly, except in a crease so sharp that this would blow it up.
-    """
-    posed = rig.posed[0] - rig.posed[0, 0]
-    rows = np.arange(0, weights.size + 1, INFLUENCES)
-    sparse = csr_array((weights.ravel(), bones.ravel(), rows), shape=(len(bones), len(posed)))
-    blended = armature.blend(
-        sparse.astype(float), armature.transforms(rig.heads, rig.rotations[0], posed)
-    )
-    pivots, linear = sparse @ rig.heads, blended[..., :3].copy()
-    creased = np.linalg.det(linear) < _LEAST_STRETCH
-    left, stretches, right = np.linalg.svd(linear[creased])
-    linear[creased] = left * stretches.clip(_LEAST_STRETCH)[:, None] @ right
-    inverse = np.linalg.inv(linear)
-    moved = blended[..., :3] @ pivots[..., None] + blended[..., 3:]
-    return np.concatenate([inverse, pivots[..., None] - inverse @ moved], axis=2)
+    rest, turns, creases = unposed(surface, rig, weights)
+    bones = order[:, :INFLUENCES]
+    weights = np.take_along_axis(weights, bones, axis=1)
+    each = rest, turns @ rig.turn.T, creases, np.where(weights > 0, bones, 0), weights
+    return Skin(*(values[surface.place_of] for values in each))
 
 
 def _owners(points: np.ndarray, labels: np.ndarray, rig: Rig) -> np.ndarray:
     """(V,) a bone of each vertex's part. The plane that halves a joint's bend divides its band."""
     layout, heads, world = rig.layout, rig.posed[0], rig.rotations[0]
-    along = layout.axes[:, :, 1, None]
-    normals = ((world + world[layout.parents]) @ along)[..., 0]
+    along = layout.axes[:, :, 1].copy()
+    along[np.isin(layout.joints, tree.ANKLES)] = _INTO_THE_FOOT
+    along[np.isin(layout.joints, tree.FEET)] = 0, -0.3, 1
+    normals = ((world + world[layout.parents]) @ along[..., None])[..., 0]
     owners = np.empty(len(points), int)
     for part, (first, *others) in enumerate(layout.chains):
         rows = np.flatnonzero(labels == part)

@@ -15,7 +15,7 @@ from skelight.cloud import Cloud
 from skelight.errors import LeftOutWarning
 from skelight.geometry.vectors import unit
 from skelight.human.rig import Clip, Rig
-from skelight.human.skinning import skin_weights, unposing
+from skelight.human.skinning import skin_of
 from skelight.io.gltf import Glb
 from skelight.io.meshes import placed_parts
 
@@ -53,29 +53,27 @@ def write_rigged_glb(rig: Rig, cloud: Cloud | None, path: Path) -> None:
 
 
 def _skinned(rig: Rig, cloud: Cloud) -> Glb:
-    bones, weights = skin_weights(rig, cloud)
-    matrices, scene = unposing(rig, bones, weights), trimesh.Scene()
+    skin, scene = skin_of(rig, cloud), trimesh.Scene()
     start, rows_of = 0, dict[str, np.ndarray]()
     for name, part, placement in placed_parts(_appearance(cloud)):
         points = trimesh.transform_points(part.vertices, placement)
         rows = np.arange(start, start := start + len(points))
         if not np.array_equal(cloud.points[rows[0] : start], points):
             rows = KDTree(cloud.points).query(np.nan_to_num(points))[1]
-        linear, shifts = matrices[rows, :, :3], matrices[rows, :, 3]
-        rest = (linear @ (cloud.points[rows] @ rig.turn - rig.posed[0, 0])[..., None])[
-            ..., 0
-        ] + shifts
         name = trimesh.util.unique_name(Path(name).stem or "body", rows_of)
         rows_of[name] = rows
-        scene.add_geometry(
-            _remade(part, rest, linear @ rig.turn.T @ placement[:3, :3]), geom_name=name
-        )
+        remade = _remade(part, skin.vertices[rows], skin.turns[rows] @ placement[:3, :3])
+        scene.add_geometry(remade, geom_name=name)
     glb = Glb(trimesh.exchange.gltf.export_glb(scene, include_normals=True))
     for mesh in glb.tree["meshes"]:
         rows = rows_of[mesh["name"]]
+        mesh |= {"weights": [0.0], "extras": {"targetNames": ["scan"]}}
+        mesh["primitives"][0]["targets"] = [
+            {"POSITION": glb.add(skin.creases[rows], per_vertex=True)}
+        ]
         mesh["primitives"][0]["attributes"] |= {
-            "JOINTS_0": glb.add(bones[rows], "u1", per_vertex=True),
-            "WEIGHTS_0": glb.add(weights[rows], per_vertex=True),
+            "JOINTS_0": glb.add(skin.bones[rows], "u1", per_vertex=True),
+            "WEIGHTS_0": glb.add(skin.weights[rows], per_vertex=True),
         }
     return glb
 
@@ -100,7 +98,9 @@ def _remade(part: Any, vertices: np.ndarray, linear: np.ndarray) -> Any:
     if not isinstance(part, trimesh.Trimesh):
         colours = getattr(part, "colors", ())
         return trimesh.PointCloud(vertices, colours if len(colours) == len(vertices) else None)
-    visual: Any = part.visual and part.visual.copy()  # copied images are stored as PNG, so JPEG loses nothing more
+    visual: Any = (
+        part.visual and part.visual.copy()
+    )  # copied images are stored as PNG, so JPEG loses nothing more
     if isinstance(
         material := getattr(visual, "material", None), trimesh.visual.material.SimpleMaterial
     ):
@@ -126,6 +126,10 @@ def _animation(glb: Glb, rig: Rig, clip: Clip) -> dict[str, Any]:
     tracks = [
         (0, "translation", clip.path),
         *((b, "rotation", own) for b, own in enumerate(turns.swapaxes(0, 1))),
+    ]
+    creased = np.full(len(turns), clip.name == "scan" and len(turns) == 1)
+    tracks += [
+        (len(rig.heads) + 1 + n, "weights", creased) for n in range(len(glb.tree.get("meshes", ())))
     ]
     times = glb.add(np.arange(len(turns)) / clip.fps)
     return {

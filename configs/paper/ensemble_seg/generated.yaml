@@ -1,4 +1,4 @@
-# The paper's ensemble of three Medium PointNets, on bare generated bodies that stand upright.
+# The paper's ensemble of three Medium PointNets, on bare generated bodies that face forward.
 model:
   class_path: skelight.lightning_modules.EnsembleSeg
   init_args:
@@ -16,6 +16,7 @@ data:
   init_args:
     points: 1024
     plain: true
+    face_forward: true
     augment: true
     train: 4000
     batch_size: 8

@@ -39,13 +39,18 @@ _SQUEEZE = 0.02
 
 
 def random_pose(
-    rng: np.random.Generator, heads: np.ndarray, tails: np.ndarray, captured: np.ndarray
+    rng: np.random.Generator,
+    heads: np.ndarray,
+    tails: np.ndarray,
+    captured: np.ndarray,
+    standing: bool = False,
 ) -> np.ndarray:
     """Local rotations (22, 3, 3) for a skeleton in the T-pose, with few limbs inside others.
 
-    `captured` (T, 22, 3, 3) are local rotations to draw on, and may be empty.
+    `captured` (T, 22, 3, 3) are local rotations to draw on, and may be empty. Someone `standing`
+    only gestures, as people before a camera mostly do.
     """
-    draw = rng.random()
+    draw = 1.0 if standing else rng.random()
     if draw < 0.1:
         return _rotations(_modelling_pose(rng))
     base = captured[rng.integers(len(captured))] if len(captured) and draw < 0.6 else None
@@ -53,7 +58,7 @@ def random_pose(
         base = armature.mirrored(base)
     if base is not None and draw < 0.38:
         return base @ from_vectors(rng.normal(0, 0.08 * rng.random(), _RELAXED.shape))
-    poses = _rotations(_free_angles(rng))
+    poses = _rotations(_free_angles(rng, standing))
     if base is not None:
         poses = np.where((rng.random(5) < 0.55)[_GROUPS, None, None], base, poses)
     world = armature.to_world(poses)
@@ -78,17 +83,21 @@ def _modelling_pose(rng: np.random.Generator) -> np.ndarray:
     return angles + rng.normal(0, 0.07 * rng.random(), angles.shape)
 
 
-def _free_angles(rng: np.random.Generator) -> np.ndarray:
+def _free_angles(rng: np.random.Generator, standing: bool) -> np.ndarray:
     """(K, 22, 3) candidates of one style."""
     shares = rng.random((_CANDIDATES, *_RELAXED.shape))
     shares[:, TRUNK[1:4]] = 0.7 * shares[:, TRUNK[1], None] + 0.3 * shares[:, TRUNK[1:4]]
     vigour = np.minimum(rng.uniform(0.1, [1.3, 2, 2, 1.4, 1.4]), 1)[_GROUPS, None]
     style = rng.random()
-    if style < 0.22:  # sitting, squatting, kneeling or curled up
+    if standing:
+        vigour[TRUNK] *= 0.4
+        vigour[LEGS] *= 0.12
+        vigour[ARMS] *= rng.choice([0.15, 0.9], (2, 1, 1))
+    elif style < 0.22:  # sitting, squatting, kneeling or curled up
         vigour[LEGS], bends = 1, rng.uniform([0, 0.4], [0.45, 1])
         bends[rng.integers(2)] *= rng.choice([1, 1, 0.1])
         shares[:, LEGS[:, :2], 0] = (bends + rng.normal(0, 0.1, (_CANDIDATES, 2, 2))).clip(0, 1)
-    elif style < 0.4:  # standing
+    elif style < 0.4:
         vigour[LEGS] *= 0.15
     angles = _RELAXED + vigour * (_LEAST + shares * (_GREATEST - _LEAST) - _RELAXED)
     for pair in (ARMS, LEGS):

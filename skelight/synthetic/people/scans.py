@@ -62,18 +62,18 @@ def training_scan(
     first, second = (int(row) for row in rng.integers(len(stock.heads), size=2))
     person = Person(stock, first, second, rng.uniform(-0.15, 0.4))
     plain = plain or rng.random() < 0.22
+    views = 0 if plain else rng.choice([0, 4, 2, 1], p=[0.42, 0.22, 0.03, 0.33])
     if not plain:
-        cartoon = rng.random() < 0.25
+        cartoon = views != 1 and rng.random() < 0.3
         person.reproportion(rng, cartoon)
         if rng.random() < (0.7 if cartoon else 0.08):
             simplify(rng, person)
         if rng.random() < (0.4 if cartoon else 0.8):
             dress(rng, person)
-    local = random_pose(rng, *person.t_posed(), captured)
+    local = random_pose(rng, *person.t_posed(), captured, views == 1 and rng.random() < 0.35)
     posed = person.posed(local, rng.uniform(-0.5, 1.4, 2).clip(0) * rng.random() ** 0.5)
     if plain:
         return _scanned(rng, posed, 0, count)
-    views = rng.choice([0, 4, 2, 1], p=[0.42, 0.22, 0.03, 0.33])
     return _damaged(rng, _scanned(rng, posed, views, count), person.height, views == 1)
 
 

@@ -28,6 +28,8 @@ LIMBS = np.array([0] * 6 + [0, 1, 1, 1, 0, 2, 2, 2] + [3] * 4 + [4] * 4 + [1] * 
 HEAD = BONES.index("Head")
 _TO_BODY_AXES = to_y_up("z").astype(np.float32)
 _CELL = 0.02  # metres; the face and hands have far more vertices than 2,048 points can show
+# In thigh lengths. Anny's hips are wider and further back than other rigs' and than Kinect's.
+_HIP_SHIFT = np.array([-0.03, 0.025, 0.05])
 _SMOOTHING_STEPS = 6
 _VARIED = re.compile(
     "measure|-fat|muscle|scale-(horiz|depth)|buttocks|stomach-(pre|to)|vshape|valg"
@@ -153,6 +155,9 @@ def make_stock(rng: np.random.Generator, count: int) -> Stock:
             ("rest_bone_tails", bones),
         )
     )
+    hips, knees = armature.LEGS[:, :2].T
+    thighs = np.linalg.norm(heads[:, hips] - heads[:, knees], axis=-1, keepdims=True)
+    heads[:, hips] += thighs * [_HIP_SHIFT, _HIP_SHIFT * MIRROR]
     return Stock(vertices, heads, tails, faces, weights)
 
 

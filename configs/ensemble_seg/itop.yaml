@@ -1,0 +1,19 @@
+# The shipped human weights on ITOP: `test` scores them, and `fit` adapts them.
+model:
+  class_path: skelight.lightning_modules.EnsembleSeg
+  init_args:
+    weights: human
+    learning_rate: 0.0005
+data:
+  class_path: skelight.datamodules.ITOP
+  init_args:
+    points: 2048
+    batch_size: 32
+    stride: 3
+monitor: val/mpjpe_mm
+trainer:
+  max_epochs: 10
+  gradient_clip_val: 5.0
+  callbacks:
+    - class_path: skelight.callbacks.PartScores
+    - class_path: skelight.callbacks.JointError

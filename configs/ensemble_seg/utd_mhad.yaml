@@ -1,0 +1,11 @@
+# Scores the shipped human weights on real Kinect frames.
+model:
+  class_path: skelight.lightning_modules.EnsembleSeg
+  init_args:
+    weights: human
+data:
+  class_path: skelight.datamodules.UTDMHAD
+trainer:
+  callbacks:
+    - class_path: skelight.callbacks.PartScores
+    - class_path: skelight.callbacks.JointError
