@@ -14,6 +14,7 @@ from .generated_curves import GeneratedCurves
 from .items import Item, Loaded
 from .itop import ITOP
 from .kids import Kids
+from .modelnet import ModelNet40
 from .shapenet import ShapeNet
 from .soybean3d import Soybean3D
 from .soybean_mvs import SoybeanMVS
@@ -37,6 +38,7 @@ __all__ = [
     "Item",
     "Kids",
     "Loaded",
+    "ModelNet40",
     "RiggedCharacters",
     "ShapeNet",
     "Soybean3D",

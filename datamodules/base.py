@@ -12,8 +12,8 @@ from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-import skelight
 from skelight.batch import PLACED_FIELDS, POINT_FIELDS, WHOLE_FIELDS, Batch, Shape
+from skelight.caches import cache_folder, fingerprint_of_code
 from skelight.errors import SkelightError, blaming
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import Sampler
@@ -70,7 +70,7 @@ class CloudDataModule(LightningDataModule):
         self.seed = seed
         self.split_seed = split_seed
         self.limit = limit
-        self.cache_dir = Path(cache_dir).expanduser() if cache_dir else cache.default_folder()
+        self.cache_dir = Path(cache_dir).expanduser() if cache_dir else cache_folder()
         self._shapes: dict[str, list[Shape]] = {}
         self._caches: dict[str, Path] = {}
 
@@ -148,12 +148,10 @@ class CloudDataModule(LightningDataModule):
         if split in self._caches:
             return self._caches[split]
         items = self._items[split]
-        library = Path(skelight.__file__).parent
-        code = [
-            file for name in self.prepared_by for file in sorted((library / name).rglob("*.py"))
-        ]
-        code += [Path(__file__), Path(inspect.getfile(type(self).load))]
-        name = cache.fingerprint(items, self.preprocessing, filter(Path.is_file, code))
+        own = Path(__file__), Path(inspect.getfile(type(self).load))
+        name = cache.fingerprint(
+            items, self.preprocessing, fingerprint_of_code(self.prepared_by, own)
+        )
         path = self.cache_dir / f"{type(self).__name__}-{name}.npz"
         if not path.exists():
             with ThreadPoolExecutor(torch.get_num_threads()) as pool:

@@ -1,14 +1,14 @@
 """Prepared shapes on disk, in a file that is named by everything they depend on."""
 
 import hashlib
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from skelight.batch import POINT_FIELDS, WHOLE_FIELDS, Shape
+from skelight.caches import stamp_of
 from skelight.errors import blaming, unreadable_as
 from skelight.geometry.frame import Frame
 from skelight.io.atomic import replacing
@@ -19,23 +19,12 @@ _FIELDS = (*POINT_FIELDS, *WHOLE_FIELDS)
 _ABSENT = -1
 
 
-def default_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "skelight"
-
-
-def fingerprint(items: Sequence[Item], settings: object, code: Iterable[Path]) -> str:
+def fingerprint(items: Sequence[Item], settings: object, code: bytes) -> str:
     """Changes with the items, their files, the settings and the code that prepares them."""
-    digest = hashlib.sha256(repr(settings).encode())
-    for source in code:
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(repr(settings).encode() + code)
     for item in items:
         digest.update(repr((item.id, item.category, item.key)).encode())
-        for file in item.files:
-            with blaming(file):
-                status = file.stat()
-            # ctime also moves when a tool restores the old mtime.
-            digest.update(repr((status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
-            digest.update(os.fsencode(file.absolute()))
+        digest.update(b"".join(map(stamp_of, item.files)))
     return digest.hexdigest()[:24]
 
 

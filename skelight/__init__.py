@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from skelight.extraction import extract
     from skelight.human.rig import Rig
     from skelight.io import read
+    from skelight.kernel.similarity import similarity
     from skelight.skeleton import Skeleton
 
 __version__ = "0.3.0"
-__all__ = ["Cloud", "Rig", "Skeleton", "SkelightError", "extract", "read"]
+__all__ = ["Cloud", "Rig", "Skeleton", "SkelightError", "extract", "read", "similarity"]
 
 # Imported on first use, so that `skelight --help` does not wait for torch.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "SkelightError": "errors",
     "extract": "extraction",
     "read": "io",
+    "similarity": "kernel.similarity",
 }
 
 

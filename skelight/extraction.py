@@ -13,7 +13,6 @@ import numpy as np
 import torch
 
 from skelight import __version__
-from skelight.cloud import Cloud
 from skelight.curve.model import CurveModel
 from skelight.curve.scan import survey_cloud
 from skelight.curve.survey import check_height
@@ -21,9 +20,7 @@ from skelight.errors import SkelightError, blaming
 from skelight.geometry.preparation import prepare
 from skelight.human.model import HumanModel
 from skelight.human.scan import find_body
-from skelight.io import read
-from skelight.io.arrays import from_array
-from skelight.io.meshes import from_trimesh
+from skelight.io.sources import as_cloud
 from skelight.skeleton import Skeleton
 from skelight.weights import MODELS, load_weights
 
@@ -130,18 +127,6 @@ def extract(
     own = weights is not None or encoder is not None
     extractor = Extractor(kind, weights, encoder) if own else _shipped(kind or "curve")
     return extractor(source, nodes, up=up, tree=tree, root=root, diameter_at=diameter_at)
-
-
-def as_cloud(source: Any) -> Cloud:
-    if isinstance(source, Cloud):
-        return source
-    if isinstance(source, str | PathLike):
-        return read(source)
-    if isinstance(source, torch.Tensor):
-        return from_array(source.detach().cpu().double().numpy())
-    if any(base.__module__ == "trimesh.parent" for base in type(source).__mro__):
-        return from_trimesh(source)
-    return from_array(np.asarray(source))
 
 
 @cache

@@ -5,6 +5,7 @@ animation, all with Y up.
 """
 
 import sys
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,8 @@ def read(bpy, file):
     if file.endswith(".bvh"):
         from io_anim_bvh import import_bvh
 
-        import_bvh.open = lambda path, mode: Path(path).open()  # Python 3.11 dropped the mode rU
+        # It asks for the mode rU, which Python 3.11 dropped.
+        import_bvh.open = lambda path, mode: StringIO(Path(path).read_text())
         bpy.ops.import_anim.bvh(filepath=file, frame_start=0)
     else:
         bpy.ops.import_scene.gltf(filepath=file)

@@ -1,8 +1,9 @@
-"""A puppet of cylinders with known joints, and miniature body data sets in their official layouts."""
+"""A puppet of cylinders with known joints, and miniature data sets in their official layouts."""
 
 import pickle
 import sys
 import types
+from itertools import pairwise
 
 import h5py
 import numpy as np
@@ -177,7 +178,7 @@ _SPINE = ["root", "lowerback", "upperback", "thorax", "lowerneck", "upperneck", 
 
 def cmu(root, subjects=("02", "05", "49")):
     """Frame 1 is the zero pose. Frame 2 has walked 7 units, turned 90 degrees and bent a knee."""
-    bones = {n: (p, "0 1 0", "0 0 0", "rx ry rz") for p, n in zip(_SPINE, _SPINE[1:], strict=False)}
+    bones = {n: (p, "0 1 0", "0 0 0", "rx ry rz") for p, n in pairwise(_SPINE)}
     for side in "lr":
         for name, (parent, direction, axis, dof) in _LIMBS.items():
             if side == "r":

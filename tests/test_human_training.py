@@ -80,7 +80,8 @@ def test_the_papers_schedules_and_samplers(cli, schedule, sampler, rates):
 def test_members_trained_apart_combine_and_one_test_scores_every_rule(cli):
     for n in range(3):
         cli(
-            f"fit {PAPER} {SMALL} --model.members=1 --model.first_member={n} --seed_everything={n} --name m{n}"
+            f"fit {PAPER} {SMALL} --model.members=1 --model.first_member={n} "
+            f"--seed_everything={n} --name m{n}"
         )
     files = ",".join(f"runs/m{n}/checkpoints/last.ckpt" for n in range(3))
     cli(f"test {PAPER} {SMALL} --model.weights=[{files}] --name all")
@@ -90,7 +91,8 @@ def test_members_trained_apart_combine_and_one_test_scores_every_rule(cli):
     assert logged("runs/all", "test/mpjpe_mm_centroid") and len(set(accuracies.values())) > 1
 
     cli(
-        f"fit {PAPER} {SMALL} --model.weights=[{files}] --trainer.limit_train_batches=1 --model.learning_rate=0 --name joined"
+        f"fit {PAPER} {SMALL} --model.weights=[{files}] --trainer.limit_train_batches=1 "
+        "--model.learning_rate=0 --name joined"
     )
     model = load_weights("runs/joined/checkpoints/last.ckpt").model
     assert all(
@@ -128,7 +130,8 @@ def test_two_processes_score_the_members_like_one(cli, shell):
     ddp = "--config overlays/ddp --trainer.accelerator=cpu --trainer.devices=2"
     shell(f"fit {PAPER} {SMALL} --model.members=1 --data.limit=5 {ddp} --name fit")
     cli(
-        "validate --ckpt_path runs/fit/checkpoints/last.ckpt --name one --trainer.strategy=auto --trainer.devices=1"
+        "validate --ckpt_path runs/fit/checkpoints/last.ckpt --name one "
+        "--trainer.strategy=auto --trainer.devices=1"
     )
     alone = [logged("runs/one", f"val/{name}")[0] for name in ("accuracy", "miou")]
     assert state("fit")["model.scores"][:, 0].tolist() == pytest.approx(alone, abs=0.02)

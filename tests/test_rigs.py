@@ -251,7 +251,8 @@ def has_validator():
 @BONES
 def test_khronos_validator_finds_nothing(cli, scan, bones):
     cli(
-        f"extract person.obj --kind human --format glb --bones {bones} --motion {puppets.cmu(Path('cmu'))}"
+        f"extract person.obj --kind human --format glb --bones {bones} "
+        f"--motion {puppets.cmu(Path('cmu'))}"
     )
     skelight.Skeleton.load("skeletons/person.json").save("bones.glb")
     for file in ("skeletons/person.glb", "bones.glb"):

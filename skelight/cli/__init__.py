@@ -3,10 +3,11 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from skelight import __version__
-from skelight.cli import extract
+from skelight.cli.options import add_to_compare, add_to_extract
 from skelight.errors import SkelightError
 
 _TRAINING_COMMANDS = {
@@ -27,11 +28,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             training.run(arguments)
             return
         options = _parser().parse_args(arguments)
-        if options.encoder:
+        if getattr(options, "encoder", None):
             _allow_local_classes()
-        from skelight.cli import batch
-
-        if not batch.run(options):
+        if not import_module(f"skelight.cli.{options.module}").run(options):
             sys.exit(1)
     except SkelightError as error:
         sys.exit(f"skelight: {error}")
@@ -43,7 +42,10 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("skelight", description="Skeletons of 3D point clouds.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    extract.add_arguments(commands.add_parser("extract", help="turn scans into skeletons"))
+    add_to_extract(extract := commands.add_parser("extract", help="turn scans into skeletons"))
+    add_to_compare(compare := commands.add_parser("compare", help="find shapes that are alike"))
+    extract.set_defaults(module="batch")
+    compare.set_defaults(module="compare")
     for name, summary in _TRAINING_COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser

@@ -10,7 +10,8 @@ from tqdm import tqdm
 from skelight.cli.job import Job, Outcome
 from skelight.cli.outputs import INDEX, SUMMARY, sources_of, stems_of, suffixes_of
 from skelight.cli.rigs import rigging_of, takes_of, write_take
-from skelight.cli.workers import cores, outcomes
+from skelight.cli.workers import outcomes
+from skelight.cores import cores
 from skelight.errors import SkelightError, blaming
 from skelight.extraction import Extractor
 from skelight.io.index_page import write_index

@@ -1,6 +1,7 @@
 """Where each input's results go. None replaces another, an input, or a file of the user's."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from skelight.errors import SkelightError
@@ -56,9 +57,13 @@ def stems_of(
             unique, copy = f"{stem}-{copy + 1}", copy + 1
         taken |= wanted
         stems[source] = out / unique
-    sources = {source.resolve() for source in names}
     targets = [Path(f"{stem}{suffix}") for stem in stems.values() for suffix in suffixes]
-    for target in (*targets, *(out / name for name in shared)):
+    refuse_to_lose([*targets, *(out / name for name in shared)], names)
+    return stems
+
+
+def refuse_to_lose(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
+    sources = {source.resolve() for source in inputs}
+    for target in targets:
         if target.exists() and (target.resolve() in sources or not is_skeleton_file(target)):
             raise SkelightError(f"{target} is no earlier result and would be lost; change --out")
-    return stems

@@ -16,10 +16,6 @@ from skelight.cli.job import Job, Outcome
 _job: Job
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def outcomes(job: Job, stems: dict[Path, Path], workers: int) -> Iterator[tuple[Path, Outcome]]:
     """Each source's outcome, as it is finished."""
     if min(workers, len(stems)) == 1:

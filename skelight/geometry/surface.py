@@ -39,7 +39,7 @@ class Surface:
         return connected_components(self._graph if links is None else self._linked(links), False)[1]
 
     def nearest(self, sources: np.ndarray, limit: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
-        """(P,) the way to the nearest of these places, and which it is; negative if none is near."""
+        """(P,) the way to the nearest of these places, and which it is, or else below 0."""
         found = dijkstra(self._graph, True, sources, True, limit=limit, min_only=True)
         return found[0], found[2]
 

@@ -76,7 +76,7 @@ def _facing_out(
 def _attached(
     surface: Surface, pieces: np.ndarray, limbs: np.ndarray, joints: np.ndarray, radii: np.ndarray
 ) -> np.ndarray:
-    """True on large patches of one limb, and on a piece's largest if it joins the trunk properly."""
+    """True on large patches of a limb, and on a piece's largest if it joins at the limb's root."""
     here, there = limbs[surface.starts], limbs[surface.ends]
     patches = surface.pieces(here == there)
     sizes = np.bincount(patches[surface.starts], surface.lengths**2, patches.max() + 1)[patches]

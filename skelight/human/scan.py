@@ -61,7 +61,9 @@ def find_body(
             body,
             up=up or (body.up if model.votes else cloud.up),
             rotations=turn @ body.rotations,
-            labels=np.where(is_floor, np.uint8(NO_PART), _labels_of(turned.points, prepared, chances)),
+            labels=np.where(
+                is_floor, np.uint8(NO_PART), _labels_of(turned.points, prepared, chances)
+            ),
         ),
     )
 
@@ -75,7 +77,7 @@ def _look(
 
 
 def _floor(points: np.ndarray, prepared: Prepared, is_else: np.ndarray) -> np.ndarray:
-    """(N,) which `points` are on a floor, if the prepared ones that are no part lie mostly on one."""
+    """(N,) which `points` are on a floor, if the prepared ones that are no part show one."""
     seen = prepared.points.astype(float)
     axes = np.linalg.eigh(np.cov(seen[is_else].T)).eigenvectors
     heights = seen @ axes[:, 0]

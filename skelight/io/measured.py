@@ -16,6 +16,8 @@ HEADERS = (
     "object,cylinder,parent,branch,",
     "node,x,y,z,radius,name",
     "edge,start_node,end_node",
+    "shape,rank,neighbour,similarity",
+    "similarity of,",
 )
 _NODE_COLUMNS = ("node", "x", "y", "z", "radius", "name")
 _EDGE_COLUMNS = ("edge", "start_node", "end_node")

@@ -1,7 +1,7 @@
 """CSV tables that are safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from skelight.io.atomic import replacing
@@ -10,16 +10,18 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_table(
-    rows: Sequence[Mapping[str, object]], path: Path, columns: Sequence[str] = ()
+    rows: Iterable[Mapping[str, object]], path: Path, columns: Sequence[str] = ()
 ) -> None:
     """Write the rows under all their keys. Text that would run as a formula gets an apostrophe."""
-    columns = columns or list(dict.fromkeys(key for row in rows for key in row))
+    if not columns:
+        rows = list(rows)
+        columns = list(dict.fromkeys(key for row in rows for key in row))
     with (
         replacing(path) as draft,
         draft.open("w", newline="", encoding="utf-8", errors="replace") as file,
     ):
         writer = csv.DictWriter(file, columns)
-        writer.writeheader()
+        writer.writerow({name: _as_text(name) for name in columns})
         writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
 
 

@@ -1,10 +1,10 @@
-"""The arguments of `skelight extract`."""
+"""The arguments of `skelight extract` and `skelight compare`."""
 
 import argparse
 from pathlib import Path
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_to_extract(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="a cloud, a mesh or a folder of them")
     add(
@@ -43,3 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bones", type=str.lower, choices=["mixamo", "kinect"], help="default: mixamo")
     add("--motion", type=Path, metavar="CLIP", help="a CMU .amc file for the rig to play")
     add("--fps", type=float, help="of that clip (default: 120), or of a folder of frames (30)")
+
+
+def add_to_compare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a cloud, a mesh or a folder of them")
+    add("--against", nargs="+", type=Path, metavar="INPUT", help="default: the inputs themselves")
+    add("--top", type=int, default=5, metavar="K", help="neighbours per shape; default: 5")
+    add("--out", type=Path, default=Path("comparison"), metavar="DIR", help="default: comparison")
+    add("--rigid", action="store_true", help="also tell shapes apart by size and bending")

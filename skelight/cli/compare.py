@@ -1,0 +1,83 @@
+"""`skelight compare`: a matrix of similarities, its heat map, and the nearest neighbours."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from skelight.cli.outputs import refuse_to_lose, sources_of
+from skelight.errors import SkelightError, blaming
+from skelight.io.heat_map import write_heat_map
+from skelight.io.tables import write_table
+from skelight.kernel.similarity import descriptors, kernel
+
+_FILES = ("similarity.csv", "neighbours.csv", "similarity.png")
+_MOST_PAIRS = 25_000_000
+_PRINTED = 10
+_CORNER = "similarity of"
+
+
+def run(options: argparse.Namespace) -> bool:
+    """Whether every input could be read. A bad file does not stop the others."""
+    if options.top < 1:
+        raise SkelightError(f"--top must be 1 or more, not {options.top}")
+    asked, against = (
+        list(sources_of(options.inputs)),
+        list(sources_of(options.against or options.inputs)),
+    )
+    if len(asked) * len(against) > _MOST_PAIRS:
+        raise SkelightError(f"the limit is {_MOST_PAIRS:,} pairs; query fewer shapes at a time")
+    matrix_file, neighbours_file, picture = targets = [options.out / name for name in _FILES]
+    refuse_to_lose(targets, [*asked, *against])
+    files = list(dict.fromkeys([*asked, *against]))
+    known: dict[Path, np.ndarray] = {}
+    for described, file in zip(
+        tqdm(descriptors(files), total=len(files), unit="file", disable=None), files, strict=True
+    ):
+        if isinstance(described, SkelightError):
+            tqdm.write(f"skelight: {described}", sys.stderr)
+        else:
+            known[file] = described
+    queries, references = ([file for file in side if file in known] for side in (asked, against))
+    if not (queries and references):
+        raise SkelightError("nothing is left to compare")
+    matrix = kernel(
+        *(np.array([known[f] for f in side]) for side in (queries, references)), options.rigid
+    )
+    names, others = ([str(file) for file in side] for side in (queries, references))
+    neighbours = _neighbours(matrix, queries, references, options.top)
+    with blaming(options.out):
+        rows = (
+            {_CORNER: name} | dict(zip(others, row.tolist(), strict=True))
+            for name, row in zip(names, matrix, strict=True)
+        )
+        write_table(rows, matrix_file, [_CORNER, *others])
+        write_table(neighbours, neighbours_file, ["shape", "rank", "neighbour", "similarity"])
+        write_heat_map(matrix, names, others, picture)
+    for row in [row for row in neighbours if row["rank"] == 1][:_PRINTED]:
+        line = "{shape}: nearest is {neighbour} ({similarity:.3f})".format(**row)
+        print(line.encode(errors="replace").decode())
+    print(f"{len(queries)} x {len(references)} -> {options.out}: {', '.join(_FILES)}")
+    return len(known) == len(files)
+
+
+def _neighbours(
+    matrix: np.ndarray, queries: list[Path], references: list[Path], top: int
+) -> list[dict[str, object]]:
+    """No file is its own neighbour."""
+    rows: list[dict[str, object]] = []
+    for query, values in zip(queries, matrix, strict=True):
+        nearest = np.argsort(-values, kind="stable")[: top + 1].tolist()
+        others = [n for n in nearest if not references[n].samefile(query)][:top]
+        rows += [
+            {
+                "shape": str(query),
+                "rank": rank,
+                "neighbour": str(references[n]),
+                "similarity": float(values[n]),
+            }
+            for rank, n in enumerate(others, 1)
+        ]
+    return rows

@@ -1,0 +1,1 @@
+"""Comparing shapes by their geodesics."""

@@ -1,0 +1,61 @@
+"""Fluid Communities (Parés et al. 2017), and the paper's matrix between them."""
+
+from itertools import pairwise
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+
+from skelight.kernel.complexes import Complex, one_skeleton
+from skelight.kernel.densities import dissimilarities, geodesic_densities
+
+_MOST_ROUNDS = 100
+_TIE = 1e-4
+
+
+def community_matrix(
+    points: np.ndarray, kind: Complex = "alpha", count: int = 10, seed: int = 0
+) -> np.ndarray:
+    """(count, count) Eq. 8 between the communities of a cloud in the unit sphere (section 3.3)."""
+    links = one_skeleton(points, kind).links
+    members = fluid_communities(links, count, seed)
+    order = members.argsort(kind="stable")
+    links, ends = links[order][:, order], np.append(0, np.cumsum(np.bincount(members)))
+    found = dissimilarities([geodesic_densities(links[a:b, a:b]) for a, b in pairwise(ends)])
+    return np.pad(found, (0, count - len(found)))
+
+
+def fluid_communities(links: csr_array, count: int, seed: int) -> np.ndarray:
+    """(N,) each vertex's community, in a connected graph. None is empty."""
+    return _flow(
+        links.indptr, links.indices, min(count, links.shape[0]), np.random.default_rng(seed)
+    )
+
+
+@njit(cache=True, nogil=True)
+def _flow(
+    firsts: np.ndarray, others: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Each vertex joins the community densest around it. A density is 1 over the members."""
+    order, members = rng.permutation(len(firsts) - 1), np.full(len(firsts) - 1, -1)
+    members[order[:count]] = np.arange(count)
+    sizes, pulls, rounds, changed = np.ones(count), np.zeros(count), 0, True
+    while (changed and rounds < _MOST_ROUNDS) or members.min() < 0:
+        changed, rounds = False, rounds + 1
+        rng.shuffle(order)
+        for vertex in order:
+            own = members[vertex]
+            pulls[:] = 0
+            for link in range(firsts[vertex] - 1, firsts[vertex + 1]):
+                community = own if link < firsts[vertex] else members[others[link]]
+                if community >= 0:
+                    pulls[community] += 1 / sizes[community]
+            strongest = pulls.max()
+            if strongest == 0 or (own >= 0 and pulls[own] > strongest - _TIE):
+                continue
+            best = np.flatnonzero((pulls > strongest - _TIE) & (pulls > 0))
+            members[vertex], changed = best[int(rng.random() * len(best))], True
+            sizes[members[vertex]] += 1
+            if own >= 0:
+                sizes[own] -= 1
+    return members

@@ -1,0 +1,149 @@
+"""The 1-skeletons of the paper's five complexes, each at the least radius that connects it."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import torch
+from numba import njit
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial import Delaunay, KDTree
+from scipy.spatial.distance import cdist
+
+from skelight.errors import SkelightError
+from skelight.geometry.preparation import require_enough
+from skelight.geometry.sampling import sample
+
+Complex = Literal["delaunay", "alpha", "cech", "rips", "witness"]
+_STEP = 0.001
+_FLAT = 1e-7
+_POINTS_PER_LANDMARK = 10
+_SLACK = 1e-10
+
+
+@dataclass
+class OneSkeleton:
+    """`points` (N, 3), symmetric boolean `links` (N, N), and the `radius` that connected them."""
+
+    points: np.ndarray
+    links: csr_array
+    radius: float
+
+
+def one_skeleton(points: np.ndarray, kind: Complex = "alpha") -> OneSkeleton:
+    """Of the distinct points, which should lie in the unit sphere: radii go in steps of 0.001."""
+    if kind not in get_args(Complex):
+        raise SkelightError(f"unknown complex {kind!r}; choose from {', '.join(get_args(Complex))}")
+    points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])].astype(float)
+    require_enough(len(points))
+    if kind == "witness":
+        return _witnessed(points)
+    links = _delaunay(points)
+    if kind == "delaunay":
+        return OneSkeleton(points, links, np.inf)
+    starts, ends = links.nonzero()
+    halves = np.linalg.norm(points[starts] - points[ends], axis=1) / 2
+    radius = _connecting(csr_array((halves, (starts, ends))))
+    if kind == "alpha":
+        pairs = np.column_stack([starts, ends])[(halves <= radius) & (starts < ends)]
+        pairs = pairs[_has_empty_ball(points, links.indptr, links.indices, pairs, radius)]
+    else:  # two balls meet if their centres are within two radii, so Čech and Rips agree on edges
+        pairs = KDTree(points).query_pairs(2 * radius, output_type="ndarray")
+    return OneSkeleton(points, _both_ways(*pairs.T, len(points)), radius)
+
+
+def _connecting(weights: csr_array | np.ndarray) -> float:
+    """The longest edge of a minimum spanning tree, rounded up to the paper's step."""
+    return float(np.ceil(minimum_spanning_tree(weights).max() / _STEP + _SLACK) * _STEP)
+
+
+def _both_ways(starts: np.ndarray, ends: np.ndarray, count: int) -> csr_array:
+    links = csr_array((starts != ends, (starts, ends)), shape=(count, count))
+    return links + links.T
+
+
+def _delaunay(points: np.ndarray) -> csr_array:
+    """In the points' own plane or line, if they are flat."""
+    centred = points - points.mean(axis=0)
+    _, extents, axes = np.linalg.svd(centred, full_matrices=False)
+    placed = centred @ axes[extents > _FLAT * extents[0]].T
+    if placed.shape[1] == 1:
+        order = placed[:, 0].argsort()
+        return _both_ways(order[:-1], order[1:], len(points))
+    # Joggling keeps every point of a grid as a vertex.
+    firsts, others = Delaunay(placed, qhull_options="QJ").vertex_neighbor_vertices
+    return csr_array((np.ones(len(others), bool), others, firsts), shape=(len(points),) * 2)
+
+
+def _witnessed(points: np.ndarray) -> OneSkeleton:
+    """A point witnesses an edge if, up to a relaxation, its ends are the nearest landmarks."""
+    count = max(len(points) // _POINTS_PER_LANDMARK, 3)
+    landmarks = points[sample(torch.from_numpy(points)[None], count, "farthest")[0].numpy()]
+    squares = cdist(points, landmarks, "sqeuclidean")
+    first, second = np.partition(squares, 1, axis=1)[:, :2].T
+    # A witness' nearest landmark is linked to each other one before those are to each other.
+    needed = np.full((count, count), np.inf)
+    np.minimum.at(needed, squares.argmin(axis=1), squares - second[:, None])
+    needed = np.sqrt(needed.clip(_SLACK**4))
+    radius = _connecting(csr_array(needed))
+    near = csr_array(squares - first[:, None] <= radius**2)
+    return OneSkeleton(
+        landmarks,
+        _both_ways(*(near.T @ near + csr_array(needed <= radius)).nonzero(), count),
+        radius,
+    )
+
+
+@njit(cache=True, nogil=True)
+def _has_empty_ball(
+    points: np.ndarray, firsts: np.ndarray, others: np.ndarray, pairs: np.ndarray, radius: float
+) -> np.ndarray:
+    """Whether a ball of at most `radius` through each pair holds no point: Definition 2.
+
+    Its centre lies on the plane between the two, where each neighbour forbids a half. The nearest
+    place left is found by adding those halves one by one.
+    """
+    found, lines = np.ones(len(pairs), np.bool_), np.empty((np.diff(firsts).max(), 3))
+    for row, (a, b) in enumerate(pairs):
+        middle, half = (points[a] + points[b]) / 2, (points[b] - points[a]) / 2
+        across = np.cross(half, np.eye(3)[np.abs(half).argmin()])
+        across, upward = across / np.sqrt((across**2).sum()), np.cross(half, across)
+        upward, squared = upward / np.sqrt((upward**2).sum()), (half**2).sum()
+        x, y = 0.0, 0.0
+        for count, other in enumerate(others[firsts[a] : firsts[a + 1]]):
+            u, v, limit = 0.0, 0.0, -squared / 2
+            for axis in range(3):
+                offset = points[other, axis] - middle[axis]
+                u, v, limit = (
+                    u + offset * across[axis],
+                    v + offset * upward[axis],
+                    limit + offset**2 / 2,
+                )
+            if u * x + v * y > limit + _SLACK:
+                x, y = _nearest_on(u, v, limit, lines[:count])
+                if x * x + y * y + squared > radius**2:
+                    found[row] = False
+                    break
+            lines[count, 0], lines[count, 1], lines[count, 2] = u, v, limit
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _nearest_on(u: float, v: float, limit: float, lines: np.ndarray) -> tuple[float, float]:
+    """The place nearest 0 with u x + v y = limit that is under all `lines`, or else infinity."""
+    length = np.sqrt(u * u + v * v)
+    if length < _SLACK:
+        return np.inf, np.inf
+    x, y, low, high = u * limit / length**2, v * limit / length**2, -np.inf, np.inf
+    for row in range(len(lines)):
+        slope = (lines[row, 1] * u - lines[row, 0] * v) / length
+        room = lines[row, 2] + _SLACK - lines[row, 0] * x - lines[row, 1] * y
+        if slope > 0:
+            high = min(high, room / slope)
+        elif slope < 0:
+            low = max(low, room / slope)
+        elif room < 0:
+            return np.inf, np.inf
+    along = min(max(0.0, low), high) / length
+    return (x - v * along, y + u * along) if low <= high else (np.inf, np.inf)

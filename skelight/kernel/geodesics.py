@@ -1,0 +1,126 @@
+"""Distances along a shape, between points that are spread evenly over it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numba import njit
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from skelight.cloud import Cloud
+from skelight.geometry.frame import Frame
+from skelight.geometry.neighbours import knn_arrays
+from skelight.geometry.preparation import Preprocessing, prepare
+from skelight.geometry.sampling import places_on_surface, sample
+from skelight.geometry.surface import Surface
+
+POINTS = 2048
+_CANDIDATES = 6
+_NEIGHBOURS = 12
+_WELD = 1e-5
+
+
+@dataclass
+class Web:
+    """Normalised `points` (N, 3), the `areas` (N,) that they stand for, and `links` (N, N)."""
+
+    points: np.ndarray
+    areas: np.ndarray
+    links: csr_array
+    frame: Frame
+
+    @classmethod
+    def over(cls, cloud: Cloud) -> "Web":
+        """Neighbours are linked, unless a mesh says that they only touch. Pieces are bridged."""
+        if cloud.faces is None:
+            prepared = prepare(cloud, Preprocessing(POINTS))
+            points, frame, corners = prepared.points.astype(float), prepared.frame, None
+        else:
+            points, frame, corners = _on_mesh(cloud.points, cloud.faces)
+        gaps, near = knn_arrays(points, _NEIGHBOURS + 1)
+        starts, ends = np.arange(len(points)).repeat(near.shape[1]), near.ravel()
+        kept = np.ones(len(starts), bool)
+        if corners is not None:
+            kept = _along_the_mesh(
+                Surface(cloud.points, cloud.faces, _WELD * frame.scale), corners, starts, ends
+            )
+        areas = np.pi * gaps[:, -1] ** 2 / kept.reshape(near.shape).sum(axis=1)
+        return cls(points, areas, _bridged(points, starts[kept], ends[kept]), frame)
+
+    def distances(self, sources: np.ndarray) -> np.ndarray:
+        """(S, N) the shortest ways over the links."""
+        return _shortest(self.links.indptr, self.links.indices, self.links.data, sources)
+
+
+def _on_mesh(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Frame, np.ndarray]:
+    """Points, their frame, and the nearest corner of each one's face."""
+    chosen, shares = places_on_surface(
+        vertices, faces, _CANDIDATES * POINTS, np.random.default_rng(0)
+    )
+    points = (shares[:, None] @ vertices[faces[chosen]])[:, 0]
+    frame = Frame.around(points)
+    points = frame.normalise(points)
+    rows = sample(torch.from_numpy(points)[None], POINTS, "farthest")[0].numpy()
+    return points[rows], frame, faces[chosen[rows], shares[rows].argmax(axis=1)]
+
+
+def _along_the_mesh(
+    surface: Surface, corners: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """False for links between far parts of one piece, such as a hand and the hip under it."""
+    seeds, cell_of = np.unique(surface.place_of[corners], return_inverse=True)
+    nearest = surface.nearest(seeds)[1]
+    borders = nearest[surface.starts] != nearest[surface.ends]
+    pairs = tuple(
+        seeds.searchsorted(nearest[side[borders]]) for side in (surface.starts, surface.ends)
+    )
+    steps = csr_array((np.ones(borders.sum(), bool), pairs), shape=(len(seeds),) * 2)
+    steps = steps + eye_array(len(seeds), dtype=bool)
+    pieces, a, b = connected_components(steps)[1], cell_of[starts], cell_of[ends]
+    return (steps @ steps @ steps).toarray()[a, b] | (pieces[a] != pieces[b])
+
+
+def _bridged(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> csr_array:
+    """The links with their lengths, both ways, and the shortest ones that make them one piece."""
+    shape = (len(points),) * 2
+    while True:
+        links = csr_array((starts != ends, (starts, ends)), shape=shape)
+        count, pieces = connected_components(links, directed=False)
+        if count == 1:
+            starts, ends = (links + links.T).nonzero()
+            lengths = np.linalg.norm(points[starts] - points[ends], axis=1)
+            return csr_array((lengths.astype(np.float32), (starts, ends)), shape=shape)
+        for piece in range(count):
+            inside, outside = np.flatnonzero(pieces == piece), np.flatnonzero(pieces != piece)
+            gaps, nearest = KDTree(points[inside]).query(points[outside])
+            starts, ends = (
+                np.append(starts, inside[nearest[gaps.argmin()]]),
+                np.append(ends, outside[gaps.argmin()]),
+            )
+
+
+@njit(cache=True, nogil=True)
+def _shortest(
+    firsts: np.ndarray, targets: np.ndarray, lengths: np.ndarray, sources: np.ndarray
+) -> np.ndarray:
+    """A queue that revisits a point when its way shortens. On even links that beats a heap."""
+    count = len(firsts) - 1
+    found = np.full((len(sources), count), np.float32(np.inf))
+    queue, queued = np.empty(count + 1, np.uint32), np.zeros(count, np.bool_)
+    for row, source in enumerate(sources):
+        ways, head, tail = found[row], 0, 1
+        ways[source], queue[0] = 0, source
+        while head != tail:
+            point = queue[head]
+            head, queued[point] = 0 if head == count else head + 1, False
+            way = ways[point]
+            for link in range(np.uint32(firsts[point]), np.uint32(firsts[point + 1])):
+                other = np.uint32(targets[link])
+                if way + lengths[link] < ways[other]:
+                    ways[other] = way + lengths[link]
+                    if not queued[other]:
+                        queue[tail], queued[other] = other, True
+                        tail = 0 if tail == count else tail + 1
+    return found
