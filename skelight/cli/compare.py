@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -43,9 +44,8 @@ def run(options: argparse.Namespace) -> bool:
     queries, references = ([file for file in side if file in known] for side in (asked, against))
     if not (queries and references):
         raise SkelightError("nothing is left to compare")
-    matrix = kernel(
-        *(np.array([known[f] for f in side]) for side in (queries, references)), options.rigid
-    )
+    first, second = (np.array([known[file] for file in side]) for side in (queries, references))
+    matrix = kernel(first, second, options.rigid)
     names, others = ([str(file) for file in side] for side in (queries, references))
     neighbours = _neighbours(matrix, queries, references, options.top)
     with blaming(options.out):
@@ -65,9 +65,9 @@ def run(options: argparse.Namespace) -> bool:
 
 def _neighbours(
     matrix: np.ndarray, queries: list[Path], references: list[Path], top: int
-) -> list[dict[str, object]]:
+) -> list[dict[str, Any]]:
     """No file is its own neighbour."""
-    rows: list[dict[str, object]] = []
+    rows: list[dict[str, Any]] = []
     for query, values in zip(queries, matrix, strict=True):
         nearest = np.argsort(-values, kind="stable")[: top + 1].tolist()
         others = [n for n in nearest if not references[n].samefile(query)][:top]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-_PIXELS = 150
-_MARGIN = 4
+_PIXELS = 152
+_MARGIN = 5
 _NOTHING = np.float32(-1e30)
 
 

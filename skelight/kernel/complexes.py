@@ -50,7 +50,7 @@ def one_skeleton(points: np.ndarray, kind: Complex = "alpha") -> OneSkeleton:
         pairs = pairs[_has_empty_ball(points, links.indptr, links.indices, pairs, radius)]
     else:  # two balls meet if their centres are within two radii, so Čech and Rips agree on edges
         pairs = KDTree(points).query_pairs(2 * radius, output_type="ndarray")
-    return OneSkeleton(points, _both_ways(*pairs.T, len(points)), radius)
+    return OneSkeleton(points, _both_ways(pairs[:, 0], pairs[:, 1], len(points)), radius)
 
 
 def _connecting(weights: csr_array | np.ndarray) -> float:
@@ -88,11 +88,8 @@ def _witnessed(points: np.ndarray) -> OneSkeleton:
     needed = np.sqrt(needed.clip(_SLACK**4))
     radius = _connecting(csr_array(needed))
     near = csr_array(squares - first[:, None] <= radius**2)
-    return OneSkeleton(
-        landmarks,
-        _both_ways(*(near.T @ near + csr_array(needed <= radius)).nonzero(), count),
-        radius,
-    )
+    starts, ends = (near.T @ near + csr_array(needed <= radius)).nonzero()
+    return OneSkeleton(landmarks, _both_ways(starts, ends, count), radius)
 
 
 @njit(cache=True, nogil=True)

@@ -54,15 +54,16 @@ def simplify(rng: Generator, person: Person) -> None:
     skin.vertices = person.smoothed = vertices.astype(np.float32)
 
 
-def dress(rng: Generator, person: Person) -> None:
-    """Anything from tights to a coat, each garment or none."""
+def dress(rng: Generator, person: Person, warmly: bool = False) -> None:
+    """Anything from tights to a coat, each garment or none; `warmly`, a jacket and trousers."""
     stock, skin, size = person.stock, person.pieces[0], person.height
     stations, kind = stock.stations, (stock.limbs + 1) // 2
     trunk, arms, legs = kind == 0, kind == 1, kind == 2
-    hem = rng.uniform(-0.45, 0.6)
+    hem = rng.uniform(-0.45, 0.1 if warmly else 0.6)
     top = (trunk & (stations >= hem) & (stations < 4.3)) | (legs & (stations < -hem))
-    top |= arms & (stations < rng.choice([0, 0.6, 1.4, 1.95, 2.05]))
-    bottom = (trunk & (stations < 1)) | (legs & (stations < rng.choice([0.4, 0.95, 1.9, 2.1])))
+    top |= arms & (stations < rng.choice([0, 0.6, 1.4, 1.95, 2.05][3 * warmly :]))
+    cuff = rng.choice([0.4, 0.95, 1.9, 2.1][2 * warmly :])
+    bottom = (trunk & (stations < 1)) | (legs & (stations < cuff))
     shoes = legs & (stations > rng.choice([2.0, 1.9, 1.3]))
     head = skin.vertices - (person.heads[HEAD] + person.tails[HEAD]) / 2
     hair = trunk & (stations > 4.8) & (head[:, 1] - head[:, 2] > rng.uniform(-0.04, 0) * size)
@@ -73,8 +74,8 @@ def dress(rng: Generator, person: Person) -> None:
         (shoes, 0.8, 0.006),
         (hair, 0.8, 0.009),
     ):
-        if rng.random() < chance:
-            thickness[region] = size * usual * min(rng.exponential(), 3.5)
+        if rng.random() < chance or warmly:
+            thickness[region] = size * usual * min(rng.exponential() + 0.7 * warmly, 3.5)
             covered |= region
     waves = rng.normal(0, rng.uniform(15, 90) / size, (3, 4)).astype(np.float32)
     folds = np.sin(skin.vertices @ waves).mean(axis=1)
@@ -84,13 +85,19 @@ def dress(rng: Generator, person: Person) -> None:
 
     axis, radial = _from_axis(person, cloth)
     widths = np.sqrt(np.einsum("vi,vi->v", radial, radial)) + 1e-4
-    loose = size * rng.uniform([0.06, 0.018, 0.028], [0.095, 0.04, 0.055]) * (rng.random(3) < 0.55)
+    loose = (
+        size
+        * rng.uniform([0.06, 0.018, 0.028], [0.095, 0.04, 0.055])
+        * (rng.random(3) < 0.55 + 0.3 * warmly)
+    )
     hanging = (top | bottom) & ~shoes & (stations < np.where(trunk, 3, 2.1))
     cloth = axis + radial * np.maximum(loose[kind] * hanging / widths, 1)[:, None]
     outer = np.where(covered[:, None], cloth, skin.vertices).astype(np.float32)
     if rng.random() < 0.15:  # a model that keeps its body under its clothes
         person.pieces.append(replace(skin, faces=skin.faces[covered[skin.faces[:, 0]]]))
     skin.vertices = outer
+    if warmly:
+        return
     if rng.random() < 0.2:
         _add_skirt(rng, person)
     _add_accessories(rng, person)

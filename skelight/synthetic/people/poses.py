@@ -100,6 +100,9 @@ def _free_angles(rng: np.random.Generator, standing: bool) -> np.ndarray:
     elif style < 0.4:
         vigour[LEGS] *= 0.15
     angles = _RELAXED + vigour * (_LEAST + shares * (_GREATEST - _LEAST) - _RELAXED)
+    if standing:  # a resting arm hangs against the side
+        angles[:, ARMS[:, 1], 2] -= 0.2 * rng.random() * (vigour[ARMS[:, 1], 0] < 0.2)
+        angles[:, LEGS[:, 0], 2] -= 0.1 * rng.random()
     for pair in (ARMS, LEGS):
         if rng.random() < 0.25:
             angles[:, pair[1]] = angles[:, pair[0]] + rng.normal(0, 0.08, (4, 3))
