@@ -11,9 +11,12 @@ IN_RUNS := --trainer.default_root_dir $(RUNS)
 FIRST_STAGE := $(RUNS)/medial/checkpoints/best.ckpt
 SECOND_STAGE := $(RUNS)/medial-2/checkpoints/best.ckpt
 CURVE_FIT := $(RUNS)/curve/checkpoints/last.ckpt
+HUMAN_FIT := $(RUNS)/human/checkpoints/last.ckpt
+MOTIONS := --data.motions=$(DATA)/cmu_mocap
 PEERS := .venv/peers
 
-.PHONY: help install demo test lint bench bench-peers curve-weights curve-results medial-weights medial-results
+.PHONY: help install demo test lint bench bench-peers curve-weights curve-results medial-weights \
+	medial-results human-weights human-results human-paper kernel-weights kernel-results
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 18
@@ -42,13 +45,15 @@ lint: install ## Run ruff and mypy
 test: lint ## Run ruff, mypy and pytest
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -q
 
-bench: install ## Time training, neighbour search, reading and extraction; check known axes
+bench: install ## Time training, neighbour search, reading, extraction and comparing; check known axes
 	$(BIN)/python benchmarks/training_step.py
 	$(BIN)/python benchmarks/neighbours.py
 	$(BIN)/python benchmarks/extraction.py
 	$(BIN)/python benchmarks/known_axes.py
 	$(BIN)/python benchmarks/curve_scale.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/human_speed.py
+	$(BIN)/python benchmarks/kernel_speed.py
 
 # pc-skeletor's own pins do not install. Open3D needs the system's libusb and libGL.
 $(PEERS):
@@ -82,3 +87,26 @@ medial-weights: install ## Retrain the shipped medial weights, and replace them
 
 medial-results: install ## Train and score every medial row of docs/results.md (needs DATA=)
 	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS) -- $(ARGS)
+
+human-weights: install ## Retrain the shipped human weights, and replace them (needs DATA=)
+	$(SKELIGHT) fit --config ensemble_seg/generated $(MOTIONS) --name human $(IN_RUNS) $(ARGS)
+	$(SKELIGHT) test --ckpt_path $(HUMAN_FIT) --name human-test
+	$(BIN)/python -m skelight.weights.ship $(HUMAN_FIT) --half --scores $(RUNS)/human-test
+
+human-results: install ## Score the shipped human weights for docs/results.md (needs DATA=)
+	$(SKELIGHT) test --config ensemble_seg/generated --model.weights=human $(MOTIONS) $(IN_RUNS)
+	$(SKELIGHT) test --config ensemble_seg/generated --model.weights=human $(MOTIONS) $(IN_RUNS) \
+		--data.conditions=[dressed,depth] --data.test=400
+	$(SKELIGHT) test --config ensemble_seg/rigged --data.root=$(DATA)/rigged $(MOTIONS) $(IN_RUNS)
+	$(BIN)/python benchmarks/human_real.py $(DATA)
+
+human-paper: install ## Train and score the paper's Medium ensemble on generated bodies (needs DATA=)
+	$(SKELIGHT) fit --config paper/ensemble_seg/generated $(MOTIONS) --name human-paper $(IN_RUNS) $(ARGS)
+	$(SKELIGHT) test --ckpt_path $(RUNS)/human-paper/checkpoints/best.ckpt
+
+kernel-weights: install ## Fit the similarity's linear map again, and replace it
+	$(BIN)/python -m skelight.kernel.fit_metric
+
+kernel-results: install ## Score retrieval, and draw the kernel paper's matrices (needs DATA=)
+	$(BIN)/python benchmarks/kernel_retrieval.py $(DATA)
+	$(BIN)/python benchmarks/kernel_matrices.py $(DATA)/modelnet40 $(RUNS)/kernel-matrices

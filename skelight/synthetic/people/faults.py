@@ -47,7 +47,7 @@ def as_depth_camera(
 def damaged(
     rng: Generator, points: np.ndarray, parts: np.ndarray, height: float, cut_out: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With holes, floor, strays and noise. A camera's `cut_out` loses its toes and keeps some floor."""
+    """With holes, floor, strays and noise. A camera's `cut_out` loses toes and keeps some floor."""
     kept = np.ones(len(points), bool)
     if rng.random() < 0.2:
         for hole in points[-rng.integers(1, 7) :]:
