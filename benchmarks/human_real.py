@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from skelight.datamodules import UTDMHAD, ModelNet40
 from timing import header, row
 
 import skelight
 from skelight.bodies import joints as tree
-from skelight.datamodules import UTDMHAD, ModelNet40
 
 ARMS = np.concatenate([tree.ELBOWS, tree.WRISTS])
 LONG_BONES = tree.LIMBS[1:, 1:3].ravel() - 1
@@ -22,8 +22,9 @@ def joints_of(source: object) -> np.ndarray | None:
 
 
 def kinect(file: Path) -> None:
-    """A refused frame counts as all wrong. The fixed pose is the validation subject's mean."""
-    data, fixed = UTDMHAD(root=str(file)), None
+    """A refused frame counts as all wrong. The validation subject gives the fixed pose, and the
+    median offset of each of the tracker's joints from ours, in the camera's frame."""
+    data, fixed, offsets = UTDMHAD(root=str(file)), None, None
     header("Kinect", "frames", "refused", "joints within 10 cm", "elbows and wrists", "median mm")
     for split, items in data.find().items():
         frames = [data.load(item) for item in items]
@@ -32,10 +33,12 @@ def kinect(file: Path) -> None:
         fixed = np.nanmean(true - middles, axis=0) if fixed is None else fixed
         found = [joints_of(frame.cloud) for frame in frames]
         ours = np.array([np.full((20, 3), 1e3) if f is None else f for f in found])
-        for name, joints in (("ours", ours), ("one fixed pose", fixed + middles)):
+        offsets = np.nanmedian(true - ours, axis=0) if offsets is None else offsets
+        ways = {"ours": ours, "with the offsets": ours + offsets, "one fixed pose": fixed + middles}
+        for name, joints in ways.items():
             errors = 1000 * np.linalg.norm(joints - true, axis=2)
             shares = [(e < 100).sum() / np.isfinite(e).sum() for e in (errors, errors[:, ARMS])]
-            refused = sum(f is None for f in found) * (name == "ours")
+            refused = sum(f is None for f in found) * (name != "one fixed pose")
             row(
                 f"{split}, {name}",
                 len(frames),

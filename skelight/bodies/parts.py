@@ -13,6 +13,10 @@ PARTS = len(NAMES)
 NO_PART = PARTS
 #: For each part, the joints at its two ends. A joint's own part has that joint twice.
 ENDS = np.vstack([np.arange(tree.JOINTS).repeat(2).reshape(-1, 2), tree.EDGES[BONE_ENDS - 1]])
+#: Each label's twin on the other side.
+MIRRORED = np.r_[
+    tree.MIRRORED, tree.JOINTS + BONE_ENDS.searchsorted(tree.MIRRORED[BONE_ENDS]), NO_PART
+]
 #: Each part's row of `joints.LIMBS`.
 LIMB_OF = ENDS[:, 1] // 4
 

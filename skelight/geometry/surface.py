@@ -43,6 +43,15 @@ class Surface:
         found = dijkstra(self._graph, True, sources, True, limit=limit, min_only=True)
         return found[0], found[2]
 
+    def smoothed(self, values: np.ndarray, where: np.ndarray, rounds: int) -> np.ndarray:
+        """(P,) with those `where` (P,) replaced by their neighbours' mean, again and again."""
+        links = self._graph[np.flatnonzero(where)]
+        links.data[:] = 1
+        counts, values = links.sum(axis=1) + 1, values.copy()
+        for _ in range(rounds):
+            values[where] = (links @ values + values[where]) / counts
+        return values
+
     def _linked(self, links: np.ndarray | slice) -> csr_array:
         pairs = self.starts[links], self.ends[links]
         return csr_array((self.lengths[links], pairs), shape=(len(self.points),) * 2)

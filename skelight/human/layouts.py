@@ -13,9 +13,9 @@ from skelight.errors import SkelightError
 
 Bones = Literal["mixamo", "kinect"]
 _BACK = (0, 1, -0.08)  # the way up a standing back
-_COLLAR = np.array([1, -0.45, 0])
+_COLLAR = np.array([1, -0.5, 0])
 _SKULL_BASE = np.array([0, -0.5, -0.3])  # from the Head joint, in neck lengths
-_COLLAR_START = 0.3
+_COLLAR_START = np.array([[0.34, -0.15, 0.03], [-0.34, -0.15, 0.03]])  # from the neck, in collars
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ def _add_mixamos_own(
     neck, collars = joints[SHOULDER_CENTER], armature.ARMS[:, 0]
     heads[1:4] = joints[SPINE] + np.outer([0, 0.3, 0.6], neck - joints[SPINE])
     heads[5] += rotations[HEAD] @ _SKULL_BASE * np.linalg.norm(joints[HEAD] - neck)
-    heads[collars] = neck + _COLLAR_START * (joints[SHOULDERS] - neck)
+    reach = np.linalg.norm(joints[SHOULDERS] - neck, axis=1).max()
+    heads[collars] = neck + reach * _COLLAR_START @ rotations[SHOULDER_CENTER].T
     world[[1, 4]] = nearest_rotation(
         rotations[[HIP_CENTER, SHOULDER_CENTER]] + rotations[[SPINE, HEAD]]
     )

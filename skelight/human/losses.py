@@ -117,11 +117,7 @@ def _eased(rng: np.random.Generator, found: Stance, truth: Stance, known: Tensor
     joints = found.joints
     pull = joints.new_tensor(rng.uniform(-0.8, 0.7, (len(joints), 1))).relu() * known
     pull = torch.maximum(pull, known * (1 - 0.15 / _distances(joints, truth.joints)))
-    return Stance(
-        joints.lerp(truth.joints, pull[..., None]),
-        found.axes.lerp(truth.axes, pull[..., None, None]),
-        found.spreads.clamp(max=-2),
-    )
+    return found.towards(truth, pull)
 
 
 def _distances(found: Tensor, true: Tensor) -> Tensor:

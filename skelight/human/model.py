@@ -20,7 +20,8 @@ from skelight.skeleton import Skeleton
 
 Head = Literal["votes", "parts"]
 Joints = Literal["votes", "limit_radius", "centroid"]
-_CLOSE = 0.05 / (1.7 * tree.BONES_PER_HEIGHT)  # of the bones' total length
+# 5 cm, in the bones' total length. The errors are the first look's, a half above the final ones.
+_CLOSE = 1.5 * 0.05 / (1.7 * tree.BONES_PER_HEIGHT)
 
 
 class PartsMember(nn.Module):

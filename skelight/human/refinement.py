@@ -58,7 +58,7 @@ class Refiner(nn.Module):
             filled = torch.cat(grids, dim=-1) * (_SPACING / points.new_tensor(_CELLS)[:, None]) ** 2
             others = (rough.joints[:, _SEEN_ORDER] - rough.joints[:, :, None]) @ frames
             others = others.flatten(2) * (4 / heights)
-            doubts = rough.spreads[..., None] - cells.log()
+            doubts = rough.spreads[..., None].clamp(max=-2) - cells.log()
             seen = torch.cat([(4 * filled + 0.25).sqrt() * 2 - 1, others, doubts], dim=-1)
         moves = self.attend(seen).float()
         with full_precision(points):

@@ -6,12 +6,13 @@ import torch
 from torch import Tensor
 
 from skelight.bodies import joints as tree
+from skelight.bodies import parts
 from skelight.human.opinion import Opinion
 from skelight.human.stance import Stance
 from skelight.human.voting import FLIPS, Patches, VotingMember
 
 _AGREEMENT = 0.04  # the mean distance between two looks' joints, in the patches' unit
-_SECOND_LOOKS = 2
+_EVENING_ROUNDS = 6
 
 
 @dataclass
@@ -24,6 +25,12 @@ class _Look:
     @property
     def doubt(self) -> float:
         return float(self.stance.spreads.exp().mean())
+
+    def with_sides_swapped(self) -> "_Look":
+        own = self.stance.joints, self.stance.axes, self.stance.spreads
+        return _Look(
+            Stance(*(rows[:, tree.MIRRORED] for rows in own)), self.chances[..., parts.MIRRORED]
+        )
 
     def distance(self, other: "_Look") -> float:
         return float((self.stance.joints - other.stance.joints).norm(dim=-1).mean())
@@ -48,9 +55,13 @@ def search(member: VotingMember, cloud: Tensor) -> Opinion:
         looks += [look(principal * flip) for flip in flips[2:]]
     best = min(looks, key=lambda a: a.doubt + sum(a.distance(b) for b in looks) / len(looks))
     looks.append(best := look(upright(best), Patches.of(cloud[None], 1)))
+    mirror = points.new_tensor(tree.MIRROR)
+    looks.append(look(upright(best) * mirror, Patches.of(cloud[None], 2)).with_sides_swapped())
     rough, chances, errors = _pooled(looks, best)
-    for _ in range(_SECOND_LOOKS):
-        rough = member.refiner(points, chances, rough)
+    rough = member.refiner(points, chances, rough)
+    # Half a step, since repeating it drifts on bodies unlike those of training.
+    rough = rough.towards(member.refiner(points, chances, rough), 0.5)
+    rough.joints = _evened(rough.joints, errors)
     labels = member.labeller(points, chances, rough).softmax(dim=-1)[0, : len(cloud)]
     joints = first.middles + first.units * rough.joints
     found = labels, joints[0], rough.rotations()[0], (first.units[0] * errors)[0]
@@ -75,3 +86,17 @@ def _pooled(looks: list[_Look], best: _Look) -> tuple[Stance, Tensor, Tensor]:
     )
     trust = (-spreads).softmax(dim=0)
     return stance, torch.as_tensor(chances), (trust * torch.maximum(gaps, errors)).sum(dim=0)
+
+
+def _evened(joints: Tensor, errors: Tensor) -> Tensor:
+    """With each limb's bones as long as their twins. An unsure joint moves the most."""
+    limbs = tree.LIMBS[1:].reshape(2, 2, 4)
+    placed, slack = joints[0, limbs], errors[0, limbs].square()
+    for bone in [0, 1, 2] * _EVENING_ROUNDS:
+        spans, own = placed[:, :, bone + 1] - placed[:, :, bone], slack[:, :, bone : bone + 2]
+        lengths = spans.norm(dim=-1).clamp_min(1e-6)
+        excess = (lengths - lengths.flip(1)) / own.sum(dim=(1, 2))[:, None]
+        moves = spans * (excess / lengths)[..., None]
+        placed[:, :, bone] += moves * own[..., :1]
+        placed[:, :, bone + 1] -= moves * own[..., 1:]
+    return torch.cat([joints[:, tree.LIMBS[0]], placed.view(1, -1, 3)], dim=1)

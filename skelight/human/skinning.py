@@ -20,6 +20,8 @@ INFLUENCES = 4
 _FADE = 0.75  # half of a blend's width, in the joint's radii
 _WELD = 1e-5  # of the bones' total length
 _CROTCH = 0.3  # of the way from the middle to a hip
+_SMOOTHED = 0.7  # of that half width
+_MOST_ROUNDS = 100
 _INTO_THE_FOOT = 0, -1, 0.3
 
 
@@ -101,6 +103,9 @@ def _faded(surface: Surface, rig: Rig, owners: np.ndarray, limbs: np.ndarray) ->
         np.minimum.at(halves, starts[seam], surface.lengths[borders[seam]] / 2)
         reach, sources = surface.nearest(np.unique(starts[seam]), width)
         depth = ((reach + halves[sources.clip(0)]) / width).clip(max=1) * np.where(is_beyond, 1, -1)
+        if (is_near := sources >= 0).any():  # a border is ragged, and would wrinkle the skin
+            steps = _SMOOTHED * width / np.median(surface.lengths[borders[seam]])
+            depth = surface.smoothed(depth, is_near, min(int(steps**2), _MOST_ROUNDS))
         share = 0.5 + depth * (0.75 - 0.25 * depth**2)
         share *= (limbs == 0) | carries[bone, limbs]
         weights[bone] = weights[parent] * share

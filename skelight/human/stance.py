@@ -30,8 +30,14 @@ class Stance:
         axes = (rotations @ joints.new_tensor(tree.BONE_AXES)).mT[..., 1:, :]
         return cls(joints, axes, torch.zeros_like(joints[..., 0]))
 
-    def __getitem__(self, rows: Tensor | slice) -> "Stance":
-        return Stance(self.joints[rows], self.axes[rows], self.spreads[rows])
+    def towards(self, other: "Stance", share: Tensor | float) -> "Stance":
+        """Moved by `share`, one number or (B, 20), of the way there."""
+        share = torch.as_tensor(share).to(self.joints)[..., None]
+        joints, axes = (
+            self.joints.lerp(other.joints, share),
+            self.axes.lerp(other.axes, share[..., None]),
+        )
+        return Stance(joints, axes, self.spreads)
 
     def turned(self, turns: Tensor) -> "Stance":
         """With every vector times `turns` (B, 3, 3)."""
