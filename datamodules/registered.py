@@ -1,6 +1,5 @@
 """What the data sets of body meshes share: the body model, and splitting by subject."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -58,8 +57,9 @@ class RegisteredBodies(BodyDataModule):
         return self.split(self.chosen())
 
     def split(self, items: list[Item]) -> dict[str, list[Item]]:
-        by_subject = self.split_by == "subject"
-        group: Callable[[Item], str] = lambda i: i.id.split("/")[0] if by_subject else i.id  # noqa: E731
+        def group(item: Item) -> str:
+            return item.id.split("/")[0] if self.split_by == "subject" else item.id
+
         rest, test = hold_out(items, self.test_share, self.split_seed, group)
         if self.test_share == 1 or (self.test_share and not test):
             rest, test = [], items

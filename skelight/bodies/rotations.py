@@ -32,7 +32,7 @@ def swing(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 def frame_along(y: np.ndarray, towards_x: np.ndarray) -> np.ndarray:
     """Columns x, y and z: y as given, and x as near `towards_x` as that allows."""
-    y = unit(y)
+    y = np.where(y.any(axis=-1, keepdims=True), unit(y), [0, 1, 0])  # joints may coincide
     z = np.cross(towards_x, y)
     z = unit(np.where(np.vecdot(z, z)[..., None] > 0, z, _across(y)))
     return np.stack([np.cross(y, z), y, z], axis=-1)

@@ -94,7 +94,9 @@ class Job:
 
     def _earlier(self, source: Path, stem: Path, stamp: dict[str, Any]) -> Skeleton | None:
         """The result of an earlier run, if it came from the same bytes, weights and options."""
-        if self.force or source.suffix.lower() == ".gltf":  # its geometry is in other files
+        # A .gltf has its geometry in other files, and an OBJ or a PLY the textures of its rig.
+        is_skinned = self.extractor.kind == "human" and ".glb" in self.suffixes
+        if self.force or source.suffix.lower() in (".gltf", *(".obj", ".ply") * is_skinned):
             return None
         try:
             earlier = Skeleton.load(f"{stem}.json")

@@ -7,11 +7,13 @@ import numpy as np
 
 @dataclass(eq=False)
 class Body:
-    """Attributes:
-    up: the input's axis that points up, such as `z` or `-y`.
-    rotations: (20, 3, 3) each bone's turn from a T-pose that faces +Z with Y up.
-    confidences: (20,) the chance that a joint is within 5 cm of its place, on a 1.7 m body.
-    labels: (N,) a part per input point or mesh vertex. The JSON file does not keep it.
+    """All in the input's frame.
+
+    Attributes:
+        up: the input's axis that points up, such as `z` or `-y`.
+        rotations: (20, 3, 3) each bone's turn from a T-pose that faces +Z with Y up.
+        confidences: (20,) the chance that a joint is within 5 cm of its place, on a 1.7 m body.
+        labels: (N,) a part per input point or mesh vertex. The JSON file does not keep it.
     """
 
     up: str

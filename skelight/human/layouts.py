@@ -1,7 +1,6 @@
 """The two sets of bones that a rig can have, each placed from the 20 joints."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from skelight.bodies.joints import HEAD, HIP_CENTER, HIPS, SHOULDER_CENTER, SHOU
 from skelight.bodies.rotations import frame_along, nearest_rotation, swing
 from skelight.errors import SkelightError
 
-Bones = Literal["mixamo", "kinect"]
 _BACK = (0, 1, -0.08)  # the way up a standing back
 _COLLAR = np.array([1, -0.5, 0])
 _SKULL_BASE = np.array([0, -0.5, -0.3])  # from the Head joint, in neck lengths
@@ -20,12 +18,14 @@ _COLLAR_START = np.array([[0.34, -0.15, 0.03], [-0.34, -0.15, 0.03]])  # from th
 
 @dataclass(frozen=True)
 class Layout:
-    """Attributes:
-    parents: (B,) each before its children.
-    joints: (B,) the joint whose thickness and bone axes each bone has.
-    moved_by: (B,) the bone of `bodies.armature` that turns it in a motion.
-    aims: for some bones, the child that they point at, and the way they point in the T-pose.
-    chains: for each part, the bones that may own it, from the root outwards.
+    """A tree of bones.
+
+    Attributes:
+        parents: (B,) each before its children.
+        joints: (B,) the joint whose thickness and bone axes each bone has.
+        moved_by: (B,) the bone of `bodies.armature` that turns it in a motion.
+        aims: for some bones, the child that they point at, and the way they point in the T-pose.
+        chains: for each part, the bones that may own it, from the root outwards.
     """
 
     names: tuple[str, ...]

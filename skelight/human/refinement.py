@@ -60,13 +60,13 @@ class Refiner(nn.Module):
             others = others.flatten(2) * (4 / heights)
             doubts = rough.spreads[..., None].clamp(max=-2) - cells.log()
             seen = torch.cat([(4 * filled + 0.25).sqrt() * 2 - 1, others, doubts], dim=-1)
-        moves = self.attend(seen).float()
+        moves = self._moves(seen).float()
         with full_precision(points):
             moves = moves.unflatten(-1, (3, 3)) @ frames.mT
             joints = rough.joints + 0.3 * cells * moves[:, :, 0]
             return Stance(joints, frames.mT[:, :, 1:] + 0.3 * moves[:, :, 1:], rough.spreads)
 
-    def attend(self, seen: Tensor) -> Tensor:
+    def _moves(self, seen: Tensor) -> Tensor:
         entered = [
             self.entries[twin](seen[:, joint]) for joint, twin in enumerate(_LEFT_TWIN.tolist())
         ]

@@ -11,12 +11,7 @@ from skelight.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.cleaning import on_floor
 from skelight.geometry.neighbours import knn, knn_arrays
-from skelight.geometry.preparation import (
-    Prepared,
-    Preprocessing,
-    prepare,
-    surface_points,
-)
+from skelight.geometry.preparation import Prepared, Preprocessing, prepare, surface_points
 from skelight.geometry.up import to_y_up
 from skelight.human.model import HumanModel
 from skelight.skeleton import Skeleton
@@ -91,22 +86,14 @@ def _labels_of(points: np.ndarray, prepared: Prepared, chances: np.ndarray) -> n
     samples = prepared.points
     gaps, around = knn_arrays(samples, _BLENDED)
     scores = np.log(chances + 1e-4, dtype=np.float32)
+    reach = _STRAY_GAPS * float(np.median(gaps[:, -1]))
+    known = samples, around, scores, scores.argmax(axis=1), reach
     labels = np.empty(len(points), np.uint8)
     for start in range(0, len(points), _CHUNK):
         rows = slice(start, start + _CHUNK)
         placed = prepared.frame.normalise(points[rows]).clip(-1e3, 1e3).astype(np.float32)
         nearest = knn(torch.from_numpy(samples)[None], 1, torch.from_numpy(placed)[None])
-        reach = _STRAY_GAPS * float(np.median(gaps[:, -1]))
-        _blend(
-            placed,
-            nearest.numpy().ravel(),
-            samples,
-            around,
-            scores,
-            scores.argmax(axis=1),
-            reach,
-            labels[rows],
-        )
+        _blend(placed, nearest.numpy().ravel(), *known, labels[rows])
     return labels
 
 

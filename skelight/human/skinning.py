@@ -27,12 +27,14 @@ _INTO_THE_FOOT = 0, -1, 0.3
 
 @dataclass
 class Skin:
-    """Attributes:
-    vertices: (V, 3) in the T-pose.
-    turns: (V, 3, 3) what took directions around each vertex there, from the input's frame.
-    creases: (V, 3) to add to the vertices for the scanned pose.
-    bones: (V, 4).
-    weights: (V, 4), which sum to 1.
+    """A mesh bound to a rig.
+
+    Attributes:
+        vertices: (V, 3) in the T-pose.
+        turns: (V, 3, 3) what took directions around each vertex there, from the input's frame.
+        creases: (V, 3) to add to the vertices for the scanned pose.
+        bones: (V, 4).
+        weights: (V, 4), which sum to 1.
     """
 
     vertices: np.ndarray

@@ -15,10 +15,12 @@ _STRAIGHT_BONES = np.isin(np.arange(tree.JOINTS), tree.LIMBS[1:, :2])
 
 @dataclass
 class Stance:
-    """Attributes:
-    joints: (B, 20, 3).
-    axes: (B, 20, 2, 3) each bone's Y and Z, which are shorter where they are unsure.
-    spreads: (B, 20) the logarithm of each joint's expected error.
+    """Joints in any frame.
+
+    Attributes:
+        joints: (B, 20, 3).
+        axes: (B, 20, 2, 3) each bone's Y and Z, which are shorter where they are unsure.
+        spreads: (B, 20) the logarithm of each joint's expected error.
     """
 
     joints: Tensor

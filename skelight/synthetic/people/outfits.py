@@ -24,6 +24,7 @@ _FACES = np.hstack(
 ).T
 _CIRCLE = np.column_stack([np.sin(_AROUND), 0 * _AROUND, np.cos(_AROUND)])
 _SPHERE = _CIRCLE * np.sin(np.pi * _DOWN)[:, None] + np.outer(np.cos(np.pi * _DOWN), [0, 1, 0])
+_PADDED = [0, 1, 3, 7, 8, 11, 12, 14, 15, 18, 19]  # the bones that may carry pads or pouches
 _CHEST = BONES.index("Spine2")
 
 
@@ -113,11 +114,8 @@ def _add_skirt(rng: Generator, person: Person) -> None:
     skin, hip, ankle = person.pieces[0], person.heads[LEGS[0, 0]], person.heads[LEGS[0, 2]]
     waist, leg = person.heads[1, 1], hip[1] - ankle[1]
     hem = hip[1] - leg * rng.uniform(0.2, 1.0)
-    pelvis = skin.vertices[
-        (np.abs(skin.vertices[:, 1] - hip[1]) < 0.06 * leg)
-        & (skin.limbs % 3 != 1)
-        & (skin.limbs != 2)
-    ]
+    is_level = np.abs(skin.vertices[:, 1] - hip[1]) < 0.06 * leg
+    pelvis = skin.vertices[is_level & ((skin.limbs == 0) | (skin.limbs >= 3))]
     low, high = pelvis.min(axis=0), pelvis.max(axis=0)
     heights = waist + _DOWN * (hem - waist)
     drop = (hip[1] - heights) / leg
@@ -157,35 +155,22 @@ def _add_accessories(rng: Generator, person: Person) -> None:
         hair.weights[:, _CHEST] = (1.6 * _DOWN - 0.5).clip(0, 1)
         hair.weights[:, HEAD] -= hair.weights[:, _CHEST]
     if rng.random() < 0.12:  # a bun, or what is modelled inside a head
-        add(
-            HEAD,
-            middle + skull * rng.uniform([0, -0.6, -1.1], [0, 1, 0.4]),
-            skull * rng.uniform(0.3, 0.6, 3),
-        )
-    if rng.random() < 0.1:  # a hat
-        add(
-            HEAD,
-            middle + [0, 0.7 * skull, 0],
-            skull * rng.uniform([0.8, 0.4, 0.9], [1.1, 1, 1.2]),
-            0.7,
-        )
-        add(
-            HEAD,
-            middle + skull * rng.uniform([0, 0.4, 0], [0, 0.6, 0.5]),
-            skull * rng.uniform([0.8, 0.03, 1.2], [2, 0.1, 2]),
-        )
+        place = middle + skull * rng.uniform([0, -0.6, -1.1], [0, 1, 0.4])
+        add(HEAD, place, skull * rng.uniform(0.3, 0.6, 3))
+    if rng.random() < 0.1:  # a hat and its brim
+        crown = skull * rng.uniform([0.8, 0.4, 0.9], [1.1, 1, 1.2])
+        add(HEAD, middle + [0, 0.7 * skull, 0], crown, 0.7)
+        place = middle + skull * rng.uniform([0, 0.4, 0], [0, 0.6, 0.5])
+        add(HEAD, place, skull * rng.uniform([0.8, 0.03, 1.2], [2, 0.1, 2]))
     if rng.random() < 0.07:  # a rucksack
         radii = size * rng.uniform([0.06, 0.08, 0.03], [0.11, 0.16, 0.07])
         add(_CHEST, person.heads[_CHEST] - [0, 0, 0.04 * size + radii[2]], radii, 0.5)
-    for bone in rng.choice(
-        [0, 1, 3, 7, 8, 11, 12, 14, 15, 18, 19], rng.poisson(0.5)
-    ):  # pads, pouches
+    for bone in rng.choice(_PADDED, rng.poisson(0.5)):
         along = person.heads[bone] + rng.random() * (person.tails[bone] - person.heads[bone])
         aside = unit(rng.normal(size=3)) * size * (0.075 if bone < 4 else 0.025)
         add(bone, along + aside, size * rng.uniform(0.015, 0.045, 3), rng.uniform(0.4, 1))
     if rng.random() < 0.06:  # something in a hand
         hand, radii = rng.choice(ARMS[:, 3]), size * rng.uniform(0.008, 0.05, 3)
         radii[rng.integers(3)] *= rng.uniform(1, 6)
-        add(hand, person.tails[hand] + radii * rng.uniform(-0.8, 0.8, 3), radii, 0.6).limbs[:] = (
-            NO_LIMB
-        )
+        held = add(hand, person.tails[hand] + radii * rng.uniform(-0.8, 0.8, 3), radii, 0.6)
+        held.limbs[:] = NO_LIMB
