@@ -53,7 +53,7 @@ def search(member: VotingMember, cloud: Tensor) -> Opinion:
     looks = [look(principal * flip) for flip in flips[:2]]
     if looks[0].distance(looks[1]) > _AGREEMENT:
         looks += [look(principal * flip) for flip in flips[2:]]
-    best = min(looks, key=lambda a: a.doubt + sum(a.distance(b) for b in looks) / len(looks))
+    best = min(looks, key=lambda seen: seen.doubt)
     looks.append(best := look(upright(best), Patches.of(cloud[None], 1)))
     mirror = points.new_tensor(tree.MIRROR)
     looks.append(look(upright(best) * mirror, Patches.of(cloud[None], 2)).with_sides_swapped())
