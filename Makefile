@@ -90,7 +90,9 @@ medial-results: install ## Train and score every medial row of docs/results.md (
 
 human-weights: install ## Retrain the shipped human weights, and replace them (needs DATA=)
 	$(SKELIGHT) fit --config ensemble_seg/generated $(MOTIONS) --name human $(IN_RUNS) $(ARGS)
-	$(SKELIGHT) test --ckpt_path $(HUMAN_FIT) --name human-test
+	$(BIN)/python -m skelight.weights.ship $(HUMAN_FIT) --half
+	$(SKELIGHT) test --config ensemble_seg/generated --model.weights=human $(MOTIONS) $(IN_RUNS) \
+		--name human-test
 	$(BIN)/python -m skelight.weights.ship $(HUMAN_FIT) --half --scores $(RUNS)/human-test
 
 human-results: install ## Score the shipped human weights for docs/results.md (needs DATA=)

@@ -18,7 +18,7 @@ from skelight.skeleton import Skeleton
 
 _MUCH_ELSE = 0.15  # a share of points that are no part, from which a floor is looked for
 _MOST_ELSE = 0.5
-_LEAST_CONFIDENCE = 0.3
+_LEAST_CONFIDENCE = 0.5
 _FLOOR_THICKNESS = 0.015  # of the height of what stands on it
 _BLENDED = 7
 _FEWEST_STANDING = 200
