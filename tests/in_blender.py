@@ -34,15 +34,15 @@ def read(bpy, file):
 
         # It asks for the mode rU, which Python 3.11 dropped.
         import_bvh.open = lambda path, mode: StringIO(Path(path).read_text())
-        bpy.ops.import_anim.bvh(filepath=file, frame_start=0)
+        bpy.ops.import_anim.bvh(filepath=file)
     else:
         bpy.ops.import_scene.gltf(filepath=file)
     (rig,) = (thing for thing in bpy.data.objects if thing.type == "ARMATURE")
     rig.data.pose_position = "REST"
     states = [state(bpy, rig)]
     rig.data.pose_position = "POSE"
-    last = max(curve.range()[1] for curve in rig.animation_data.action.fcurves)
-    for frame in range(round(last) + 1):
+    first, last = map(round, rig.animation_data.action.frame_range)
+    for frame in range(first, last + 1):
         bpy.context.scene.frame_set(frame)
         states.append(state(bpy, rig))
     heads, vertices = zip(*states, strict=True)

@@ -82,14 +82,17 @@ def test_rotations_from_joints_recover_a_bent_limbs_twist():
 
 def test_generated_parts_are_bands_around_their_joints_on_both_sides(stock):
     assert (parts.PARTS, len(set(parts.NAMES)), len(tree.EDGES)) == (37, 37, 19)
+    errors = []
     for row in range(6):
         scan = scans.scoring_scan(np.random.default_rng(row), stock, row, T_POSE, "clean", 30_000)
         centroids = np.array([scan.points[scan.parts == part].mean(axis=0) for part in range(20)])
-        errors = np.linalg.norm(centroids - scan.joints, axis=1) / np.ptp(scan.points[:, 1])
-        assert errors[4:].mean() < 0.01 and errors.max() < 0.06  # a belly is ahead of its spine
+        errors.append(np.linalg.norm(centroids - scan.joints, axis=1) / np.ptp(scan.points[:, 1]))
         counts = np.bincount(scan.parts, minlength=37)
         assert counts.min() > 50
         np.testing.assert_allclose(counts[:20], counts[tree.MIRRORED], rtol=0.3)
+    # In heights. A belly or a double chin pulls a trunk's band ahead of its joint.
+    assert np.array(errors)[:, 4:].mean(axis=1).max() < 0.01
+    assert np.median(errors, axis=0).max() < 0.03
 
 
 def test_a_generated_body_keeps_its_limbs_and_its_hands(stock):

@@ -144,16 +144,15 @@ def test_a_ply_keeps_its_colours_and_a_cloud_its_points(cli):
     colours = np.random.default_rng(0).integers(0, 255, (len(mesh.vertices), 4), np.uint8)
     mesh.visual.vertex_colors = colours
     mesh.export("mesh.ply")
-    trimesh.PointCloud(mesh.vertices, colours).export("cloud.ply")
+    samples = mesh.sample(len(colours), seed=0)
+    trimesh.PointCloud(samples, colours).export("cloud.ply")
     cli("extract mesh.ply cloud.ply --kind human --format glb --jobs 1")
-    for name in ("mesh", "cloud"):
+    for name, points in (("mesh", mesh.vertices), ("cloud", samples)):
         player = Player(f"skeletons/{name}.glb")
         np.testing.assert_array_equal(
             player.glb.array(player.part["attributes"]["COLOR_0"]), colours
         )
-        np.testing.assert_allclose(
-            centred(player.play("scan")[0]), centred(mesh.vertices), atol=1e-4
-        )
+        np.testing.assert_allclose(centred(player.play("scan")[0]), centred(points), atol=1e-4)
 
 
 def bvh_joints(path):
