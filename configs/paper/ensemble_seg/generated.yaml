@@ -21,7 +21,7 @@ data:
     train: 4000
     batch_size: 8
 trainer:
-  max_epochs: 17
+  max_epochs: 18
   callbacks:
     - class_path: skelight.callbacks.PartScores
     - class_path: skelight.callbacks.JointError
