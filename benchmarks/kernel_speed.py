@@ -24,7 +24,7 @@ def compare(folder: str, *words: str) -> str:
     subprocess.run(
         command,
         cwd=folder,
-        env=os.environ | {"XDG_CACHE_HOME": folder},
+        env=os.environ | {"XDG_CACHE_HOME": f"{folder}/cache"},
         check=True,
         capture_output=True,
     )
