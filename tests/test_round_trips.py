@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from known import SAPLING, counts, table, torus, tubes
 from matplotlib.image import imread
+from puppets import puppet
 
 import skelight
 from skelight import Cloud, Skeleton
@@ -215,7 +216,8 @@ def test_the_picture_shows_each_branch(tmp_path, plant):
 
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_every_output_is_recognised_as_ours(tmp_path, plant, suffix):
-    plant[0].save(tmp_path / f"s{suffix}", plant[1])
+    skeleton = skelight.extract(puppet()[0], "human") if suffix == ".bvh" else plant[0]
+    skeleton.save(tmp_path / f"s{suffix}", plant[1])
     assert is_skeleton_file(tmp_path / f"s{suffix}")
 
 
