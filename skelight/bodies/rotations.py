@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from skelight.geometry.vectors import unit
+from skelight.geometry.vectors import perpendicular, unit
 
 # vector @ _CROSS, as a matrix, takes the cross product with that vector.
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)
@@ -26,7 +26,7 @@ def swing(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     start, end = np.broadcast_arrays(unit(start), unit(end))
     axis = np.cross(start, end)
     sine = np.linalg.norm(axis, axis=-1, keepdims=True)
-    axis = np.where(sine > 1e-9, axis, _across(start))
+    axis = np.where(sine > 1e-9, axis, perpendicular(start))
     return from_vectors(unit(axis) * np.arctan2(sine, np.vecdot(start, end)[..., None]))
 
 
@@ -34,7 +34,7 @@ def frame_along(y: np.ndarray, towards_x: np.ndarray) -> np.ndarray:
     """Columns x, y and z: y as given, and x as near `towards_x` as that allows."""
     y = np.where(y.any(axis=-1, keepdims=True), unit(y), [0, 1, 0])  # joints may coincide
     z = np.cross(towards_x, y)
-    z = unit(np.where(np.vecdot(z, z)[..., None] > 0, z, _across(y)))
+    z = unit(np.where(np.vecdot(z, z)[..., None] > 0, z, perpendicular(y)))
     return np.stack([np.cross(y, z), y, z], axis=-1)
 
 
@@ -43,7 +43,3 @@ def nearest_rotation(matrices: np.ndarray) -> np.ndarray:
     left, _, right = np.linalg.svd(matrices)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right
-
-
-def _across(vectors: np.ndarray) -> np.ndarray:
-    return np.cross(vectors, np.eye(3)[np.abs(vectors).argmin(axis=-1)])

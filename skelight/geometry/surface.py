@@ -29,8 +29,7 @@ class Surface:
             ends = KDTree(self.points).query(self.points, _NEIGHBOURS + 1)[1][:, 1:].ravel()
         else:
             starts, ends = self.faces.ravel(), np.roll(self.faces, 1, axis=1).ravel()
-        links = csr_array((starts != ends, (starts, ends)), shape=(count, count))
-        self.starts, self.ends = (links + links.T).nonzero()
+        self.starts, self.ends = links_between(starts, ends, count).nonzero()
         self.lengths = np.linalg.norm(self.points[self.starts] - self.points[self.ends], axis=1)
         self._graph = self._linked(slice(None))
 
@@ -55,6 +54,12 @@ class Surface:
     def _linked(self, links: np.ndarray | slice) -> csr_array:
         pairs = self.starts[links], self.ends[links]
         return csr_array((self.lengths[links], pairs), shape=(len(self.points),) * 2)
+
+
+def links_between(starts: np.ndarray, ends: np.ndarray, count: int) -> csr_array:
+    """(count, count) true for each pair, both ways. Nothing is linked to itself."""
+    links = csr_array((starts != ends, (starts, ends)), shape=(count, count))
+    return links + links.T
 
 
 def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:

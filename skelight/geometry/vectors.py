@@ -11,3 +11,8 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def side_vectors(corners: np.ndarray) -> np.ndarray:
     """For polygons (P, K, 3), the vector to each corner from the one before."""
     return corners - np.roll(corners, 1, axis=1)
+
+
+def perpendicular(vectors: np.ndarray) -> np.ndarray:
+    """Some vector at right angles to each, of no set length."""
+    return np.cross(vectors, np.eye(3)[np.abs(vectors).argmin(axis=-1)])

@@ -5,7 +5,7 @@ import numpy as np
 from skelight.bodies import joints as tree
 from skelight.bodies import parts as body_parts
 from skelight.curve.labels import Label
-from skelight.geometry.vectors import unit
+from skelight.geometry.vectors import perpendicular, unit
 from skelight.skeleton import Skeleton
 
 SIDES = 8
@@ -35,7 +35,7 @@ def tube_mesh(skeleton: Skeleton, edges: np.ndarray) -> tuple[np.ndarray, np.nda
         edges
     ]
     along = unit(ends[:, 1] - ends[:, 0])
-    across = unit(np.cross(along, np.eye(3)[np.abs(along).argmin(axis=1)]))
+    across = unit(perpendicular(along))
     angles = np.linspace(0, 2 * np.pi, SIDES, endpoint=False)[:, None]
     spokes = np.cos(angles) * across[:, None] + np.sin(angles) * np.cross(along, across)[:, None]
     vertices = ends[:, :, None] + radii[..., None, None] * spokes[:, None]

@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import require_enough
 from skelight.geometry.sampling import sample
+from skelight.geometry.surface import links_between
 
 Complex = Literal["delaunay", "alpha", "cech", "rips", "witness"]
 _STEP = 0.001
@@ -50,17 +51,12 @@ def one_skeleton(points: np.ndarray, kind: Complex = "alpha") -> OneSkeleton:
         pairs = pairs[_has_empty_ball(points, links.indptr, links.indices, pairs, radius)]
     else:  # two balls meet if their centres are within two radii, so Čech and Rips agree on edges
         pairs = KDTree(points).query_pairs(2 * radius, output_type="ndarray")
-    return OneSkeleton(points, _both_ways(pairs[:, 0], pairs[:, 1], len(points)), radius)
+    return OneSkeleton(points, links_between(pairs[:, 0], pairs[:, 1], len(points)), radius)
 
 
 def _connecting(weights: csr_array | np.ndarray) -> float:
     """The longest edge of a minimum spanning tree, rounded up to the paper's step."""
     return float(np.ceil(minimum_spanning_tree(weights).max() / _STEP + _SLACK) * _STEP)
-
-
-def _both_ways(starts: np.ndarray, ends: np.ndarray, count: int) -> csr_array:
-    links = csr_array((starts != ends, (starts, ends)), shape=(count, count))
-    return links + links.T
 
 
 def _delaunay(points: np.ndarray) -> csr_array:
@@ -70,7 +66,7 @@ def _delaunay(points: np.ndarray) -> csr_array:
     placed = centred @ axes[extents > _FLAT * extents[0]].T
     if placed.shape[1] == 1:
         order = placed[:, 0].argsort()
-        return _both_ways(order[:-1], order[1:], len(points))
+        return links_between(order[:-1], order[1:], len(points))
     # Joggling keeps every point of a grid as a vertex.
     firsts, others = Delaunay(placed, qhull_options="QJ").vertex_neighbor_vertices
     return csr_array((np.ones(len(others), bool), others, firsts), shape=(len(points),) * 2)
@@ -89,7 +85,7 @@ def _witnessed(points: np.ndarray) -> OneSkeleton:
     radius = _connecting(csr_array(needed))
     near = csr_array(squares - first[:, None] <= radius**2)
     starts, ends = (near.T @ near + csr_array(needed <= radius)).nonzero()
-    return OneSkeleton(landmarks, _both_ways(starts, ends, count), radius)
+    return OneSkeleton(landmarks, links_between(starts, ends, count), radius)
 
 
 @njit(cache=True, nogil=True)

@@ -14,7 +14,7 @@ from skelight.geometry.frame import Frame
 from skelight.geometry.neighbours import knn_arrays
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import places_on_surface, sample
-from skelight.geometry.surface import Surface
+from skelight.geometry.surface import Surface, links_between
 
 POINTS = 2048
 _CANDIDATES = 6
@@ -84,14 +84,13 @@ def _along_the_mesh(
 
 def _bridged(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> csr_array:
     """The links with their lengths, both ways, and the shortest ones that make them one piece."""
-    shape = (len(points),) * 2
     while True:
-        links = csr_array((starts != ends, (starts, ends)), shape=shape)
+        links = links_between(starts, ends, len(points))
         count, pieces = connected_components(links, directed=False)
         if count == 1:
-            starts, ends = (links + links.T).nonzero()
+            starts, ends = links.nonzero()
             lengths = np.linalg.norm(points[starts] - points[ends], axis=1)
-            return csr_array((lengths.astype(np.float32), (starts, ends)), shape=shape)
+            return csr_array((lengths.astype(np.float32), (starts, ends)), shape=links.shape)
         for piece in range(count):
             inside, outside = np.flatnonzero(pieces == piece), np.flatnonzero(pieces != piece)
             gaps, nearest = KDTree(points[inside]).query(points[outside])

@@ -15,7 +15,7 @@ from skelight.bodies import armature
 from skelight.bodies.joints import MIRROR, SIDES
 from skelight.bodies.rotations import swing
 from skelight.errors import SkelightError
-from skelight.geometry.surface import vertex_normals
+from skelight.geometry.surface import links_between, vertex_normals
 from skelight.geometry.up import to_y_up
 from skelight.geometry.vectors import unit
 
@@ -196,6 +196,4 @@ def _mesh() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _links(faces: np.ndarray, count: int) -> csr_array:
-    pairs = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
-    links = csr_array((np.ones(faces.size), pairs), shape=(count, count))
-    return ((links + links.T) > 0).astype(np.float32)
+    return links_between(faces.ravel(), np.roll(faces, 1, axis=1).ravel(), count).astype(np.float32)
