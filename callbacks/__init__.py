@@ -1,9 +1,13 @@
 """Metrics, and the files that a run leaves."""
 
+from .classes import ClassAccuracy
+from .confusion import ConfusionMatrix
 from .curve import AxisError, ForkScore, LeafLabels, SizeErrors, Topology
 from .human import JointError, PartScores
+from .learning_curves import LearningCurves
 from .medial import AxisOffset, ChamferDistance, F1Score, ReconstructionError
 from .prediction_writer import PredictionWriter
+from .previews import Previews
 from .shape_metric import ModuleScores, ShapeMetric
 from .shape_table import ShapeTable
 
@@ -11,13 +15,17 @@ __all__ = [
     "AxisError",
     "AxisOffset",
     "ChamferDistance",
+    "ClassAccuracy",
+    "ConfusionMatrix",
     "F1Score",
     "ForkScore",
     "JointError",
     "LeafLabels",
+    "LearningCurves",
     "ModuleScores",
     "PartScores",
     "PredictionWriter",
+    "Previews",
     "ReconstructionError",
     "ShapeMetric",
     "ShapeTable",

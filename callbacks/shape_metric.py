@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from skelight.batch import Prediction
+from skelight.batch import Answer
 from skelight.ranks import merged_over_ranks
+
+Scored = TypeVar("Scored", bound=Answer)
 
 
 @dataclass
@@ -21,17 +23,17 @@ class Row:
     samples: list[Any] = field(default_factory=list)
 
 
-class ShapeMetric(Callback):
+class ShapeMetric(Callback, Generic[Scored]):
     """Logs each score's mean over shapes as `<split>/<name>`, and `<split>/<name>/<category>`."""
 
     def __init__(self) -> None:
         self.rows: dict[str, Row] = {}
 
-    def score(self, prediction: Prediction) -> dict[str, float]:
+    def score(self, prediction: Scored) -> dict[str, float]:
         """One shape's scores. Leave out any that this shape has no truth for."""
         raise NotImplementedError
 
-    def row(self, prediction: Prediction) -> Row:
+    def row(self, prediction: Scored) -> Row:
         return Row(prediction.shape.category, self.score(prediction))
 
     def pooled(self, rows: Iterable[Row]) -> dict[str, float]:
@@ -65,7 +67,7 @@ class ShapeMetric(Callback):
 class ModuleScores(ShapeMetric):
     """The scores that the module computed itself, such as `loss` and `link_f1`."""
 
-    def score(self, prediction: Prediction) -> dict[str, float]:
+    def score(self, prediction: Answer) -> dict[str, float]:
         return prediction.scores
 
 

@@ -1,27 +1,43 @@
 """The per-shape results table."""
 
 from pathlib import Path
+from typing import Any
 
-from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch import Trainer
 
 from skelight.io.tables import write_table
 
-from .shape_metric import ShapeMetric, split_of
+from .report import Report, log_media, wandb_of
+from .shape_metric import ShapeMetric
 
 
-class ShapeTable(Callback):
-    """Writes `shapes.csv` in the run's folder: every metric's latest score for every shape."""
+class ShapeTable(Report):
+    """Writes `shapes.csv` in the run's folder: every metric's latest score for every shape.
 
-    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        folder = trainer.log_dir  # a broadcast, so every rank must ask
-        table: dict[str, dict[str, object]] = {}
+    W&B gets the worst of them, as `<split>/worst_shapes`.
+
+    Args:
+        worst_by: the column whose greatest values are the worst.
+        worst: how many those are.
+    """
+
+    def __init__(self, worst_by: str = "loss", worst: int = 100) -> None:
+        self.worst_by, self.worst = worst_by, worst
+
+    def write(self, folder: Path, split: str, trainer: Trainer) -> None:
+        table: dict[str, dict[str, Any]] = {}
         for metric in getattr(trainer, "callbacks", []):
             if isinstance(metric, ShapeMetric):
                 for name, row in metric.rows.items():
-                    described = {"id": name, "category": row.category, "split": split_of(trainer)}
-                    table.setdefault(name, dict(described)).update(row.scores)
-        is_trial = trainer.sanity_checking or getattr(trainer, "fast_dev_run", False)
-        if folder and trainer.is_global_zero and not is_trial:
-            write_table([table[name] for name in sorted(table)], Path(folder) / "shapes.csv")
+                    described = {"id": name, "category": row.category, "split": split}
+                    table.setdefault(name, described).update(row.scores)
+        if not (rows := [table[name] for name in sorted(table)]):
+            return
+        write_table(rows, folder / "shapes.csv")
+        if wandb_of(trainer):
+            import wandb
 
-    on_test_end = on_validation_end
+            columns: list[Any] = list(dict.fromkeys(key for row in rows for key in row))
+            worst = sorted(rows, key=lambda row: -row.get(self.worst_by, 0))[: self.worst]
+            cells = [[row.get(name) for name in columns] for row in worst]
+            log_media(trainer, f"{split}/worst_shapes", wandb.Table(columns, cells))

@@ -2,7 +2,7 @@
 
 import inspect
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,11 +17,13 @@ from skelight.caches import cache_folder, fingerprint_of_code
 from skelight.errors import SkelightError, blaming
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import Sampler
+from skelight.kernel.graph_features import Graph, graph_features
 
 from . import cache
-from .epochs import EpochSampler, TrainingShapes, turned
+from .epochs import EpochSampler, TrainingShapes, Turn, turned, turned_for_scoring
 from .items import Item, Loaded, shuffled
 
+_SHAPES_PER_FILE = 500
 _SPLITS_OF_STAGE = {
     "fit": ["train", "val"],
     "validate": ["val"],
@@ -36,6 +38,8 @@ class CloudDataModule(LightningDataModule):
     Args:
         points: the most points per shape. None keeps every point, uncleaned, as curves need.
         sampler: how they are chosen.
+        graph: for `KernelCNN`, the features to prepare: `geodesic`, or a complex for the paper's.
+        turn: score each shape at a random `heading` about Y, or under `any` rotation.
         remove_outliers: drop tiny clusters far from the object. Duplicates always go.
         augment: turn and mirror training shapes by the symmetries of a cube.
         batch_size: shapes per step and device.
@@ -61,9 +65,12 @@ class CloudDataModule(LightningDataModule):
         split_seed: int = 0,
         limit: int | None = None,
         cache_dir: str | None = None,
+        graph: Graph | None = None,
+        turn: Turn | None = None,
     ) -> None:
         super().__init__()
         self.preprocessing = Preprocessing(points, sampler, remove_outliers)
+        self.graph, self.turn = graph, turn
         self.augment = augment
         self.batch_size = batch_size
         self.num_workers = num_workers
@@ -72,7 +79,7 @@ class CloudDataModule(LightningDataModule):
         self.limit = limit
         self.cache_dir = Path(cache_dir).expanduser() if cache_dir else cache_folder()
         self._shapes: dict[str, list[Shape]] = {}
-        self._caches: dict[str, Path] = {}
+        self._caches: dict[str, list[Path]] = {}
 
     def find(self) -> dict[str, list[Item]]:
         """The items of `train`, `val` and `test`; and of `predict`, if not those of `test`."""
@@ -85,18 +92,21 @@ class CloudDataModule(LightningDataModule):
     def shapes(self, split: str) -> list[Shape]:
         """A split's prepared shapes."""
         if split not in self._shapes:
-            self._shapes[split] = cache.load(self._cached(split)) if self._items[split] else []
+            self._shapes[split] = [s for path in self._cached(split) for s in cache.load(path)]
         return self._shapes[split]
 
     def training_set(self) -> Dataset:
         """The training shapes by (epoch, index)."""
         return TrainingShapes(self.shapes("train"), self.seed, turned if self.augment else None)
 
+    def categories(self) -> list[str]:
+        """Those of the training shapes."""
+        return sorted({item.category for item in self._items["train"]})
+
     def prepare_data(self) -> None:
         stage = self.trainer.state.fn if self.trainer else None
         for split in _SPLITS_OF_STAGE[stage.value] if stage else self._items:
-            if self._items[split]:
-                self._cached(split)
+            self._cached(split)
 
     def setup(self, stage: str) -> None:
         for split in _SPLITS_OF_STAGE[stage]:
@@ -144,26 +154,40 @@ class CloudDataModule(LightningDataModule):
             splits[split] = [item for item in items if item.id in chosen]
         return splits
 
-    def _cached(self, split: str) -> Path:
+    def _cached(self, split: str) -> list[Path]:
+        """A split is kept in parts, so that an interrupted preparation resumes."""
         if split in self._caches:
             return self._caches[split]
-        items = self._items[split]
-        own = Path(__file__), Path(inspect.getfile(type(self).load))
-        name = cache.fingerprint(
-            items, self.preprocessing, fingerprint_of_code(self.prepared_by, own)
-        )
-        path = self.cache_dir / f"{type(self).__name__}-{name}.npz"
-        if not path.exists():
-            with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-                prepared = pool.map(self._prepare, items)
-                cache.save(list(tqdm(prepared, f"Preparing {split}", len(items))), path)
-        self._caches[split] = path
-        return path
+        items, turn = self._items[split], self.turn if split in ("val", "test") else None
+        own = [Path(inspect.getfile(f)) for f in (CloudDataModule, turned, type(self).load)]
+        code = fingerprint_of_code([*self.prepared_by, *["kernel"] * bool(self.graph)], own)
+        parts = {}
+        for start in range(0, len(items), _SHAPES_PER_FILE):
+            part = items[start : start + _SHAPES_PER_FILE]
+            name = cache.fingerprint(part, (self.preprocessing, self.graph, turn), code)
+            parts[self.cache_dir / f"{type(self).__name__}-{name}.npz"] = part
+        if missing := {path: part for path, part in parts.items() if not path.exists()}:
+            done = len(items) - sum(map(len, missing.values()))
+            with (
+                ThreadPoolExecutor(torch.get_num_threads()) as pool,
+                tqdm(desc=f"Preparing {split}", total=len(items), initial=done) as progress,
+            ):
+                for path, part in missing.items():
+                    shapes = []
+                    for shape in pool.map(partial(self._prepare, turn=turn), part):
+                        shapes.append(shape)
+                        progress.update()
+                    cache.save(shapes, path)
+        self._caches[split] = list(parts)
+        return self._caches[split]
 
-    def _prepare(self, item: Item) -> Shape:
+    def _prepare(self, item: Item, turn: Turn | None) -> Shape:
         with blaming(item.files[0] if len(item.files) == 1 else item.id):
             loaded = self.load(item)
+            if turn:
+                loaded = turned_for_scoring(loaded, turn, item.id)
             prepared = prepare(loaded.cloud, self.preprocessing)
+            graph = graph_features(prepared.points, self.graph) if self.graph else {}
         fields = {
             name: values[prepared.source]
             for name, values in loaded.cloud.attributes.items()
@@ -172,4 +196,4 @@ class CloudDataModule(LightningDataModule):
         for name in PLACED_FIELDS:
             if (rows := fields.get(name)) is not None:
                 fields[name] = prepared.frame.normalise(rows).astype(np.float32)
-        return Shape(item.id, item.category, prepared.points, prepared.frame, **fields)
+        return Shape(item.id, item.category, prepared.points, prepared.frame, **fields, **graph)

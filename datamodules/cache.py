@@ -1,4 +1,4 @@
-"""Prepared shapes on disk, in a file that is named by everything they depend on."""
+"""Prepared shapes on disk, in files that are named by everything they depend on."""
 
 import hashlib
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skelight.batch import POINT_FIELDS, WHOLE_FIELDS, Shape
+from skelight.batch import GRAPH_FIELDS, POINT_FIELDS, WHOLE_FIELDS, Shape
 from skelight.caches import stamp_of
 from skelight.errors import blaming, unreadable_as
 from skelight.geometry.frame import Frame
@@ -15,7 +15,7 @@ from skelight.io.atomic import replacing
 
 from .items import Item
 
-_FIELDS = (*POINT_FIELDS, *WHOLE_FIELDS)
+_FIELDS = (*POINT_FIELDS, *WHOLE_FIELDS, *GRAPH_FIELDS)
 _ABSENT = -1
 
 

@@ -1,12 +1,21 @@
 """Training samples whose randomness is a function of (seed, epoch, index)."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 from torch.utils.data import Dataset, DistributedSampler
 
-from skelight.batch import PLACED_FIELDS, Shape
+from skelight.batch import PLACED_FIELDS, WHOLE_FIELDS, Shape
+from skelight.cloud import Cloud
+from skelight.errors import SkelightError
+
+from .items import Loaded
+
+Turn = Literal["heading", "any"]
 
 
 class EpochSampler(DistributedSampler):
@@ -44,3 +53,13 @@ def turned(shape: Shape, rng: np.random.Generator) -> Shape:
             moved[name] = rows.copy()
             moved[name][:, :3] = rows[:, order] * signs
     return replace(shape, **moved)
+
+
+def turned_for_scoring(loaded: Loaded, turn: Turn, name: str) -> Loaded:
+    """Turned before it is prepared, as a user's file would be, and the same way on every run."""
+    if any(getattr(loaded, field) is not None for field in WHOLE_FIELDS):
+        raise SkelightError("turn is for classifiers; it would leave this data set's truth behind")
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    about_y = Rotation.from_euler("y", rng.uniform(0, 2 * np.pi))
+    rotation = Rotation.from_quat(rng.normal(size=4)) if turn == "any" else about_y
+    return Loaded(Cloud(rotation.apply(loaded.cloud.points.copy()), loaded.cloud.faces))

@@ -3,7 +3,8 @@
 from .axis_field import AxisField
 from .baseline import MedialBaseline
 from .ensemble_seg import EnsembleSeg
+from .kernel_cnn import KernelCNN
 from .link_gae import LinkGAE
 from .skeleton_point import SkeletonPoint
 
-__all__ = ["AxisField", "EnsembleSeg", "LinkGAE", "MedialBaseline", "SkeletonPoint"]
+__all__ = ["AxisField", "EnsembleSeg", "KernelCNN", "LinkGAE", "MedialBaseline", "SkeletonPoint"]

@@ -1,13 +1,16 @@
 """What the modules share: scoring one shape at a time, and the checkpoint's record."""
 
+import zlib
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
-from skelight.batch import Batch, Prediction
+from skelight.batch import Answer, Batch
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import Preprocessing
 from skelight.nets.blocks import full_precision
@@ -22,7 +25,7 @@ class ShapeModule(LightningModule):
     #: False while the network is as it was initialised, so that nobody scores it by mistake.
     is_trained = True
 
-    def answer(self, single: Batch, scored: bool) -> Prediction:
+    def answer(self, single: Batch, scored: bool) -> Answer:
         """The prediction for a batch of one; with the module's own scores, if `scored`."""
         raise NotImplementedError
 
@@ -32,10 +35,10 @@ class ShapeModule(LightningModule):
     def test_step(self, batch: Batch, batch_idx: int) -> Any:
         return self._answers(batch, scored=True)
 
-    def predict_step(self, batch: Batch, batch_idx: int) -> list[Prediction]:
+    def predict_step(self, batch: Batch, batch_idx: int) -> list[Answer]:
         return self._answers(batch, scored=False)
 
-    def _answers(self, batch: Batch, scored: bool) -> list[Prediction]:
+    def _answers(self, batch: Batch, scored: bool) -> list[Answer]:
         with full_precision(batch.points):
             return [self.answer(Batch.of([s]).to(self.device), scored) for s in batch.shapes]
 
@@ -48,21 +51,35 @@ class TrainableModule(ShapeModule):
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         raise NotImplementedError
 
+    def step_rng(self, batch: Batch) -> np.random.Generator:
+        """Randomness that a resumed run repeats. It seeds torch's too, for dropout."""
+        names = [zlib.crc32(shape.id.encode()) for shape in batch.shapes]
+        rng = np.random.default_rng([self.current_epoch, *names])
+        torch.manual_seed(int(rng.integers(2**62)))
+        return rng
+
     def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
         return optimisers.configure(self)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         losses = self.losses(batch)
-        if not torch.isfinite(losses["loss"]):
-            raise SkelightError(
-                f"the loss is not finite at step {self.global_step}. The checkpoints are from "
-                "before that; resume from one with a lower learning rate."
-            )
+        self._stop_unless_finite([losses["loss"]], "the loss is")
         for name, value in losses.items():
             self.log(f"train/{name}", value, prog_bar=name == "loss", batch_size=len(batch.shapes))
         return losses["loss"]
 
+    def on_validation_start(self) -> None:
+        self._stop_unless_finite(self.parameters(), "the weights are")
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._stop_unless_finite(checkpoint["state_dict"].values(), "the weights are")
         data = getattr(self.trainer, "datamodule", None)
         preprocessing = getattr(data, "preprocessing", Preprocessing())
         checkpoint[RECORD_KEY] = make_record(self.model, preprocessing)
+
+    def _stop_unless_finite(self, tensors: Iterable[Tensor], what: str) -> None:
+        if not all(tensor.isfinite().all() for tensor in tensors):
+            raise SkelightError(
+                f"{what} not finite at step {self.global_step}. The checkpoints are from before "
+                "that; start from one with --model.weights and a lower learning rate."
+            )

@@ -74,6 +74,17 @@ class EnsembleSeg(TrainableModule):
             start_members(self.model, [weights] if isinstance(weights, str) else weights)
         self._member_scores: dict[str, list[tuple[float, float]]] = {}
 
+    def configure_model(self) -> None:
+        """Under overlays/fsdp, only one member at a time is whole on a device."""
+        if self.device_mesh is None:
+            return
+        from torch.distributed.fsdp import fully_shard  # a second to import
+
+        if self.model.votes:
+            raise SkelightError("overlays/fsdp is for the head parts; use overlays/ddp")
+        for member in self.model.members:
+            fully_shard(member, mesh=self.device_mesh["data_parallel"], reshard_after_forward=True)
+
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         rng = np.random.default_rng([zlib.crc32(s.points[0].tobytes()) for s in batch.shapes])
         each = []

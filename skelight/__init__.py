@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skelight.classification import classify
     from skelight.cloud import Cloud
     from skelight.errors import SkelightError
     from skelight.extraction import extract
@@ -12,8 +13,8 @@ if TYPE_CHECKING:
     from skelight.kernel.similarity import similarity
     from skelight.skeleton import Skeleton
 
-__version__ = "0.3.0"
-__all__ = ["Cloud", "Rig", "Skeleton", "SkelightError", "extract", "read", "similarity"]
+__version__ = "0.4.0"
+__all__ = ["Cloud", "Rig", "Skeleton", "SkelightError", "classify", "extract", "read", "similarity"]
 
 # Imported on first use, so that `skelight --help` does not wait for torch.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "Rig": "human.rig",
     "Skeleton": "skeleton",
     "SkelightError": "errors",
+    "classify": "classification",
     "extract": "extraction",
     "read": "io",
     "similarity": "kernel.similarity",

@@ -29,6 +29,8 @@ class Shape:
         fork_angles: (K,) in degrees, between the two arms that leave each.
         parts: (N,) each point's part of a human body, from `bodies.parts`.
         rotations: (20, 3, 3) each joint's true turn from the T-pose.
+        profiles: (K, C) the distances from each community of the shape's graph.
+        kernels: (K, K, C) between the communities.
     """
 
     id: str
@@ -46,11 +48,14 @@ class Shape:
     fork_angles: np.ndarray | None = None
     parts: np.ndarray | None = None
     rotations: np.ndarray | None = None
+    profiles: np.ndarray | None = None
+    kernels: np.ndarray | None = None
 
 
 POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions", "parts")
 PLACED_FIELDS = ("points", "balls", "axis", "joints", "forks")
 WHOLE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles", "rotations")
+GRAPH_FIELDS = ("profiles", "kernels")
 
 
 @dataclass
@@ -104,3 +109,15 @@ class Prediction:
     skeleton: Skeleton
     scores: dict[str, float] = field(default_factory=dict)
     variants: dict[str, Skeleton] = field(default_factory=dict)
+
+
+@dataclass
+class Classification:
+    """A classifier's answer for one shape: each class's probability, best first, and its scores."""
+
+    shape: Shape
+    chances: list[tuple[str, float]]
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+Answer = Prediction | Classification

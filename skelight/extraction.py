@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import asdict
 from functools import cache
@@ -16,13 +15,16 @@ from skelight import __version__
 from skelight.curve.model import CurveModel
 from skelight.curve.scan import survey_cloud
 from skelight.curve.survey import check_height
-from skelight.errors import SkelightError, blaming
+from skelight.errors import SkelightError
 from skelight.geometry.preparation import prepare
 from skelight.human.model import HumanModel
 from skelight.human.scan import find_body
-from skelight.io.sources import as_cloud
+from skelight.io.sources import opened
+from skelight.medial.model import MedialModel
 from skelight.skeleton import Skeleton
-from skelight.weights import MODELS, load_weights
+from skelight.weights import load_weights
+
+KINDS = (CurveModel.kind, MedialModel.kind, HumanModel.kind)
 
 
 class Extractor:
@@ -34,10 +36,12 @@ class Extractor:
         weights: str | PathLike[str] | None = None,
         encoder: str | None = None,
     ) -> None:
-        if kind is not None and kind not in MODELS:
-            raise SkelightError(f"unknown kind {kind!r}; the known ones are {', '.join(MODELS)}")
+        if kind is not None and kind not in KINDS:
+            raise SkelightError(f"unknown kind {kind!r}; the known ones are {', '.join(KINDS)}")
         self.weights = load_weights(weights or kind or "curve", encoder)
         self.kind = self.weights.model.kind
+        if self.kind not in KINDS:
+            raise SkelightError(f"{weights}: these weights give no skeleton; they are for classify")
         if kind not in (None, self.kind):
             raise SkelightError(f"{weights}: these are {self.kind} weights, not {kind} ones")
         digest = hashlib.sha256(self.weights.path.read_bytes()).hexdigest()
@@ -58,8 +62,7 @@ class Extractor:
     ) -> Skeleton:
         self.check(nodes, up=up, tree=tree, root=root, diameter_at=diameter_at)
         model, preprocessing = self.weights.model, self.weights.preprocessing
-        with blaming(source) if isinstance(source, str | PathLike) else nullcontext():
-            cloud = as_cloud(source)
+        with opened(source) as cloud:
             if isinstance(model, CurveModel):
                 skeleton = survey_cloud(model, cloud, tree, up or cloud.up, root, diameter_at)
                 place = None if root is None else list(map(float, root))
@@ -68,6 +71,7 @@ class Extractor:
                 skeleton = find_body(model, preprocessing, cloud, up)
                 settings = asdict(preprocessing) | {"rule": model.rule, "joints": model.joints}
             else:
+                assert isinstance(model, MedialModel)
                 prepared = prepare(cloud, preprocessing)
                 found = model.skeleton(torch.from_numpy(prepared.points), nodes)
                 skeleton = prepared.frame.restore(found)

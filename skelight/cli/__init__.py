@@ -7,14 +7,14 @@ from importlib import import_module
 from pathlib import Path
 
 from skelight import __version__
-from skelight.cli.options import add_to_compare, add_to_extract
+from skelight.cli.options import add_to_classify, add_to_compare, add_to_extract
 from skelight.errors import SkelightError
 
 _TRAINING_COMMANDS = {
     "fit": "train a method",
     "validate": "score the validation split",
     "test": "score the test split",
-    "predict": "write a data set's skeletons",
+    "predict": "write a data set's skeletons or classes",
 }
 
 
@@ -43,8 +43,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     add_to_extract(extract := commands.add_parser("extract", help="turn scans into skeletons"))
+    add_to_classify(classify := commands.add_parser("classify", help="name what objects are"))
     add_to_compare(compare := commands.add_parser("compare", help="find shapes that are alike"))
     extract.set_defaults(module="batch")
+    classify.set_defaults(module="classify")
     compare.set_defaults(module="compare")
     for name, summary in _TRAINING_COMMANDS.items():
         commands.add_parser(name, help=summary)

@@ -1,4 +1,4 @@
-"""The arguments of `skelight extract` and `skelight compare`."""
+"""The arguments of `extract`, `classify` and `compare`."""
 
 import argparse
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 
 def add_to_extract(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a cloud, a mesh or a folder of them")
+    _add_inputs(parser)
     add(
         "--kind",
         choices=["curve", "medial", "human"],
@@ -26,8 +26,7 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     )
     add("--jobs", type=int, metavar="N", help="files at a time; default: one per core")
     add("--force", action="store_true", help="redo results that are up to date")
-    add("--weights", type=Path, metavar="FILE", help="a checkpoint from your own fit")
-    add("--encoder", metavar="CLASS", help="permit importing that checkpoint's own encoder")
+    _add_weights(parser)
     add = parser.add_argument_group("curve").add_argument
     add("--tree", action="store_true", help="leave loops open, so that each object is a tree")
     add("--root", type=float, nargs=3, metavar=("X", "Y", "Z"), help="default: the low, thick end")
@@ -47,8 +46,28 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
 
 def add_to_compare(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a cloud, a mesh or a folder of them")
+    _add_inputs(parser)
     add("--against", nargs="+", type=Path, metavar="INPUT", help="default: the inputs themselves")
     add("--top", type=int, default=5, metavar="K", help="neighbours per shape; default: 5")
     add("--out", type=Path, default=Path("comparison"), metavar="DIR", help="default: comparison")
     add("--rigid", action="store_true", help="also tell shapes apart by size and bending")
+
+
+def add_to_classify(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_inputs(parser)
+    add("--up", type=str.lower, choices=list("xyz"), help="default: y for glTF, else z")
+    add("--top", type=int, default=3, metavar="K", help="classes per shape; default: 3")
+    add("--out", type=Path, metavar="FILE.csv", help="also write them as a table")
+    _add_weights(parser)
+
+
+def _add_inputs(parser: argparse.ArgumentParser) -> None:
+    about = "a cloud, a mesh or a folder of them"
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
+
+
+def _add_weights(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--weights", type=Path, metavar="FILE", help="a checkpoint from your own fit")
+    add("--encoder", metavar="CLASS", help="permit importing that checkpoint's own encoder")

@@ -6,15 +6,18 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
+import torch
 import yaml
 from lightning.fabric.loggers.logger import rank_zero_experiment
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.cli import SaveConfigCallback
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.loggers.csv_logs import ExperimentWriter
+from lightning.pytorch.plugins import TorchCheckpointIO
 from lightning.pytorch.utilities import rank_zero_only
 
-from skelight.errors import SkelightError
+from skelight.errors import SkelightError, blaming
+from skelight.io.atomic import replacing
 
 CONFIG_KEY = "skelight_config"
 
@@ -29,11 +32,20 @@ def choose_folder(root: Path, name: str | None, command: str, checkpoint: str | 
     folder = root / name
     is_first_rank = getattr(rank_zero_only, "rank", 0) == 0  # later ones find what it made
     if is_first_rank and folder.resolve() != resumed and any(folder.glob("*")):
-        raise SkelightError(
-            f"the run {folder} exists. Choose another --name, or resume it with "
-            f"fit --ckpt_path {folder / 'checkpoints' / 'last.ckpt'}"
-        )
+        last = folder / "checkpoints" / "last.ckpt"
+        other_way = f"resume it with fit --ckpt_path {last}" if last.exists() else "delete it"
+        raise SkelightError(f"the run {folder} exists. Choose another --name, or {other_way}")
     return folder
+
+
+class WholeCheckpoints(TorchCheckpointIO):
+    """Lightning's own writer copies from the system's temporary folder, which a kill can cut."""
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        with blaming(path), replacing(Path(path)) as draft, draft.open("wb") as file:
+            torch.save(checkpoint, file)
 
 
 class _AppendingWriter(ExperimentWriter):

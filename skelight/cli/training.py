@@ -8,12 +8,15 @@ from typing import Any
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint, Timer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.plugins import CheckpointIO
 
 from skelight.cli.arguments import expand
-from skelight.cli.run_folder import RunLogger, SaveConfig, choose_folder
+from skelight.cli.run_folder import RunLogger, SaveConfig, WholeCheckpoints, choose_folder
 from skelight.errors import SkelightError
 
-_ALWAYS = ("ModuleScores", "ShapeTable", "PredictionWriter")
+_ALWAYS = (
+    "ModuleScores", "ShapeTable", "PredictionWriter", "Previews", "ConfusionMatrix", "LearningCurves"
+)
 _HARMLESS_WARNINGS = (
     "LightningCLI's args parameter",  # ours are rewritten from sys.argv
     ".*does not have many workers",  # prepared shapes are in memory
@@ -63,8 +66,11 @@ class TrainingCLI(LightningCLI):
         )
         callbacks = _listed(settings.trainer.callbacks)
         callbacks += self._missing_callbacks(callbacks, settings)
+        plugins = _listed(settings.trainer.plugins)
+        if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
+            plugins.append(WholeCheckpoints())
         return super().instantiate_trainer(
-            logger=[RunLogger(self.folder), *loggers], callbacks=callbacks, **kwargs
+            logger=[RunLogger(self.folder), *loggers], callbacks=callbacks, plugins=plugins, **kwargs
         )
 
     def _missing_callbacks(self, given: list[Callback], settings: Any) -> list[Callback]:

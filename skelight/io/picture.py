@@ -21,7 +21,10 @@ _VIEWS = {"oblique": (35, 22), "front": (0, 0), "top": (0, 90)}
 def write_png(skeleton: Skeleton, path: Path, cloud: Cloud | None, up: str) -> None:
     from matplotlib.figure import Figure  # a bare Figure needs no screen and no global state
 
-    shown = None if cloud is None else shown_points(skeleton, cloud, _SHOWN_POINTS)
+    shown = None
+    if cloud is not None:
+        points, labels = shown_points(skeleton, cloud, _SHOWN_POINTS)
+        shown = points[labels != Label.STRAY], label_colours(labels[labels != Label.STRAY])
     figure = Figure(figsize=(13, 6 if skeleton.up else 4.8), layout="constrained")
     for axes, (name, view) in zip(figure.subplots(1, len(_VIEWS)), _VIEWS.items(), strict=True):
         nodes = draw(axes, skeleton, shown, up, view)
@@ -48,21 +51,16 @@ def draw(
     up: str,
     view: tuple[float, float] = _VIEWS["oblique"],
 ) -> Any:
-    """Draw on matplotlib axes, seen from (heading, elevation) in degrees. Returns the nodes."""
+    """Draw on matplotlib axes, seen from (heading, elevation) in degrees. Returns the nodes.
+
+    `shown` are points and their colours, as bytes.
+    """
     from matplotlib.collections import LineCollection, PolyCollection
 
-    heading, elevation = np.radians(view)
-    right = [np.cos(heading), np.sin(heading), 0]
-    upward = [*(np.sin(elevation) * np.array([-right[1], right[0]])), np.cos(elevation)]
-    camera = viewing_axes(skeleton, up) @ np.column_stack([right, upward])
-    origin = skeleton.nodes.mean(axis=0)
+    camera, origin = viewing_axes(skeleton, up) @ _camera(view), skeleton.nodes.mean(axis=0)
     nodes = (skeleton.nodes - origin) @ camera
-    if shown is not None:
-        points, labels = (values[shown[1] != Label.STRAY] for values in shown)
-        colours = label_colours(labels) / 255
-        axes.scatter(*((points - origin) @ camera).T, s=1.5, c=colours, alpha=0.45, linewidths=0)
-    axes.set(aspect="equal")
-    axes.axis("off")
+    points, colours = shown or (np.empty((0, 3)), np.empty((0, 3)))
+    _scatter(axes, (points - origin) @ camera, colours)
     if (survey := skeleton.survey) is None:
         sheets = PolyCollection(list(nodes[skeleton.faces]), color="#f2a33c", alpha=0.35, lw=0)
         axes.add_collection(sheets)
@@ -77,11 +75,31 @@ def draw(
     return axes.scatter(*nodes[survey.roots].T, s=25, c="k", marker="s", zorder=3)
 
 
+def draw_cloud(axes: Any, points: np.ndarray, colours: np.ndarray, up: str) -> None:
+    _scatter(axes, points @ _upright(up) @ _camera(_VIEWS["oblique"]), colours // 2)
+
+
+def _scatter(axes: Any, places: np.ndarray, colours: np.ndarray) -> None:
+    axes.scatter(*places.T, s=1.5, c=colours / 255, alpha=0.45, linewidths=0)
+    axes.set(aspect="equal")
+    axes.axis("off")
+
+
+def _camera(view: tuple[float, float]) -> np.ndarray:
+    heading, elevation = np.radians(view)
+    right = [np.cos(heading), np.sin(heading), 0]
+    upward = [*(np.sin(elevation) * np.array([-right[1], right[0]])), np.cos(elevation)]
+    return np.column_stack([right, upward])
+
+
+def _upright(up: str) -> np.ndarray:
+    axes = np.roll(np.eye(3), "xyz".index(up[-1]) + 1, axis=0)
+    return axes * [1, -1, -1] if up[0] == "-" else axes
+
+
 def viewing_axes(skeleton: Skeleton, up: str) -> np.ndarray:
     """(3, 3) whose columns point right, away and up. A person faces the viewer."""
-    axes = np.roll(np.eye(3), "xyz".index(up[-1]) + 1, axis=0) * (
-        [1, -1, -1] if up[0] == "-" else 1
-    )
+    axes = _upright(up)
     if skeleton.body is None:
         return axes
     return frame_along(axes[:, 2], body_axes(skeleton.nodes)[:, 0])[:, [0, 2, 1]] * [1, -1, 1]

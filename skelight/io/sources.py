@@ -1,14 +1,24 @@
 """Whatever a caller may hand over as a shape."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from skelight.cloud import Cloud
+from skelight.errors import blaming
 from skelight.io import read
 from skelight.io.arrays import from_array
 from skelight.io.meshes import from_trimesh
+
+
+@contextmanager
+def opened(source: Any) -> Iterator[Cloud]:
+    """The source's cloud. If it is a file, any error inside names it."""
+    with blaming(source) if isinstance(source, str | PathLike) else nullcontext():
+        yield as_cloud(source)
 
 
 def as_cloud(source: Any) -> Cloud:

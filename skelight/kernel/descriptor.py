@@ -11,11 +11,11 @@ from skelight.kernel.geodesics import Web
 
 _LANDMARKS = 256
 # Shares of the surface. The radius that takes in a small share tells how thick a limb is there.
-_LEVELS = np.array([0.01, 0.02, 0.035, 0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.5, 0.65, 0.8, 0.9, 0.97])
+LEVELS = np.array([0.01, 0.02, 0.035, 0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.5, 0.65, 0.8, 0.9, 0.97])
 _GROUPS = 12
 _BINS = 512
 #: A descriptor's geodesic part. Straight distances follow, and then the logarithm of the size.
-GEODESIC = slice(2 * _GROUPS * len(_LEVELS))
+GEODESIC = slice(2 * _GROUPS * len(LEVELS))
 
 
 def describe(cloud: Cloud) -> np.ndarray:
@@ -25,15 +25,20 @@ def describe(cloud: Cloud) -> np.ndarray:
     ways, areas = web.distances(landmarks), web.areas / web.areas.sum()
     masses, remoteness = np.bincount(ways.argmin(axis=0), areas, len(landmarks)), ways @ areas
     size, lines = masses @ remoteness, cdist(web.points[landmarks], web.points).astype(np.float32)
-    geodesic, straight = (np.log(_radii(rows, areas) / size + 0.02) for rows in (ways, lines))
+    geodesic, straight = (log_radii(rows, areas, size) for rows in (ways, lines))
     return np.concatenate(
         [
             _quantiles(geodesic, masses),
             _by_remoteness(geodesic, masses, remoteness),
             _quantiles(straight, masses),
-            [np.log(size * web.frame.scale)],
+            [np.log(size * web.scale)],
         ]
     )
+
+
+def log_radii(distances: np.ndarray, areas: np.ndarray, size: float) -> np.ndarray:
+    """(S, levels) the logarithms of the quantiles of each row of distances, in units of `size`."""
+    return np.log(_radii(distances, areas) / size + 0.02)
 
 
 def _quantiles(columns: np.ndarray, masses: np.ndarray) -> np.ndarray:
@@ -58,11 +63,11 @@ def _by_remoteness(columns: np.ndarray, masses: np.ndarray, remoteness: np.ndarr
 @njit(cache=True, nogil=True)
 def _radii(distances: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """(S, levels) how far each landmark must reach to take in each share of the areas."""
-    radii, farthest = np.empty((len(distances), len(_LEVELS))), distances.max() * 1.0001
+    radii, farthest = np.empty((len(distances), len(LEVELS))), distances.max() * 1.0001
     edges = np.linspace(0, farthest, _BINS + 1)
     for row in range(len(distances)):
         counts = np.zeros(_BINS + 1)
         for point in range(len(areas)):
             counts[1 + int(distances[row, point] * (_BINS / farthest))] += areas[point]
-        radii[row] = np.interp(_LEVELS, np.cumsum(counts), edges)
+        radii[row] = np.interp(LEVELS, np.cumsum(counts), edges)
     return radii

@@ -1,6 +1,8 @@
 """Distances along a shape, between points that are spread evenly over it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -24,30 +26,39 @@ _WELD = 1e-5
 
 @dataclass
 class Web:
-    """Normalised `points` (N, 3), the `areas` (N,) that they stand for, and `links` (N, N)."""
+    """Normalised `points` (N, 3), the `areas` (N,) that they stand for, and `links` (N, N).
+
+    `scale` leads back to the input's units.
+    """
 
     points: np.ndarray
     areas: np.ndarray
     links: csr_array
-    frame: Frame
+    scale: float
 
     @classmethod
     def over(cls, cloud: Cloud) -> "Web":
-        """Neighbours are linked, unless a mesh says that they only touch. Pieces are bridged."""
+        """Of evenly spread points. A mesh says which of them only touch."""
         if cloud.faces is None:
             prepared = prepare(cloud, Preprocessing(POINTS))
-            points, frame, corners = prepared.points.astype(float), prepared.frame, None
-        else:
-            points, frame, corners = _on_mesh(cloud.points, cloud.faces)
+            return cls.linking(prepared.points.astype(float), prepared.frame.scale)
+        points, frame, corners = _on_mesh(cloud.points, cloud.faces)
+        surface = Surface(cloud.points, cloud.faces, _WELD * frame.scale)
+        return cls.linking(points, frame.scale, partial(_along_the_mesh, surface, corners))
+
+    @classmethod
+    def linking(
+        cls,
+        points: np.ndarray,
+        scale: float = 1.0,
+        joined: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
+    ) -> "Web":
+        """Neighbours are linked, unless `joined` denies it. Pieces are bridged."""
         gaps, near = knn_arrays(points, _NEIGHBOURS + 1)
         starts, ends = np.arange(len(points)).repeat(near.shape[1]), near.ravel()
-        kept = np.ones(len(starts), bool)
-        if corners is not None:
-            kept = _along_the_mesh(
-                Surface(cloud.points, cloud.faces, _WELD * frame.scale), corners, starts, ends
-            )
+        kept = joined(starts, ends) if joined else np.ones(len(starts), bool)
         areas = np.pi * gaps[:, -1] ** 2 / kept.reshape(near.shape).sum(axis=1)
-        return cls(points, areas, _bridged(points, starts[kept], ends[kept]), frame)
+        return cls(points, areas, _bridged(points, starts[kept], ends[kept]), scale)
 
     def distances(self, sources: np.ndarray) -> np.ndarray:
         """(S, N) the shortest ways over the links."""

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import closing
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 from skelight.caches import cache_folder, fingerprint_of_code, stamp_of
 from skelight.cores import cores
 from skelight.errors import SkelightError, blaming
-from skelight.io.sources import as_cloud
+from skelight.io.sources import opened
 
 METRIC = Path(__file__).parents[1] / "weights" / "kernel.safetensors"
 _WIDTH = 20.0
@@ -96,8 +96,8 @@ def _described(source: Any) -> np.ndarray | SkelightError:
     from skelight.kernel.descriptor import describe  # torch, which a full cache does without
 
     try:
-        with blaming(source) if isinstance(source, str | PathLike) else nullcontext():
-            return describe(as_cloud(source))
+        with opened(source) as cloud:
+            return describe(cloud)
     except SkelightError as error:
         return error
 

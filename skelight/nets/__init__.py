@@ -8,6 +8,7 @@ from skelight.nets.cell_encoder import CellEncoder
 from skelight.nets.dynamic_graph import DynamicGraphEncoder
 from skelight.nets.modified_pointnet import ModifiedPointNet
 from skelight.nets.multi_scale import MultiScaleEncoder
+from skelight.nets.patch_pyramid import PatchPyramid
 from skelight.nets.patch_transformer import PatchTransformer
 from skelight.nets.pointnet import PointNetEncoder
 
@@ -16,6 +17,7 @@ __all__ = [
     "DynamicGraphEncoder",
     "ModifiedPointNet",
     "MultiScaleEncoder",
+    "PatchPyramid",
     "PatchTransformer",
     "PointNetEncoder",
 ]

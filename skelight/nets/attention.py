@@ -11,6 +11,13 @@ def normed(features: Tensor) -> Tensor:
     return functional.layer_norm(features, features.shape[-1:])
 
 
+def locality_bias(places: Tensor, tokens: Tensor, steepest: float) -> Tensor:
+    """(B, heads, T, T) with which some heads see the whole shape, and others ever less of it."""
+    slopes = steepest * torch.linspace(0, 1, tokens.shape[-1] // HEAD_WIDTH).square()
+    gaps = (places[:, :, None] - places[:, None]).square().sum(dim=-1).sqrt()
+    return gaps.to(tokens)[:, None] * -slopes.to(tokens)[:, None, None]
+
+
 class AttentionBlock(nn.Module):
     """Attention and an MLP, both residual. A token also learns where the ones it reads lie."""
 

@@ -1,12 +1,11 @@
 """A transformer on patches of a whole shape."""
 
-import torch
 from torch import Tensor, nn
 
 from skelight.geometry.neighbours import gather, knn
 from skelight.geometry.sampling import sample
-from skelight.nets.attention import HEAD_WIDTH, AttentionBlock, normed
-from skelight.nets.splats import splat
+from skelight.nets.attention import AttentionBlock, locality_bias, normed
+from skelight.nets.splats import patch_grids
 
 PATCHES = 128
 _SIDE = 6
@@ -36,13 +35,8 @@ class PatchTransformer(nn.Module):
 
     def at(self, points: Tensor, centres: Tensor) -> Tensor:
         """(B, T, out_channels) for the patches around `centres` (B, T, 3)."""
-        axes = torch.eye(3, device=points.device).expand(*centres.shape, 3) / _CELL
-        grids = splat(points, centres, axes, _SIDE) * (2048 / points.shape[1])
-        # Some heads see the whole shape, and others ever less of it.
-        slopes = _STEEPEST * torch.linspace(0, 1, self.out_channels // HEAD_WIDTH).square()
-        gaps = (centres[:, :, None] - centres[:, None]).square().sum(dim=-1).sqrt()
-        tokens = self.entry((grids + 0.25).sqrt() * 2 - 1) + self.place(centres)
-        bias = gaps.to(tokens)[:, None] * -slopes.to(tokens)[:, None, None]
+        tokens = self.entry(patch_grids(points, centres, _SIDE, _CELL, 2048)) + self.place(centres)
+        bias = locality_bias(centres, tokens, _STEEPEST)
         for block in self.blocks:
             tokens = block(tokens, centres, bias)
         return normed(tokens)

@@ -9,6 +9,12 @@ from skelight.geometry.routes import Route, as_array, fastest_route, for_each_cl
 from skelight.nets.blocks import full_precision
 
 
+def patch_grids(points: Tensor, centres: Tensor, side: int, cell: float, density: int) -> Tensor:
+    """A network's input: upright grids around `centres`, as if there were `density` points."""
+    axes = torch.eye(3, device=points.device).expand(*centres.shape, 3) / cell
+    return (splat(points, centres, axes, side) * (density / points.shape[1]) + 0.25).sqrt() * 2 - 1
+
+
 @torch.no_grad()
 def splat(
     points: Tensor,

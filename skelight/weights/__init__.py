@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, get_args
 
 import torch
 from safetensors import safe_open
@@ -14,13 +14,14 @@ from skelight.curve.model import CurveModel
 from skelight.errors import SkelightError, blaming, unreadable_as
 from skelight.geometry.preparation import Preprocessing
 from skelight.human.model import HumanModel
+from skelight.kernel.model import ClassifierModel
 from skelight.medial.model import MedialModel
 from skelight.nets.loading import is_own_encoder
 
 RECORD_KEY = "skelight"
 RECORD_VERSION = 1
-Model = CurveModel | MedialModel | HumanModel
-MODELS: dict[str, type[Model]] = {kind.kind: kind for kind in (CurveModel, MedialModel, HumanModel)}
+Model = CurveModel | MedialModel | HumanModel | ClassifierModel
+MODELS: dict[str, type[Model]] = {kind.kind: kind for kind in get_args(Model)}
 _STATE_PREFIX = "model."
 
 
@@ -76,10 +77,10 @@ def load_weights(weights: str | PathLike[str], encoder: str | None = None) -> We
     contents = read_checkpoint(path)
     with blaming(path), unreadable_as("weights"):
         record = contents[RECORD_KEY]
-        needed = record["model"]["points"]["encoder"]
+        needed = (record["model"]["points"] or {}).get("encoder")
         if encoder not in (None, needed):
             raise SkelightError(f"it was trained with the encoder {needed}, not {encoder}")
-        if encoder is None and not is_own_encoder(needed):
+        if encoder is None and needed and not is_own_encoder(needed):
             raise SkelightError(
                 f"it needs the class {needed} from outside skelight. If you trust that code, "
                 f"name it: --encoder {needed}"
@@ -114,8 +115,24 @@ def start_members(model: HumanModel, files: list[str]) -> None:
     model.train()
 
 
-def _trusted(weights: str, encoder: str) -> Model:
-    return load_weights(weights, None if is_own_encoder(encoder) else encoder).model
+def start_branches(model: ClassifierModel, weights: str) -> list[str]:
+    """Give a classifier the file's classes, and the branches that both have. Returns those."""
+    start = _trusted(weights, (model.arguments["points"] or {}).get("encoder"))
+    if not isinstance(start, ClassifierModel):
+        raise _another_network(weights, start)
+    shared = [name for name in model.branches if name in start.branches]
+    if not shared or any(start.arguments[name] != model.arguments[name] for name in shared):
+        raise _another_network(weights, start)
+    model.name_classes(start.classes)
+    for name in shared:
+        model.branches[name].load_state_dict(start.branches[name].state_dict())
+    if list(start.branches) == list(model.branches):
+        model.trust.copy_(start.trust)
+    return shared
+
+
+def _trusted(weights: str, encoder: str | None) -> Model:
+    return load_weights(weights, encoder if encoder and not is_own_encoder(encoder) else None).model
 
 
 def _another_network(weights: str, start: Model) -> SkelightError:

@@ -1,0 +1,4 @@
+# Goes after a kernel_cnn config.
+model:
+  init_args:
+    encoder: null

@@ -1,0 +1,13 @@
+# The default classifier from scratch. `make classifier-weights` trains its branches in turn.
+model:
+  class_path: skelight.lightning_modules.KernelCNN
+data:
+  class_path: skelight.datamodules.ModelNet40
+  init_args:
+    graph: geodesic
+    val_share: 0.06
+trainer:
+  max_epochs: 110
+  check_val_every_n_epoch: 5
+  callbacks:
+    - class_path: skelight.callbacks.ClassAccuracy

@@ -1,0 +1,63 @@
+"""From a file, an array or a mesh to its likely classes."""
+
+from functools import cache
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from skelight.batch import Shape
+from skelight.cloud import Cloud
+from skelight.errors import SkelightError
+from skelight.geometry.preparation import prepare
+from skelight.geometry.up import to_y_up
+from skelight.io.sources import opened
+from skelight.kernel.graph_features import graph_features
+from skelight.kernel.model import ClassifierModel
+from skelight.weights import load_weights
+
+
+class Classifier:
+    """Loads weights once, for many shapes. The arguments are those of `classify`."""
+
+    def __init__(
+        self, weights: str | PathLike[str] | None = None, encoder: str | None = None
+    ) -> None:
+        loaded = load_weights(weights or ClassifierModel.kind, encoder)
+        if not isinstance(loaded.model, ClassifierModel):
+            raise SkelightError(f"{weights}: these are {loaded.model.kind} weights, for extract")
+        self.model, self.preprocessing = loaded.model, loaded.preprocessing
+
+    def __call__(self, source: Any, up: str | None = None) -> list[tuple[str, float]]:
+        if up not in (None, "x", "y", "z"):
+            raise SkelightError(f"up must be x, y or z, not {up!r}")
+        with opened(source) as cloud:
+            upright = Cloud(cloud.points @ to_y_up(up or cloud.up), cloud.faces)
+            prepared = prepare(upright, self.preprocessing)
+            graph = graph_features(prepared.points, self.model.graph) if self.model.graph else {}
+        shape = Shape("", "", prepared.points, prepared.frame, **graph)
+        return self.model.ranked(self.model.scores(shape, np.eye(3)))
+
+
+def classify(
+    source: Any,
+    up: str | None = None,
+    *,
+    weights: str | PathLike[str] | None = None,
+    encoder: str | None = None,
+) -> list[tuple[str, float]]:
+    """Every class of one upright object with its probability, best first.
+
+    Args:
+        source: a path, an (N, 3) array or tensor, a `Cloud`, or a trimesh object.
+        up: `x`, `y` or `z`. By default Y for a glTF file, and else Z. The heading is free.
+        weights: a checkpoint from your own `fit`, in place of the shipped ModelNet40 weights.
+        encoder: the class path of your own encoder, if the checkpoint was trained with one.
+    """
+    own = weights is not None or encoder is not None
+    return (Classifier(weights, encoder) if own else _shipped())(source, up)
+
+
+@cache
+def _shipped() -> Classifier:
+    return Classifier()

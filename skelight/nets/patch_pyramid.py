@@ -1,0 +1,76 @@
+"""A small encoder for whole objects: fine patches, pooled into coarse ones that attend."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from skelight.geometry.neighbours import flat_index, gather, knn
+from skelight.geometry.sampling import sample
+from skelight.nets.attention import AttentionBlock, locality_bias, normed
+from skelight.nets.blocks import full_precision, shared_mlp
+from skelight.nets.splats import patch_grids
+
+_FINE, _FINE_SIDE, _FINE_CELL = 256, 4, 0.06
+_COARSE_SIDE, _COARSE_CELL = 6, 0.11
+_NEIGHBOURS = 12
+_MOMENTS = 12
+_DENSITY = 1024
+
+
+class PatchPyramid(nn.Module):
+    """256 patches are small grids of their points. The first of them pool their neighbours.
+
+    Args:
+        width: the channels; a multiple of 32.
+        depth: the attention blocks.
+        coarse: the patches that attend to each other.
+    """
+
+    def __init__(self, width: int = 128, depth: int = 4, coarse: int = 64) -> None:
+        super().__init__()
+        self.out_channels, self.coarse = width, coarse
+        self.fine = nn.Sequential(
+            shared_mlp([_FINE_SIDE**3 + _MOMENTS + 3, 64]), nn.Linear(64, width)
+        )
+        self.offset = nn.Linear(3, width, bias=False)
+        self.entry = nn.Linear(_COARSE_SIDE**3, width)
+        self.place = nn.Linear(3, width, bias=False)
+        self.blocks = nn.ModuleList(AttentionBlock(width, 3, placed=True) for _ in range(depth))
+
+    def forward(self, points: Tensor) -> Tensor:
+        """Each point gets its nearest patch's feature."""
+        centres, features = self.patches(points)
+        return gather(features, knn(centres, 1, points)[..., 0])
+
+    def patches(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """The coarse patches' centres (B, T, 3) and features (B, T, out_channels)."""
+        with full_precision(points):
+            fine = gather(points, sample(points, _FINE, "farthest"))
+            centres, offsets = fine[:, : self.coarse], 4 * self.offset(fine)
+            small = patch_grids(points, fine, _FINE_SIDE, _FINE_CELL, _DENSITY)
+            large = patch_grids(points, centres, _COARSE_SIDE, _COARSE_CELL, _DENSITY)
+            described = torch.cat([small, _moments(points, fine), fine], dim=-1)
+        near = flat_index(knn(fine, _NEIGHBOURS, centres), fine.shape[1]).flatten(0, 1)
+        messages = (self.fine(described) + offsets).flatten(0, 1)
+        pooled = functional.embedding_bag(near, messages, mode="max").view(*centres.shape[:2], -1)
+        tokens = self.entry(large) + self.place(centres)
+        tokens = tokens + (pooled - offsets[:, : self.coarse]).to(tokens)
+        bias = locality_bias(centres, tokens, steepest=8.0)
+        for block in self.blocks:
+            tokens = block(tokens, centres, bias)
+        return centres, normed(tokens)
+
+
+def _moments(points: Tensor, centres: Tensor) -> Tensor:
+    """(B, T, 12) of the nearest points. Logarithms tell a flat wall from a nearly flat one."""
+    offsets = gather(points, knn(points, _NEIGHBOURS, centres)) - centres[:, :, None]
+    mean = offsets.mean(dim=2, keepdim=True)
+    spread = (offsets - mean).mT @ (offsets - mean) / offsets.shape[2]
+    xx, xy, xz, _, yy, yz, _, _, zz = spread.flatten(2).unbind(dim=-1)
+    size = xx + yy + zz + 1e-6
+    xx, xy, xz, yy, yz, zz = (entry / size for entry in (xx, xy, xz, yy, yz, zz))
+    volume = xx * yy * zz + 2 * xy * xz * yz - xx * yz**2 - yy * xz**2 - zz * xy**2
+    area = xx * yy + xx * zz + yy * zz - xy**2 - xz**2 - yz**2
+    sizes = (torch.stack([xx, yy, zz, volume, area, size], dim=-1).relu() + 1e-4).log() / 2 + 2
+    slants = 4 * torch.stack([xy, xz, yz], dim=-1)
+    return torch.cat([mean[:, :, 0] / size.sqrt()[..., None], sizes, slants], dim=-1)

@@ -1,0 +1,130 @@
+"""Doing a run once: a finished one is skipped, and a broken one resumes."""
+
+import csv
+import hashlib
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.resources import files
+from itertools import pairwise
+from pathlib import Path
+
+from skelight import __version__
+from skelight.caches import fingerprint_of_code
+from skelight.cli import main
+from skelight.cli.arguments import expand
+from skelight.cores import cores
+from skelight.errors import DatasetNotFoundError, SkelightError
+from skelight.reproduction.plan import DataSet, Run, Scale
+from skelight.reproduction.records import Record
+from skelight.weights import read_checkpoint
+
+_OUTER = ("callbacks", "datamodules", "lightning_modules")
+_LIBRARY = (
+    "bodies", "curve", "geometry", "human", "io", "kernel", "medial", "nets", "synthetic", "weights"
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Runner:
+    """`extra` are more arguments for every `fit`."""
+
+    scale: Scale
+    data: Path
+    runs: Path
+    devices: int = 1
+    extra: tuple[str, ...] = ()
+
+    def lacking(self, data: DataSet) -> str | None:
+        """What is missing of a data set, and how to get it."""
+        module = getattr(import_module("skelight.datamodules"), data.module)
+        try:
+            module(**data.folders(self.data)).find()
+        except DatasetNotFoundError as error:
+            return str(error).rpartition("\n")[0]
+        return None
+
+    def folder(self, run: Run, seed: int) -> Path:
+        """Named by all that the result depends on, so a change never overwrites a run."""
+        words = self._arguments(run, seed)
+        digest = hashlib.sha256(repr((words, run.test_options)).encode() + _code())
+        for option, value in pairwise(expand(["fit", *words])):
+            if option == "--config":
+                digest.update(Path(value).read_bytes())
+        return self.runs / self.scale / f"{run.name}-{seed}-{digest.hexdigest()[:8]}"
+
+    def record(self, run: Run, seed: int) -> Record:
+        folder = self.folder(run, seed)
+        if (done := folder / "record.json").exists():
+            return Record.load(done)
+        if run.parent:
+            self.record(run.parent, seed)
+        print(f"Running {folder}", flush=True)
+        data = run.data.title if run.data else "its config's" if run.config else "generated"
+        record = Record(run.name, self.scale, seed, data, __version__, self._machine())
+        if run.measure:
+            root = Path(run.data.folders(self.data)["root"]) if run.data else None
+            record.scores = run.measure(root, folder, self.scale)
+        else:
+            self._train_and_test(run, seed, folder, record)
+        record.save(done)
+        return record
+
+    def _train_and_test(self, run: Run, seed: int, folder: Path, record: Record) -> None:
+        words = self._arguments(run, seed)
+        record.command = shlex.join(["skelight", "fit" if run.trains else "test", *words])
+        if run.trains:
+            last, best = (folder / f"fit/checkpoints/{name}.ckpt" for name in ("last", "best"))
+            self._call("fit", [f"--ckpt_path={last}"] if last.exists() else words, folder)
+            record.minutes = training_minutes(read_checkpoint(last))
+            words = [f"--ckpt_path={best}"]
+        self._call("test", [*words, *run.test_options.split()], folder)
+        record.scores = last_scores(folder / "test")
+
+    def _arguments(self, run: Run, seed: int) -> list[str]:
+        if run.measure:
+            return []
+        words = ["--config", run.config, *run.options.split(), f"--seed_everything={seed}"]
+        if run.data:
+            words += [f"--data.{key}={path}" for key, path in run.data.folders(self.data).items()]
+        if run.parent:
+            words += [f"--model.weights={self.folder(run.parent, seed)}/fit/checkpoints/best.ckpt"]
+        words += [f"--data.seed={seed}", *self.extra] if run.trains else []
+        words += ["--config", "overlays/ddp"] if self.devices > 1 else []
+        return [*words, f"--trainer.devices={self.devices}"]
+
+    def _call(self, command: str, words: list[str], folder: Path) -> None:
+        if not (folder / command / "checkpoints" / "last.ckpt").exists():
+            shutil.rmtree(folder / command, ignore_errors=True)  # it has nothing to resume from
+        words = [command, *words, f"--trainer.default_root_dir={folder}", f"--name={command}"]
+        if self.devices == 1:
+            main(words)
+        # Lightning starts the other ranks by repeating its process's command line.
+        elif subprocess.run([sys.executable, "-m", "skelight", *words]).returncode:
+            raise SkelightError(f"{folder / command} failed; the same command resumes it")
+
+    def _machine(self) -> str:
+        import torch
+
+        if torch.cuda.is_available():
+            return f"{self.devices} x {torch.cuda.get_device_name()}"
+        return f"{cores()} CPU core{'s' * (cores() > 1)}"
+
+
+def training_minutes(checkpoint: dict) -> float:
+    return round(checkpoint["callbacks"]["Timer"]["time_elapsed"]["train"] / 60, 1)
+
+
+def last_scores(run: Path) -> dict[str, float]:
+    """The figures of a `test`, without their `test/`."""
+    *_, last = csv.DictReader((run / "metrics.csv").read_text().splitlines())
+    return {key[5:]: round(float(last[key]), 5) for key in last if key.startswith("test/")}
+
+
+def _code() -> bytes:
+    outer = [file for name in _OUTER for file in Path(str(files(f"skelight.{name}"))).glob("*.py")]
+    shipped = Path(str(files("skelight.weights"))).glob("*.json")
+    return fingerprint_of_code(_LIBRARY, sorted([*outer, *shipped]))
