@@ -3,6 +3,11 @@ DATA ?= data
 RUNS ?= runs
 # More arguments for every training run, such as ARGS="--config overlays/bf16".
 ARGS ?=
+# For reproduce-*: smoke, cpu or paper; devices per run; seeds; and a config of your own to add.
+SCALE ?= cpu
+DEVICES ?= 1
+SEEDS ?= 0
+ROW ?=
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
@@ -14,12 +19,17 @@ CURVE_FIT := $(RUNS)/curve/checkpoints/last.ckpt
 HUMAN_FIT := $(RUNS)/human/checkpoints/last.ckpt
 MOTIONS := --data.motions=$(DATA)/cmu_mocap
 PEERS := .venv/peers
+REPRODUCE := $(BIN)/python -m skelight.reproduction
+POINTS_FIT := $(RUNS)/classifier-points/checkpoints/best.ckpt
+CLASSIFIER_FIT := $(RUNS)/classifier/checkpoints/best.ckpt
+MODELNET := --config kernel_cnn/modelnet40 --data.root=$(DATA)/modelnet40
 
 .PHONY: help install demo test lint bench bench-peers curve-weights curve-results medial-weights \
-	medial-results human-weights human-results human-paper kernel-weights kernel-results
+	medial-results human-weights human-results human-paper kernel-weights kernel-results \
+	classifier-weights results-page check-install
 
 help: ## List the targets
-	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 18
+	@grep -hE '^[a-z%-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 20
 
 install: $(INSTALLED) ## Build .venv with every extra but torch-cluster
 
@@ -45,7 +55,18 @@ lint: install ## Run ruff and mypy
 test: lint ## Run ruff, mypy and pytest
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -q
 
-bench: install ## Time training, neighbour search, reading, extraction and comparing; check known axes
+check-install: install ## Install a wheel and a git URL elsewhere, and run the commands there
+	$(BIN)/python tests/check_install.py
+
+reproduce-%: install ## Run a paper's tables: graph-senet, kinematic, kernel, one like kernel-2, or all
+	$(REPRODUCE) $* --scale $(SCALE) --data $(DATA) --runs $(RUNS) --devices $(DEVICES) \
+		--seeds $(SEEDS) --args="$(ARGS)" $(addprefix --row ,$(ROW))
+
+results-page: install ## Write docs/tables.md from docs/records
+	$(REPRODUCE)
+
+bench: install ## Time every feature, and its peers; check known axes
+	$(BIN)/python benchmarks/interfaces.py
 	$(BIN)/python benchmarks/training_step.py
 	$(BIN)/python benchmarks/neighbours.py
 	$(BIN)/python benchmarks/extraction.py
@@ -86,7 +107,7 @@ medial-weights: install ## Retrain the shipped medial weights, and replace them
 	$(BIN)/python -m skelight.weights.ship $(FIRST_STAGE) $(SECOND_STAGE) --scores $(RUNS)/medial-test
 
 medial-results: install ## Train and score every medial row of docs/results.md (needs DATA=)
-	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS) -- $(ARGS)
+	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS) --args="$(ARGS)"
 
 human-weights: install ## Retrain the shipped human weights, and replace them (needs DATA=)
 	$(SKELIGHT) fit --config ensemble_seg/generated $(MOTIONS) --name human $(IN_RUNS) $(ARGS)
@@ -109,6 +130,13 @@ human-paper: install ## Train and score the paper's Medium ensemble on generated
 kernel-weights: install ## Fit the similarity's linear map again, and replace it
 	$(BIN)/python -m skelight.kernel.fit_metric
 
-kernel-results: install ## Score retrieval, and draw the kernel paper's matrices (needs DATA=)
+kernel-results: install ## Score retrieval, and the classifier on raw meshes (needs DATA=)
 	$(BIN)/python benchmarks/kernel_retrieval.py $(DATA)
-	$(BIN)/python benchmarks/kernel_matrices.py $(DATA)/modelnet40 $(RUNS)/kernel-matrices
+	$(BIN)/python benchmarks/classifier_meshes.py $(DATA)
+
+classifier-weights: install ## Retrain the shipped classifier, and replace it (needs DATA=)
+	$(SKELIGHT) fit $(MODELNET) --config ablation/points_alone --name classifier-points $(IN_RUNS) $(ARGS)
+	$(SKELIGHT) fit $(MODELNET) --model.weights=$(POINTS_FIT) --model.frozen=true \
+		--trainer.max_epochs=40 --name classifier $(IN_RUNS) $(ARGS)
+	$(SKELIGHT) test --ckpt_path $(CLASSIFIER_FIT) --name classifier-test
+	$(BIN)/python -m skelight.weights.ship $(POINTS_FIT) $(CLASSIFIER_FIT) --scores $(RUNS)/classifier-test

@@ -55,7 +55,7 @@ def _counts(answer: Answer) -> list[Count]:
     if isinstance(answer, Classification):
         return [(shape.category, answer.chances[0][0], 1)]
     if body := answer.skeleton.body:
-        return _of_points(shape.parts, body.labels, parts.NAMES)
+        return _of_points(shape.parts, body.labels, [*parts.NAMES, "no part"])
     if survey := answer.skeleton.survey:
         return _of_points(shape.labels, survey.labels, [label.name.lower() for label in Label])
     return []

@@ -22,7 +22,9 @@ class Report(Callback):
         self._written = monotonic()
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._write(trainer, "val", trainer.state.fn != "fit" or monotonic() > self._written + _PAUSE)
+        self._write(
+            trainer, "val", trainer.state.fn != "fit" or monotonic() > self._written + _PAUSE
+        )
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._write(trainer, "val")

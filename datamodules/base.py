@@ -99,9 +99,9 @@ class CloudDataModule(LightningDataModule):
         """The training shapes by (epoch, index)."""
         return TrainingShapes(self.shapes("train"), self.seed, turned if self.augment else None)
 
-    def categories(self) -> list[str]:
-        """Those of the training shapes."""
-        return sorted({item.category for item in self._items["train"]})
+    def category_names(self) -> list[str]:
+        """Those of the whole data set, whatever the `limit`."""
+        return sorted({item.category for items in self.find().values() for item in items})
 
     def prepare_data(self) -> None:
         stage = self.trainer.state.fn if self.trainer else None

@@ -10,7 +10,6 @@ import numpy as np
 
 from skelight.cloud import Cloud
 from skelight.errors import DatasetNotFoundError, blaming, unreadable_as
-from skelight.geometry.sampling import Sampler
 from skelight.geometry.up import to_y_up
 from skelight.io import read
 
@@ -25,8 +24,6 @@ class ModelNet40(CloudDataModule):
         root: the folder of any one edition.
         val_share: the share of each class's training shapes that validates.
         points: the most points per shape.
-        sampler: how they are chosen.
-        batch_size: shapes per step and device.
     """
 
     def __init__(
@@ -34,11 +31,9 @@ class ModelNet40(CloudDataModule):
         root: str = "data/modelnet40",
         val_share: float = 0.1,
         points: int = 1024,
-        sampler: Sampler = "random",
-        batch_size: int = 32,
         **kwargs: Any,
     ) -> None:
-        super().__init__(points=points, sampler=sampler, batch_size=batch_size, **kwargs)
+        super().__init__(points=points, **kwargs)
         self.root, self.val_share = Path(root).expanduser(), val_share
 
     def find(self) -> dict[str, list[Item]]:

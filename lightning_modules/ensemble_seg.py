@@ -75,7 +75,7 @@ class EnsembleSeg(TrainableModule):
         self._member_scores: dict[str, list[tuple[float, float]]] = {}
 
     def configure_model(self) -> None:
-        """Under overlays/fsdp, only one member at a time is whole on a device."""
+        """Under overlays/fsdp, a fit has only one member at a time whole on a device."""
         if self.device_mesh is None:
             return
         from torch.distributed.fsdp import fully_shard  # a second to import

@@ -23,7 +23,7 @@ from .base import TrainableModule
 
 
 class KernelCNN(TrainableModule):
-    """Names a shape's category. Its classes are those of the training split.
+    """Names a shape's category. Its classes are the data set's categories.
 
     Each branch learns by itself, since the graph's features are the same in every epoch and a
     joint network could learn them by heart. Every validation sets how far each is trusted.
@@ -34,7 +34,7 @@ class KernelCNN(TrainableModule):
         graph: `geodesic` for the default's communities, a complex for the paper's matrix and
             CNN, or None.
         weights: a checkpoint whose branches to start from; `classifier` is the shipped one.
-        frozen: train only the branches that `weights` lacks.
+        frozen: keep the points' branch as `weights` has it, and train only the graph's.
         up: the data's up axis.
         smoothing: the share of each label that is spread over all classes.
         optimiser: Muon learns faster in short runs.
@@ -63,7 +63,9 @@ class KernelCNN(TrainableModule):
         self.model, self.upright = ClassifierModel(points, graph, ["unnamed"]), to_y_up(up)
         started = start_branches(self.model, weights) if weights else []
         self.is_trained = len(started) == len(self.model.branches)
-        self._fixed = started if frozen else []
+        if frozen and not ("points" in started and graph):
+            raise SkelightError("frozen needs weights with a branch for points, and a graph")
+        self._fixed = ["points"] * frozen
         self._turns: dict[int, np.ndarray] = {}
         self._validated: dict[str, tuple[np.ndarray, int]] = {}
 
@@ -75,7 +77,7 @@ class KernelCNN(TrainableModule):
                 f"give --data.graph={self.model.graph}"
             )
         if stage == "fit" and data is not None:
-            if len(classes := data.categories()) < 2:
+            if len(classes := data.category_names()) < 2:
                 raise SkelightError(f"a classifier needs two categories or more, not {classes}")
             if not set(classes) <= set(self.model.classes):
                 if self._fixed:
@@ -111,8 +113,6 @@ class KernelCNN(TrainableModule):
                 if model.graph == "geodesic":
                     inputs = varied_communities(inputs[0], inputs[1], rng)
             losses[name] = self._loss(branch(*inputs), torch.from_numpy(targets))
-        if not losses:
-            raise SkelightError("every branch is frozen, so there is nothing to train")
         return losses | {"loss": torch.stack(list(losses.values())).sum()}
 
     def answer(self, single: Batch, scored: bool) -> Classification:

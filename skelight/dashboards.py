@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import dataclass
+from typing import Any
 
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
@@ -29,7 +30,7 @@ def dashboard(method: str, entity: str, project: str = "skelight") -> workspaces
     own = DASHBOARDS[method]
     losses = ["train/loss", "val/loss", *(f"train/{name}" for name in own.losses.split())]
     pictures = ["val/previews", *["val/confusion"] * own.has_labels]
-    sections = {
+    sections: dict[str, list[Any]] = {
         "Scores": [_line(f"val/{name}") for name in own.scores.split()],
         "Losses": list(map(_line, losses)),
         "Shapes": [
@@ -42,7 +43,9 @@ def dashboard(method: str, entity: str, project: str = "skelight") -> workspaces
         entity=entity,
         project=project,
         name=method,
-        sections=[workspaces.Section(name, shown, is_open=True) for name, shown in sections.items()],
+        sections=[
+            workspaces.Section(name, shown, is_open=True) for name, shown in sections.items()
+        ],
         runset_settings=workspaces.RunsetSettings(filters=[is_own]),
     )
 

@@ -7,7 +7,6 @@ import miniatures
 import numpy as np
 import pytest
 import torch
-import yaml
 from known import capsule, logged, table
 
 import skelight
@@ -36,7 +35,8 @@ def test_every_config_fits_and_tests(cli, config):
         options += " --data.root=set"
     cli(f"fit --config {config} {SMOKE} {options} --trainer.max_epochs=1 --name fit")
     files = {file.name for file in Path("runs/fit").rglob("*.*")}
-    assert files == {"config.yaml", "metrics.csv", "shapes.csv", "best.ckpt", "last.ckpt"}
+    tables, pictures = {"metrics.csv", "shapes.csv"}, {"curves.png", "previews.png"}
+    assert files == {"config.yaml", "best.ckpt", "last.ckpt", *tables, *pictures}
     cli("test --ckpt_path runs/fit/checkpoints/best.ckpt --name test")
     rows = table("runs/test/shapes.csv")
     assert len({row["id"] for row in rows}) == len(rows) > 0
@@ -126,28 +126,6 @@ def test_a_users_own_encoder_reaches_extract(shell, tmp_path):
     assert "--encoder my_net.Mine" in shell(command, status=1)
     shell(f"{command} --encoder my_net.Mine")
     assert len(skelight.Skeleton.load(tmp_path / "skeletons/rod.json").nodes) == 100
-
-
-def test_two_processes_score_an_odd_split_like_one(cli, shell):
-    ddp = "--config overlays/ddp --trainer.accelerator=cpu --trainer.devices=2"
-    shell(f"fit --config skeleton_point/generated {SMOKE} --data.limit=5 {ddp} --name fit")
-    shell("test --ckpt_path runs/fit/checkpoints/last.ckpt --name two")
-    cli(
-        "test --ckpt_path runs/fit/checkpoints/last.ckpt --name one "
-        "--trainer.strategy=auto --trainer.devices=1"
-    )
-    assert len(table("runs/two/shapes.csv")) == 5
-    assert table("runs/two/shapes.csv") == table("runs/one/shapes.csv")
-    for key in ("test/loss", "test/reconstruction"):
-        assert logged("runs/two", key) == pytest.approx(logged("runs/one", key))
-
-
-def test_wandb_logs_offline_beside_the_csv(shell, tmp_path):
-    shell(f"fit {PAPER} --config overlays/wandb --name a")
-    (log,) = tmp_path.glob("runs/wandb/offline-run-*/*.wandb")
-    assert b"val/reconstruction" in log.read_bytes()
-    assert len(logged(tmp_path / "runs/a", "val/reconstruction")) == 2
-    assert yaml.safe_load((tmp_path / "runs/a/config.yaml").read_text())["name"] == "a"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ data:
   class_path: skelight.datamodules.ModelNet40
   init_args:
     graph: geodesic
+    sampler: random
+    batch_size: 32
     val_share: 0.06
 trainer:
   max_epochs: 110

@@ -38,6 +38,16 @@ def choose_folder(root: Path, name: str | None, command: str, checkpoint: str | 
     return folder
 
 
+def training_minutes(checkpoint: dict[str, Any]) -> float:
+    return round(checkpoint["callbacks"]["Timer"]["time_elapsed"]["train"] / 60, 1)
+
+
+def last_scores(run: Path) -> dict[str, float]:
+    """The figures of a `test`, without their `test/`."""
+    *_, last = csv.DictReader((run / "metrics.csv").read_text().splitlines())
+    return {key[5:]: round(float(last[key]), 5) for key in last if key.startswith("test/")}
+
+
 class WholeCheckpoints(TorchCheckpointIO):
     """Lightning's own writer copies from the system's temporary folder, which a kill can cut."""
 

@@ -12,10 +12,16 @@ from lightning.pytorch.plugins import CheckpointIO
 
 from skelight.cli.arguments import expand
 from skelight.cli.run_folder import RunLogger, SaveConfig, WholeCheckpoints, choose_folder
+from skelight.cli.sharding import ShardedStrategy
 from skelight.errors import SkelightError
 
 _ALWAYS = (
-    "ModuleScores", "ShapeTable", "PredictionWriter", "Previews", "ConfusionMatrix", "LearningCurves"
+    "ModuleScores",
+    "ShapeTable",
+    "PredictionWriter",
+    "Previews",
+    "ConfusionMatrix",
+    "LearningCurves",
 )
 _HARMLESS_WARNINGS = (
     "LightningCLI's args parameter",  # ours are rewritten from sys.argv
@@ -66,11 +72,16 @@ class TrainingCLI(LightningCLI):
         )
         callbacks = _listed(settings.trainer.callbacks)
         callbacks += self._missing_callbacks(callbacks, settings)
+        if self.subcommand != "fit" and isinstance(settings.trainer.strategy, ShardedStrategy):
+            kwargs["strategy"] = "ddp"  # ranks with unequal shares would wait on each other's shards
         plugins = _listed(settings.trainer.plugins)
         if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
             plugins.append(WholeCheckpoints())
         return super().instantiate_trainer(
-            logger=[RunLogger(self.folder), *loggers], callbacks=callbacks, plugins=plugins, **kwargs
+            logger=[RunLogger(self.folder), *loggers],
+            callbacks=callbacks,
+            plugins=plugins,
+            **kwargs,
         )
 
     def _missing_callbacks(self, given: list[Callback], settings: Any) -> list[Callback]:

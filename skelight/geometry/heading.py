@@ -19,7 +19,8 @@ def squaring_turn(points: np.ndarray) -> np.ndarray:
     (xx, xz), (_, zz) = plan.T @ plan
     reach = max(np.hypot(*plan.T).max(), np.finfo(float).tiny)
     angles = np.arctan2(2 * xz, xx - zz) / 2 + np.arange(_ANGLES) * (np.pi / 2 / _ANGLES)
-    angle = angles[_bunching(*(plan.T / reach * _BINS_PER_RADIUS).copy(), angles).argmax()]
+    x, z = (plan.T / reach * _BINS_PER_RADIUS).copy()
+    angle = angles[_bunching(x, z, angles).argmax()]
     cos, sin = np.cos(angle), np.sin(angle)
     return np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
 

@@ -17,6 +17,7 @@ HEADERS = (
     "node,x,y,z,radius,name",
     "edge,start_node,end_node",
     "shape,rank,neighbour,similarity",
+    "shape,rank,class,probability",
     "similarity of,",
 )
 _NODE_COLUMNS = ("node", "x", "y", "z", "radius", "name")

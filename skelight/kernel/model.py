@@ -54,7 +54,9 @@ class ClassifierModel(nn.Module):
         if classes != self.classes:
             self.classes = classes
             for branch in self.branches.values():
-                branch.classes = nn.Linear(branch.get_parameter("classes.weight").shape[1], len(classes))
+                branch.classes = nn.Linear(
+                    branch.get_parameter("classes.weight").shape[1], len(classes)
+                )
 
     def graph_inputs(self, shapes: Sequence[Shape]) -> list[Tensor]:
         names = ("profiles", "kernels") if self.graph == "geodesic" else ("kernels",)

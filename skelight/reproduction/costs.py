@@ -39,7 +39,8 @@ def medial_costs(variant: str, data: Path | None, out: Path, scale: Scale) -> di
 
 def _model(variant: str) -> MedialModel:
     if variant == "default":
-        assert isinstance(shipped := load_weights("medial").model, MedialModel)
+        shipped = load_weights("medial").model
+        assert isinstance(shipped, MedialModel)
         return shipped
     network = PointNetwork("skelight.nets.DynamicGraphEncoder", {}, "convex", 100)
     if variant == "points":

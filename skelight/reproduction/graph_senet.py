@@ -128,7 +128,9 @@ TABLES = (
         ("data", "encoder", "loss"),
         _SCORES,
         tuple(
-            Row((DATA_SETS[data].title, *name.split("-")), tuple(pair.split()), *_points(data, name))
+            Row(
+                (DATA_SETS[data].title, *name.split("-")), tuple(pair.split()), *_points(data, name)
+            )
             for data, figures in _TABLE_3.items()
             for name, pair in zip(_ABLATIONS, figures.split(","), strict=True)
         ),

@@ -158,12 +158,12 @@ def _table_7() -> list[Row]:
                 published,
                 _paper(size, members=members),
                 _cpu(size) if members == 1 else None,
-                "/dancedb",
+                paper_suffix="/dancedb",
             )
             for (members, size), published in zip(networks, _pairs(_TABLE_7), strict=True)
         ),
-        Row(("3 medium",), (), _paper("medium", members=3), _THREE_MEDIUM, "/dancedb"),
-        Row(("skelight's default",), (), *_DEFAULT, "/dancedb"),
+        Row(("3 medium",), (), _paper("medium", members=3), _THREE_MEDIUM, paper_suffix="/dancedb"),
+        Row(("skelight's default",), (), *_DEFAULT, paper_suffix="/dancedb"),
     ]
 
 

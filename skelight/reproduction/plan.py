@@ -31,7 +31,7 @@ class Run:
         config: a packaged config, or a file.
         options: more arguments, with spaces between them.
         parent: the run whose best checkpoint becomes `--model.weights`.
-        test_options: arguments that only the `test` gets.
+        more_tests: the name and the arguments of each further `test`. Its figures are `name:key`.
     """
 
     name: str
@@ -40,7 +40,7 @@ class Run:
     options: str = ""
     trains: bool = True
     parent: "Run | None" = None
-    test_options: str = ""
+    more_tests: tuple[tuple[str, str], ...] = ()
     measure: Measurement | None = None
 
     def in_miniature(self) -> "Run":
@@ -73,6 +73,7 @@ class Row:
     Attributes:
         published: the paper's figures, as it prints them, for the first columns.
         suffix: added to each column's key, to pick a category or a variant.
+        paper_suffix: likewise, at the scale paper alone.
     """
 
     labels: tuple[str, ...]
@@ -80,6 +81,7 @@ class Row:
     paper: Run | None = None
     cpu: Run | None = None
     suffix: str = ""
+    paper_suffix: str = ""
 
     def run_at(self, scale: Scale) -> Run | None:
         if scale == "smoke":

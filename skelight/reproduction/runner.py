@@ -1,6 +1,5 @@
 """Doing a run once: a finished one is skipped, and a broken one resumes."""
 
-import csv
 import hashlib
 import shlex
 import shutil
@@ -12,10 +11,13 @@ from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
 
+import torch
+
 from skelight import __version__
 from skelight.caches import fingerprint_of_code
 from skelight.cli import main
 from skelight.cli.arguments import expand
+from skelight.cli.run_folder import last_scores, training_minutes
 from skelight.cores import cores
 from skelight.errors import DatasetNotFoundError, SkelightError
 from skelight.reproduction.plan import DataSet, Run, Scale
@@ -50,7 +52,7 @@ class Runner:
     def folder(self, run: Run, seed: int) -> Path:
         """Named by all that the result depends on, so a change never overwrites a run."""
         words = self._arguments(run, seed)
-        digest = hashlib.sha256(repr((words, run.test_options)).encode() + _code())
+        digest = hashlib.sha256(repr((words, run.more_tests)).encode() + _code())
         for option, value in pairwise(expand(["fit", *words])):
             if option == "--config":
                 digest.update(Path(value).read_bytes())
@@ -63,7 +65,8 @@ class Runner:
         if run.parent:
             self.record(run.parent, seed)
         print(f"Running {folder}", flush=True)
-        data = run.data.title if run.data else "its config's" if run.config else "generated"
+        is_generated = run.measure or run.config.endswith("/generated")
+        data = run.data.title if run.data else "generated" if is_generated else "its config's"
         record = Record(run.name, self.scale, seed, data, __version__, self._machine())
         if run.measure:
             root = Path(run.data.folders(self.data)["root"]) if run.data else None
@@ -81,12 +84,15 @@ class Runner:
             self._call("fit", [f"--ckpt_path={last}"] if last.exists() else words, folder)
             record.minutes = training_minutes(read_checkpoint(last))
             words = [f"--ckpt_path={best}"]
-        self._call("test", [*words, *run.test_options.split()], folder)
+        self._call("test", words, folder)
         record.scores = last_scores(folder / "test")
+        for name, options in run.more_tests:
+            self._call("test", [*words, *options.split()], folder, name)
+            record.scores |= {f"{name}:{k}": v for k, v in last_scores(folder / name).items()}
 
     def _arguments(self, run: Run, seed: int) -> list[str]:
         if run.measure:
-            return []
+            return [str(self.data)]
         words = ["--config", run.config, *run.options.split(), f"--seed_everything={seed}"]
         if run.data:
             words += [f"--data.{key}={path}" for key, path in run.data.folders(self.data).items()]
@@ -96,32 +102,21 @@ class Runner:
         words += ["--config", "overlays/ddp"] if self.devices > 1 else []
         return [*words, f"--trainer.devices={self.devices}"]
 
-    def _call(self, command: str, words: list[str], folder: Path) -> None:
-        if not (folder / command / "checkpoints" / "last.ckpt").exists():
-            shutil.rmtree(folder / command, ignore_errors=True)  # it has nothing to resume from
-        words = [command, *words, f"--trainer.default_root_dir={folder}", f"--name={command}"]
+    def _call(self, command: str, words: list[str], folder: Path, name: str = "") -> None:
+        name = name or command
+        if not (folder / name / "checkpoints" / "last.ckpt").exists():
+            shutil.rmtree(folder / name, ignore_errors=True)  # it has nothing to resume from
+        words = [command, *words, f"--trainer.default_root_dir={folder}", f"--name={name}"]
         if self.devices == 1:
             main(words)
         # Lightning starts the other ranks by repeating its process's command line.
         elif subprocess.run([sys.executable, "-m", "skelight", *words]).returncode:
-            raise SkelightError(f"{folder / command} failed; the same command resumes it")
+            raise SkelightError(f"{folder / name} failed; the same command resumes it")
 
     def _machine(self) -> str:
-        import torch
-
         if torch.cuda.is_available():
             return f"{self.devices} x {torch.cuda.get_device_name()}"
         return f"{cores()} CPU core{'s' * (cores() > 1)}"
-
-
-def training_minutes(checkpoint: dict) -> float:
-    return round(checkpoint["callbacks"]["Timer"]["time_elapsed"]["train"] / 60, 1)
-
-
-def last_scores(run: Path) -> dict[str, float]:
-    """The figures of a `test`, without their `test/`."""
-    *_, last = csv.DictReader((run / "metrics.csv").read_text().splitlines())
-    return {key[5:]: round(float(last[key]), 5) for key in last if key.startswith("test/")}
 
 
 def _code() -> bytes:

@@ -1,7 +1,6 @@
 """Turn a checkpoint into shipped weights and their record: `python -m skelight.weights.ship -h`."""
 
 import argparse
-import csv
 import hashlib
 import json
 from pathlib import Path
@@ -10,13 +9,15 @@ from typing import Any
 import yaml
 from safetensors.torch import save_file
 
-from skelight.cli.run_folder import CONFIG_KEY
+from skelight.cli.run_folder import CONFIG_KEY, last_scores, training_minutes
 from skelight.weights import RECORD_KEY, locate, read_checkpoint
 
 _TERMS = {
     "human": "MIT. Trained on generated shapes, on bodies of Anny (NAVER, Apache-2.0; its mesh and "
     "rig are MakeHuman's, CC0), and on motion from mocap.cs.cmu.edu, a database created with "
-    "funding from NSF EIA-0196217."
+    "funding from NSF EIA-0196217.",
+    "classifier": "For academic research only. Trained on Princeton ModelNet40 (Wu et al. 2015), "
+    "whose models are offered on those terms and stay their authors' own.",
 }
 
 
@@ -43,7 +44,7 @@ def ship(
 def _training(checkpoint: dict[str, Any]) -> dict[str, Any]:
     config = yaml.safe_load(checkpoint[CONFIG_KEY])
     return {
-        "minutes": round(checkpoint["callbacks"]["Timer"]["time_elapsed"]["train"] / 60),
+        "minutes": training_minutes(checkpoint),
         "steps": checkpoint["global_step"],
         **{key: config[key] for key in ("seed_everything", "model", "data")},
         "trainer": {
@@ -53,8 +54,7 @@ def _training(checkpoint: dict[str, Any]) -> dict[str, Any]:
 
 
 def _scores(run: Path) -> dict[str, float]:
-    *_, last = csv.DictReader((run / "metrics.csv").read_text().splitlines())
-    return {key: round(float(value), 5) for key, value in last.items() if key.count("/") == 1}
+    return {f"test/{key}": value for key, value in last_scores(run).items() if "/" not in key}
 
 
 if __name__ == "__main__":
