@@ -1,15 +1,11 @@
 """Time and peak memory of `extract` on large scans. Each is measured in a process of its own."""
 
-import os
-import subprocess
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
-from timing import header, row
+from timing import header, measured, row
 
 from skelight.synthetic.example import potted_plant
 from skelight.synthetic.figures import build_figure
@@ -55,16 +51,6 @@ SCENES = {
 def write_scan(name, count, file):
     points = SCENES[name](np.random.default_rng(4), count)
     np.save(file, np.random.default_rng(0).permutation(points)[:count])
-
-
-def measured(*words):
-    """What a command prints, its seconds and its peak megabytes."""
-    start = perf_counter()
-    with subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return printed, perf_counter() - start, usage.ru_maxrss / 1024
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ import skelight
 from skelight.bodies import armature
 from skelight.bodies.characters import Character
 from skelight.cloud import Cloud
+from skelight.geometry.mesh_sampling import sample_surface
 from skelight.geometry.preparation import Preprocessing, prepare
-from skelight.geometry.sampling import sample_surface
 from skelight.kernel.similarity import descriptors, kernel
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose

@@ -13,7 +13,9 @@ from skelight.cli import main
 
 class KeepWeights(Callback):
     def on_train_end(self, trainer, module):
-        torch.save(dict(module.named_parameters()), f"{trainer.log_dir}/rank{trainer.global_rank}.pt")
+        torch.save(
+            dict(module.named_parameters()), f"{trainer.log_dir}/rank{trainer.global_rank}.pt"
+        )
 
 
 def noting(save, log):

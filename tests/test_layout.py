@@ -35,6 +35,7 @@ def test_only_the_training_commands_import_lightning():
     [
         ("skelight.cli", ["numpy", "torch"]),
         ("skelight.io", ["torch", "trimesh", "matplotlib"]),
+        ("skelight.kernel.descriptor", ["torch"]),
         ("skelight.extraction", ["lightning", "wandb", "torch_geometric"]),
     ],
 )

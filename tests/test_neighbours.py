@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from skelight.geometry.balls import deepest_balls
+from skelight.geometry.mesh_sampling import sample_surface
 from skelight.geometry.neighbours import knn
 from skelight.geometry.routes import has_torch_cluster
-from skelight.geometry.sampling import kmeans, sample, sample_surface
+from skelight.geometry.sampling import kmeans, sample
 from skelight.geometry.simplices import closest_blends
 
 needs_extra = pytest.mark.skipif(not has_torch_cluster(), reason="torch-cluster is not installed")

@@ -1,10 +1,13 @@
 """The `skelight` command. Heavy imports wait until a subcommand needs them."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from skelight import __version__
 from skelight.cli.options import add_to_classify, add_to_compare, add_to_extract
@@ -22,15 +25,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         if arguments and arguments[0] in _TRAINING_COMMANDS:
-            from skelight.cli import training
-
             _allow_local_classes()
-            training.run(arguments)
+            _imported("training", argv is None).run(arguments)
             return
         options = _parser().parse_args(arguments)
         if getattr(options, "encoder", None):
             _allow_local_classes()
-        if not import_module(f"skelight.cli.{options.module}").run(options):
+        if not _imported(options.module, argv is None).run(options):
             sys.exit(1)
     except SkelightError as error:
         sys.exit(f"skelight: {error}")
@@ -51,6 +52,18 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in _TRAINING_COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser
+
+
+def _imported(command: str, owns_the_process: bool) -> ModuleType:
+    """Importing torch makes so many objects that looking for garbage slows start and exit."""
+    if not owns_the_process:
+        return import_module(f"skelight.cli.{command}")
+    gc.disable()
+    module = import_module(f"skelight.cli.{command}")
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return module
 
 
 def _allow_local_classes() -> None:

@@ -73,7 +73,7 @@ class TrainingCLI(LightningCLI):
         callbacks = _listed(settings.trainer.callbacks)
         callbacks += self._missing_callbacks(callbacks, settings)
         if self.subcommand != "fit" and isinstance(settings.trainer.strategy, ShardedStrategy):
-            kwargs["strategy"] = "ddp"  # ranks with unequal shares would wait on each other's shards
+            kwargs["strategy"] = "ddp"  # ranks with unequal shares would wait for shards
         plugins = _listed(settings.trainer.plugins)
         if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
             plugins.append(WholeCheckpoints())

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from skelight.curve.walks import distance
 from skelight.curve.wire import Wire, best_of_each
-from skelight.geometry.neighbours import knn_arrays
+from skelight.geometry.nearby import knn_arrays
 
 _NEARBY = 10
 _STUB = 0.8  # in its own sizes: what clears all else by less is not even the start of a branch

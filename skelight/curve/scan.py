@@ -10,7 +10,8 @@ from skelight.curve.labels import Label
 from skelight.curve.model import CurveModel
 from skelight.curve.survey import NO_BRANCH
 from skelight.errors import SkelightError
-from skelight.geometry.preparation import MIN_POINTS, surface_points
+from skelight.geometry.candidates import MIN_POINTS
+from skelight.geometry.preparation import surface_points
 from skelight.skeleton import Skeleton
 
 # ASPRS classes that are no part of a plant: ground, building and water; and noise. Rail and road

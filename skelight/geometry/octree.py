@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from skelight.geometry.candidates import require_enough, robust_frame
 from skelight.geometry.frame import Frame
-from skelight.geometry.preparation import require_enough, robust_frame
 
 DEPTH = 21  # three coordinates fill a 64-bit code
 _MOST_DOUBLINGS = 6

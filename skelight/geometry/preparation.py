@@ -8,17 +8,13 @@ from scipy.spatial import KDTree
 
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
-from skelight.geometry.cleaning import cell_hashes, distinct_sample, grid_cells, not_strays
+from skelight.geometry.candidates import MIN_POINTS, candidates, require_enough
 from skelight.geometry.frame import Frame
-from skelight.geometry.sampling import Sampler, sample, sample_surface
+from skelight.geometry.mesh_sampling import sample_surface
+from skelight.geometry.sampling import Sampler, sample
 
-MIN_POINTS = 16
-# Snapping hides the last bits that a change of unit or offset leaves, which a fit would amplify.
-_GRID = 1 / 4096
-_CANDIDATES_PER_POINT = 6
 _POINTS_PER_FACE = 6
 _SURFACE_POINTS = (100_000, 3_000_000)
-_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -61,22 +57,7 @@ def prepare(cloud: Cloud, settings: Preprocessing) -> Prepared:
         frame = Frame.around(whole)
         rows = np.arange(len(whole)) if cloud.faces is None else _nearest_vertices(cloud, whole)
         return Prepared(frame.normalise(whole).astype(np.float32), frame, rows)
-    limit = _CANDIDATES_PER_POINT * settings.points
-    raw = cloud.points if cloud.faces is None else sample_surface(cloud.points, cloud.faces, limit)
-    rough = robust_frame(raw)
-    hashes = np.concatenate(
-        [
-            cell_hashes(grid_cells(rough.normalise(raw[start : start + _CHUNK]), _GRID))
-            for start in range(0, len(raw), _CHUNK)
-        ]
-    )
-    kept = distinct_sample(hashes, limit)
-    require_enough(len(kept))
-    if settings.remove_outliers:
-        kept = kept[not_strays(grid_cells(rough.normalise(raw[kept]), _GRID) * _GRID, size=1.0)]
-        require_enough(len(kept))
-    frame = Frame.around(raw[kept])
-    points = (grid_cells(frame.normalise(raw[kept]), _GRID) * _GRID).astype(np.float32)
+    points, frame, raw, kept = candidates(cloud, settings.points, settings.remove_outliers)
     if len(points) > settings.points:
         chosen = sample(torch.from_numpy(points)[None], settings.points, settings.sampler)[0]
         points, kept = points[chosen.numpy()], kept[chosen.numpy()]
@@ -93,21 +74,5 @@ def surface_points(cloud: Cloud) -> np.ndarray:
     return sample_surface(cloud.points, cloud.faces, count)
 
 
-def robust_frame(points: np.ndarray) -> Frame:
-    """A frame that a few far strays cannot stretch."""
-    low, high = np.array([np.quantile(axis, [0.02, 0.98]) for axis in points.T]).T
-    frame = Frame.around(np.stack([low, high]))
-    if frame.scale == 0:  # nearly all points coincide, as the empty pixels of a depth image do
-        points = np.unique(points, axis=0)
-        require_enough(len(points))
-        return robust_frame(points)
-    return frame
-
-
 def _nearest_vertices(cloud: Cloud, points: np.ndarray) -> np.ndarray | None:
     return KDTree(cloud.points).query(points)[1] if cloud.attributes else None
-
-
-def require_enough(count: int) -> None:
-    if count < MIN_POINTS:
-        raise SkelightError(f"a skeleton needs {MIN_POINTS} distinct points, but there are {count}")

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from skelight.geometry.cleaning import cell_hashes, grid_cells
 
 _NEIGHBOURS = 8
+_REGIONS = 127.3  # along the longest side; no whole number, so that few points lie on a border
 
 
 class Surface:
@@ -21,7 +22,9 @@ class Surface:
 
     def __init__(self, points: np.ndarray, faces: np.ndarray | None, weld: float) -> None:
         hashes = cell_hashes(grid_cells(points - points[0], weld))
-        _, self.firsts, self.place_of = np.unique(hashes, return_index=True, return_inverse=True)
+        _, firsts, place_of = np.unique(hashes, return_index=True, return_inverse=True)
+        order = _by_region(points[firsts])
+        self.firsts, self.place_of = firsts[order], order.argsort()[place_of]
         self.points, count = points[self.firsts], len(self.firsts)
         self.faces = None if faces is None else self.place_of[faces]
         if self.faces is None:
@@ -44,16 +47,26 @@ class Surface:
 
     def smoothed(self, values: np.ndarray, where: np.ndarray, rounds: int) -> np.ndarray:
         """(P,) with those `where` (P,) replaced by their neighbours' mean, again and again."""
-        links = self._graph[np.flatnonzero(where)]
+        rows, values = np.flatnonzero(where), values.copy()
+        links = self._graph[rows]
         links.data[:] = 1
-        counts, values = links.sum(axis=1) + 1, values.copy()
+        counts, inner = links.sum(axis=1) + 1, links[:, rows]
+        own, from_outside = values[rows], links @ np.where(where, 0, values)
         for _ in range(rounds):
-            values[where] = (links @ values + values[where]) / counts
+            own = (inner @ own + own + from_outside) / counts
+        values[rows] = own
         return values
 
     def _linked(self, links: np.ndarray | slice) -> csr_array:
         pairs = self.starts[links], self.ends[links]
         return csr_array((self.lengths[links], pairs), shape=(len(self.points),) * 2)
+
+
+def _by_region(points: np.ndarray) -> np.ndarray:
+    """An order that keeps neighbours near in memory, which speeds up all work on a large mesh."""
+    offsets = points - points.min(axis=0)
+    cells = (offsets * (_REGIONS / (offsets.max() or 1))).astype(np.uint8)
+    return np.lexsort(cells.T)
 
 
 def links_between(starts: np.ndarray, ends: np.ndarray, count: int) -> csr_array:

@@ -10,7 +10,8 @@ from skelight.bodies.parts import NO_PART
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.cleaning import on_floor
-from skelight.geometry.neighbours import knn, knn_arrays
+from skelight.geometry.nearby import knn_arrays
+from skelight.geometry.neighbours import knn
 from skelight.geometry.preparation import Prepared, Preprocessing, prepare, surface_points
 from skelight.geometry.up import to_y_up
 from skelight.human.model import HumanModel

@@ -108,7 +108,7 @@ def viewing_axes(skeleton: Skeleton, up: str) -> np.ndarray:
 def shown_points(skeleton: Skeleton, cloud: Cloud, most: int) -> tuple[np.ndarray, np.ndarray]:
     """A fair sample of the cloud or of the mesh's surface, and its labels if they are known."""
     if cloud.faces is not None:
-        from skelight.geometry.sampling import sample_surface
+        from skelight.geometry.mesh_sampling import sample_surface
 
         return sample_surface(cloud.points, cloud.faces, most), np.zeros(most, np.uint8)
     count = len(cloud.points)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-import torch
 from numba import njit
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
@@ -12,8 +11,8 @@ from scipy.spatial import Delaunay, KDTree
 from scipy.spatial.distance import cdist
 
 from skelight.errors import SkelightError
-from skelight.geometry.preparation import require_enough
-from skelight.geometry.sampling import sample
+from skelight.geometry.candidates import require_enough
+from skelight.geometry.nearby import farthest_rows
 from skelight.geometry.surface import links_between
 
 Complex = Literal["delaunay", "alpha", "cech", "rips", "witness"]
@@ -75,7 +74,7 @@ def _delaunay(points: np.ndarray) -> csr_array:
 def _witnessed(points: np.ndarray) -> OneSkeleton:
     """A point witnesses an edge if, up to a relaxation, its ends are the nearest landmarks."""
     count = max(len(points) // _POINTS_PER_LANDMARK, 3)
-    landmarks = points[sample(torch.from_numpy(points)[None], count, "farthest")[0].numpy()]
+    landmarks = points[farthest_rows(points, count)]
     squares = cdist(points, landmarks, "sqeuclidean")
     first, second = np.partition(squares, 1, axis=1)[:, :2].T
     # A witness' nearest landmark is linked to each other one before those are to each other.

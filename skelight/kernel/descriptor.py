@@ -1,12 +1,11 @@
 """A shape as numbers, from the distribution of distances around each of many landmarks."""
 
 import numpy as np
-import torch
 from numba import njit
 from scipy.spatial.distance import cdist
 
 from skelight.cloud import Cloud
-from skelight.geometry.sampling import sample
+from skelight.geometry.nearby import farthest_rows
 from skelight.kernel.geodesics import Web
 
 _LANDMARKS = 256
@@ -21,7 +20,7 @@ GEODESIC = slice(2 * _GROUPS * len(LEVELS))
 def describe(cloud: Cloud) -> np.ndarray:
     """(505,). Apart from the size, every length is in mean geodesic distances."""
     web = Web.over(cloud)
-    landmarks = sample(torch.from_numpy(web.points)[None], _LANDMARKS, "farthest")[0].numpy()
+    landmarks = farthest_rows(web.points, _LANDMARKS)
     ways, areas = web.distances(landmarks), web.areas / web.areas.sum()
     masses, remoteness = np.bincount(ways.argmin(axis=0), areas, len(landmarks)), ways @ areas
     size, lines = masses @ remoteness, cdist(web.points[landmarks], web.points).astype(np.float32)

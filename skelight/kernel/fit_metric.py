@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from tqdm import trange
 
 from skelight.cloud import Cloud
-from skelight.geometry.sampling import sample_surface
+from skelight.geometry.mesh_sampling import sample_surface
 from skelight.kernel.descriptor import GEODESIC, describe
 from skelight.kernel.similarity import METRIC
 from skelight.synthetic.families import FAMILIES
@@ -24,22 +24,27 @@ from skelight.synthetic.people.poses import random_pose
 from skelight.synthetic.people.stock import make_stock
 
 SETTINGS: dict[str, Any] = {
-    "bodies": 80,
-    "poses": 7,
-    "solids": 100,
+    "bodies": 320,
+    "poses": 6,
+    "solids": 300,
     "sampling": 0.15,
-    "floor": 0.05,
-    "axes": 24,
+    "contact": 0.3,
+    "floor": 0.005,
+    "axes": 40,
 }
 _DENSITIES = (1024, 20_000)
 
 
 def fit_metric(
-    bodies: int, poses: int, solids: int, sampling: float, floor: float, axes: int
+    bodies: int, poses: int, solids: int, sampling: float, contact: float, floor: float, axes: int
 ) -> np.ndarray:
-    """(336, axes). `sampling` weighs changes of density against those of pose."""
+    """(336, axes). `sampling` weighs changes of density against those of pose.
+
+    `contact` is the share of the latter that comes from clouds, whose touching limbs merge.
+    """
     rng = np.random.default_rng(12)
-    stock, means, by_pose, by_sampling = make_stock(rng, bodies), [], [], []
+    stock, means, by_sampling = make_stock(rng, bodies), [], []
+    by_pose = []
     for row in trange(bodies, desc="Bodies"):
         person, each = Person(stock, row), []
         if row % 4 == 0:
@@ -49,17 +54,20 @@ def fit_metric(
             dress(rng, person)
         for _ in range(poses):
             posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), rng.random(2))
-            each.append(_described(posed.vertices, posed.faces))
-        means.append(np.mean(each, axis=0))
-        by_pose += list(each - means[-1])
-        clouds = (sample_surface(posed.vertices, posed.faces, count) for count in _DENSITIES)
-        by_sampling += [_described(points) - each[-1] for points in clouds]
+            points = sample_surface(posed.vertices, posed.faces, _DENSITIES[1])
+            each.append([_described(posed.vertices, posed.faces), _described(points)])
+        means.append(np.mean(each, axis=0)[0])
+        by_pose += list(each - np.mean(each, axis=0))
+        mesh, dense = each[-1]
+        by_sampling += [dense - mesh, _described(points[: _DENSITIES[0]]) - mesh]
     for row in trange(solids, desc="Solids"):
         points = list(FAMILIES.values())[row % len(FAMILIES)](rng).surface(rng, 20_000).points
         sparse, dense = (_described(points[:count]) for count in _DENSITIES)
         means.append(dense)
         by_sampling.append(sparse - dense)
-    moved = np.cov(np.transpose(by_pose)) + sampling * _second_moments(np.array(by_sampling))
+    of_meshes, of_clouds = map(_second_moments, np.swapaxes(by_pose, 0, 1))
+    moved = (1 - contact) * of_meshes + contact * of_clouds
+    moved += sampling * _second_moments(np.array(by_sampling))
     variances, directions = np.linalg.eigh(moved)
     whitening = directions / np.sqrt(variances + floor * variances.mean())
     # People differ far less than solids do, so each of the two gets an equal say.

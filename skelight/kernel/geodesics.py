@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import torch
 from numba import njit
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from skelight.cloud import Cloud
+from skelight.geometry.candidates import candidates
 from skelight.geometry.frame import Frame
-from skelight.geometry.neighbours import knn_arrays
-from skelight.geometry.preparation import Preprocessing, prepare
-from skelight.geometry.sampling import places_on_surface, sample
+from skelight.geometry.mesh_sampling import places_on_surface
+from skelight.geometry.nearby import farthest_rows, knn_arrays
 from skelight.geometry.surface import Surface, links_between
 
 POINTS = 2048
@@ -40,8 +39,9 @@ class Web:
     def over(cls, cloud: Cloud) -> "Web":
         """Of evenly spread points. A mesh says which of them only touch."""
         if cloud.faces is None:
-            prepared = prepare(cloud, Preprocessing(POINTS))
-            return cls.linking(prepared.points.astype(float), prepared.frame.scale)
+            points, frame, *_ = candidates(cloud, POINTS)
+            points = points.astype(float)
+            return cls.linking(points[farthest_rows(points, POINTS)], frame.scale)
         points, frame, corners = _on_mesh(cloud.points, cloud.faces)
         surface = Surface(cloud.points, cloud.faces, _WELD * frame.scale)
         return cls.linking(points, frame.scale, partial(_along_the_mesh, surface, corners))
@@ -73,7 +73,7 @@ def _on_mesh(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Frame
     points = (shares[:, None] @ vertices[faces[chosen]])[:, 0]
     frame = Frame.around(points)
     points = frame.normalise(points)
-    rows = sample(torch.from_numpy(points)[None], POINTS, "farthest")[0].numpy()
+    rows = farthest_rows(points, POINTS)
     return points[rows], frame, faces[chosen[rows], shares[rows].argmax(axis=1)]
 
 

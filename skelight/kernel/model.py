@@ -5,7 +5,6 @@ from typing import Any, Final
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 from torch import Tensor, nn
 
@@ -86,6 +85,7 @@ class ClassifierModel(nn.Module):
 
         With one branch this is temperature scaling (Guo et al. 2017).
         """
+        from scipy.optimize import minimize  # slow to import, and not needed to classify
 
         def surprise(trust: np.ndarray) -> float:
             logs = log_softmax(trust @ scores, axis=1)[np.arange(len(true)), true]

@@ -93,7 +93,7 @@ def _all_described(sources: Iterable[Any]) -> np.ndarray:
 
 
 def _described(source: Any) -> np.ndarray | SkelightError:
-    from skelight.kernel.descriptor import describe  # torch, which a full cache does without
+    from skelight.kernel.descriptor import describe  # Numba, which a full cache does without
 
     try:
         with opened(source) as cloud:

@@ -8,7 +8,7 @@ from numba import njit
 from scipy import sparse
 
 from skelight.geometry.balls import GROWTH, deepest_balls, significant_balls
-from skelight.geometry.neighbours import knn_arrays
+from skelight.geometry.nearby import knn_arrays
 from skelight.medial.votes import Votes
 
 _SURFACE_NEIGHBOURS = 10

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from skelight.geometry.neighbours import knn_arrays, local_spacing
+from skelight.geometry.nearby import knn_arrays, local_spacing
 from skelight.medial.sweep import project, simplices_of, sweep
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from skelight.geometry.neighbours import knn_arrays
+from skelight.geometry.nearby import knn_arrays
 from skelight.geometry.vectors import side_vectors, unit
 from skelight.medial.cells import divide
 from skelight.medial.links import edges_of

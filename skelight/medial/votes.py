@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skelight.geometry.balls import tangent_radii
-from skelight.geometry.neighbours import local_spacing
+from skelight.geometry.nearby import local_spacing
 
 _THICK = 2.0  # a radius of this many point spacings cannot slip between the points
 _MOST_GROWTH = 2.0  # with more room than this, the far side was not scanned

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from skelight.bodies.parts import NO_PART, parts_of
 from skelight.bodies.rotations import frame_along, from_vectors
 from skelight.geometry.depth import Image
-from skelight.geometry.sampling import places_on_surface
+from skelight.geometry.mesh_sampling import places_on_surface
 from skelight.synthetic import curve_scans, families, figures
 from skelight.synthetic.people.animals import animal
 from skelight.synthetic.people.faults import UP, as_depth_camera, damaged
