@@ -130,9 +130,10 @@ human-paper: install ## Train and score the paper's Medium ensemble on generated
 kernel-weights: install ## Fit the similarity's linear map again, and replace it
 	$(BIN)/python -m skelight.kernel.fit_metric
 
-kernel-results: install ## Score retrieval, and the classifier on raw meshes (needs DATA=)
+kernel-results: install ## Score retrieval and raw meshes, and draw the paper's matrices (needs DATA=)
 	$(BIN)/python benchmarks/kernel_retrieval.py $(DATA)
 	$(BIN)/python benchmarks/classifier_meshes.py $(DATA)
+	$(REPRODUCE) kernel-matrices --data $(DATA) --runs $(RUNS) --results $(RUNS)
 
 classifier-weights: install ## Retrain the shipped classifier, and replace it (needs DATA=)
 	$(SKELIGHT) fit $(MODELNET) --config ablation/points_alone --name classifier-points $(IN_RUNS) $(ARGS)
