@@ -3,15 +3,14 @@
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 from torch.utils.data import Dataset, DistributedSampler
 
-from skelight.batch import PLACED_FIELDS, WHOLE_FIELDS, Shape
+from skelight.batch import PLACED_FIELDS, Shape
 from skelight.cloud import Cloud
-from skelight.errors import SkelightError
 
 from .items import Loaded
 
@@ -47,19 +46,28 @@ class TrainingShapes(Dataset):
 def turned(shape: Shape, rng: np.random.Generator) -> Shape:
     """The shape under one of a cube's 48 symmetries, which keep it normalised."""
     order, signs = rng.permutation(3), rng.choice([-1, 1], 3)
-    moved = {}
-    for name in (*PLACED_FIELDS, "directions"):
-        if (rows := getattr(shape, name)) is not None:
-            moved[name] = rows.copy()
-            moved[name][:, :3] = rows[:, order] * signs
-    return replace(shape, **moved)
+    return replace(shape, **_moved(vars(shape), np.eye(3)[:, order] * signs))
 
 
 def turned_for_scoring(loaded: Loaded, turn: Turn, name: str) -> Loaded:
     """Turned before it is prepared, as a user's file would be, and the same way on every run."""
-    if any(getattr(loaded, field) is not None for field in WHOLE_FIELDS):
-        raise SkelightError("turn is for classifiers; it would leave this data set's truth behind")
     rng = np.random.default_rng(zlib.crc32(name.encode()))
     about_y = Rotation.from_euler("y", rng.uniform(0, 2 * np.pi))
-    rotation = Rotation.from_quat(rng.normal(size=4)) if turn == "any" else about_y
-    return Loaded(Cloud(rotation.apply(loaded.cloud.points.copy()), loaded.cloud.faces))
+    matrix = (Rotation.from_quat(rng.normal(size=4)) if turn == "any" else about_y).as_matrix()
+    cloud, truth = loaded.cloud, _moved(vars(loaded), matrix.T)
+    attributes = cloud.attributes | _moved(cloud.attributes, matrix.T)
+    if loaded.rotations is not None:
+        truth["rotations"] = matrix @ loaded.rotations
+    return replace(
+        loaded, cloud=Cloud(cloud.points @ matrix.T, cloud.faces, attributes=attributes), **truth
+    )
+
+
+def _moved(fields: dict[str, Any], matrix: np.ndarray) -> dict[str, Any]:
+    """Those of the fields that are places or directions, times the matrix."""
+    moved = {}
+    for name in (*PLACED_FIELDS, "directions"):
+        if (rows := fields.get(name)) is not None:
+            moved[name] = rows.copy()
+            moved[name][:, :3] = rows[:, :3] @ matrix
+    return moved

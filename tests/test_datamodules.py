@@ -159,3 +159,17 @@ def test_turning_keeps_each_point_on_its_ball():
     batch = next(iter(GeneratedSolids(train=4, families=["rod"], augment=True).train_dataloader()))
     gaps = (batch.points - batch.balls[..., :3]).norm(dim=-1) - batch.balls[..., 3]
     assert gaps.abs().median() < 0.005
+
+
+@pytest.mark.parametrize("turn", ["heading", "any"])
+def test_a_shape_that_is_turned_for_scoring_takes_its_truth_along(turn):
+    plain, moved = (
+        GeneratedSolids(test=1, points=256, families=["rod"], turn=way).shapes("test")[0]
+        for way in (None, turn)
+    )
+    gaps = np.linalg.norm(moved.points - moved.balls[:, :3], axis=1)
+    assert np.median(np.abs(gaps - moved.balls[:, 3])) < 0.01
+    before, after = (s.frame.scale * (s.axis[:, :3] - s.axis[0, :3]) for s in (plain, moved))
+    np.testing.assert_allclose(*np.linalg.norm([before, after], axis=2), atol=1e-5)
+    assert np.allclose(before[:, 1], after[:, 1], atol=1e-5) == (turn == "heading")
+    assert not np.allclose(before, after, atol=0.01)

@@ -4,11 +4,11 @@ import re
 import shutil
 from pathlib import Path
 from statistics import fmean, stdev
+from unittest.mock import Mock
 
 import pytest
 import yaml
 from known import logged
-from lightning.pytorch import Trainer
 
 from skelight.cli import main as skelight
 from skelight.cli.arguments import packaged_configs
@@ -46,7 +46,7 @@ def test_seeds_a_users_row_a_broken_run_and_a_changed_config(monkeypatch):
     mine = Path(shutil.copy(packaged_configs()["paper/skeleton_point/generated"], "a|b.yaml"))
     command = ["graph-senet-3", "--scale=smoke", f"--row={mine}", "--args=--data.limit=2"]
     with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "test", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(runner, "last_scores", Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(SystemExit, match="130"):
             main(command)
     main([*command, "--seeds", "0", "1"])
