@@ -76,11 +76,11 @@ def draw(
 
 
 def draw_cloud(axes: Any, points: np.ndarray, colours: np.ndarray, up: str) -> None:
-    _scatter(axes, points @ _upright(up) @ _camera(_VIEWS["oblique"]), colours // 2)
+    _scatter(axes, points @ _upright(up) @ _camera(_VIEWS["oblique"]), colours // 2, size=7)
 
 
-def _scatter(axes: Any, places: np.ndarray, colours: np.ndarray) -> None:
-    axes.scatter(*places.T, s=1.5, c=colours / 255, alpha=0.45, linewidths=0)
+def _scatter(axes: Any, places: np.ndarray, colours: np.ndarray, size: float = 1.5) -> None:
+    axes.scatter(*places.T, s=size, c=colours / 255, alpha=0.45, linewidths=0)
     axes.set(aspect="equal")
     axes.axis("off")
 
