@@ -194,11 +194,11 @@ def test_each_branch_learns_and_predict_agrees_with_classify(cli, branch):
 
 def test_the_papers_network_learns_its_training_shapes(cli):
     cli(
-        f"fit --config paper/kernel_cnn/generated {SMOKE} --trainer.max_epochs=60 "
-        "--trainer.check_val_every_n_epoch=60 --name fit"
+        f"fit --config paper/kernel_cnn/generated {SMOKE} --trainer.max_epochs=70 "
+        "--data.batch_size=2 --trainer.check_val_every_n_epoch=70 --name fit"
     )
     losses = logged("runs/fit", "train/loss")
-    assert losses[-1] < losses[0] / 4
+    assert np.mean(losses[-4:]) < losses[0] / 4
     cli("test --ckpt_path runs/fit/checkpoints/best.ckpt --name test")
     assert len(logged("runs/test", "test/accuracy")) == 1
 

@@ -52,7 +52,7 @@ def test_geodesics_on_a_sphere_are_its_arcs():
 
 def test_a_mesh_whose_ends_touch_has_no_short_cut():
     web = Web.over(bent_tube(2 * np.pi - 0.01))
-    assert web.distances(np.arange(50)).max() * web.frame.scale > 8
+    assert web.distances(np.arange(50)).max() * web.scale > 8
 
 
 @given(st.integers(0, 10_000), st.booleans())

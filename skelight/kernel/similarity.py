@@ -20,7 +20,7 @@ from skelight.errors import SkelightError, blaming
 from skelight.io.sources import opened
 
 METRIC = Path(__file__).parents[1] / "weights" / "kernel.safetensors"
-_WIDTH = 20.0
+_WIDTH = 22.0  # three quarters of the usual distance between two unrelated objects
 _PER_BEND, _PER_SIZE = 20.0, 60.0  # a tenth more size then counts like a clear change of pose
 
 
