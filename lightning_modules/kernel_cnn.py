@@ -79,10 +79,9 @@ class KernelCNN(TrainableModule):
         if stage == "fit" and data is not None:
             if len(classes := data.category_names()) < 2:
                 raise SkelightError(f"a classifier needs two categories or more, not {classes}")
-            if not set(classes) <= set(self.model.classes):
-                if self._fixed:
-                    raise SkelightError("frozen weights cannot learn this data's new classes")
-                self.model.name_classes(classes)
+            if self._fixed and classes != self.model.classes:
+                raise SkelightError("frozen weights cannot learn this data's other classes")
+            self.model.name_classes(classes)
             for name in self._fixed:
                 self.model.branches[name].requires_grad_(False)
 

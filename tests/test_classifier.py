@@ -192,6 +192,15 @@ def test_each_branch_learns_and_predict_agrees_with_classify(cli, branch):
     assert best == ("rod", pytest.approx(float(predicted["probability"]))) and best[1] > 0.7
 
 
+def test_shipped_weights_adapt_to_just_the_users_classes(cli):
+    two_classes(Path("data/scans"), 4)
+    for old, new in (("rod", "lamp"), ("=slab", "door")):
+        Path("data/scans", old).rename(Path("data/scans", new))
+    cli("fit --config kernel_cnn/folder --trainer.max_epochs=1 --name fit")
+    found = skelight.classify(CHAIR, weights="runs/fit/checkpoints/last.ckpt")
+    assert dict(found).keys() == {"door", "lamp"}
+
+
 def test_the_papers_network_learns_its_training_shapes(cli):
     cli(
         f"fit --config paper/kernel_cnn/generated {SMOKE} --trainer.max_epochs=70 "

@@ -40,7 +40,7 @@ TABLES = (
         "kernel-2",
         "Geodesic kernel, Table 2: ModelNet40",
         "Accuracy in % on the official 2,468 test shapes with 1,024 points, with no voting. 6 % of "
-        "the training shapes validate, and pick the checkpoint. All of them stand upright. "
+        "the training shapes validate, and pick the checkpoint. Training shapes are upright. "
         "The paper's conclusion says 91.1 where its table says 93.7.",
         ("method",),
         (
