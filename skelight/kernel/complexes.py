@@ -35,7 +35,9 @@ def one_skeleton(points: np.ndarray, kind: Complex = "alpha") -> OneSkeleton:
     """Of the distinct points, which should lie in the unit sphere: radii go in steps of 0.001."""
     if kind not in get_args(Complex):
         raise SkelightError(f"unknown complex {kind!r}; choose from {', '.join(get_args(Complex))}")
-    points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])].astype(float)
+    order = np.lexsort(points.T)  # much faster than np.unique on rows
+    repeats = order[1:][(points[order[1:]] == points[order[:-1]]).all(axis=1)]
+    points = np.delete(points, repeats, axis=0).astype(float)
     require_enough(len(points))
     if kind == "witness":
         return _witnessed(points)
