@@ -62,9 +62,9 @@ def test_seeds_a_users_row_a_broken_run_and_a_changed_config(monkeypatch):
 
 def test_missing_data_is_named_at_the_start(capsys):
     with pytest.raises(SystemExit, match="want of ShapeNet, Soybean-MVS, ITOP"):
-        main(["graph-senet-3", "--scale=paper", "--data=nowhere", "--results=out"])
+        main(["graph-senet-3", "kinematic", "--scale=paper", "--data=nowhere", "--results=out"])
     printed = capsys.readouterr().out
-    assert printed.count("To get it") == 3 and "nowhere/itop" in printed
+    assert printed.count("To get it") == 3 + 5 and "nowhere/itop" in printed
     assert "Running" not in printed
 
 

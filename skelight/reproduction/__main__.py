@@ -13,6 +13,7 @@ from skelight.io.atomic import replacing
 from skelight.reproduction import graph_senet, kernel, kinematic
 from skelight.reproduction.page import page
 from skelight.reproduction.plan import Run, Scale, Table
+from skelight.reproduction.records import Record
 from skelight.reproduction.runner import Runner
 
 TABLES = (*graph_senet.TABLES, *kinematic.TABLES, *kernel.TABLES)
@@ -38,8 +39,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         for run in [run for run in runs if run.data not in lacking]:
             for seed in options.seeds[: 1 if run.measure or not run.trains else None]:
                 record = runner.record(run, seed)
-                record.tables = [table.name for table in tables] if own else []
-                record.save(record.path_in(results / "records"))
+                path = record.path_in(results / "records")
+                if own:
+                    earlier = Record.load(path).tables if path.exists() else []
+                    record.tables = sorted({*earlier, tables[0].name})
+                record.save(path)
                 _write_page(results)
     except SkelightError as error:
         sys.exit(f"skelight: {error}")

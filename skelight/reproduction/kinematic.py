@@ -4,7 +4,15 @@ from itertools import product
 
 from skelight.reproduction.plan import Column, DataSet, Row, Run, Table
 
-_MIX = DataSet("the paper's mix", "BodyMix", (("root", "."), ("models", "body_models")))
+_MIX = DataSet(
+    "the paper's mix",
+    "BodyMix",
+    (("root", "."), ("models", "body_models")),
+    tuple(
+        DataSet(name, name, (("root", name.lower()),))
+        for name in ("DFaust", "EHF", "CMU", "Kids", "DanceDB")
+    ),
+)
 _GENERATED = DataSet("generated bodies", "GeneratedBodies", (("motions", "cmu_mocap"),))
 _SIZES = ("original", "small", "medium", "large")
 _SCHEDULES = ("constant", "exponential", "cyclical")

@@ -12,11 +12,15 @@ Measurement = Callable[[Path | None, Path, Scale], dict[str, float]]
 
 @dataclass(frozen=True)
 class DataSet:
-    """`options` name the DataModule's arguments that are folders under the data folder."""
+    """`options` name the DataModule's arguments that are folders under the data folder.
+
+    A mix of data sets lists them as `parts`.
+    """
 
     title: str
     module: str
     options: tuple[tuple[str, str], ...]
+    parts: tuple["DataSet", ...] = ()
 
     def folders(self, data: Path) -> dict[str, str]:
         return {option: str(data / folder) for option, folder in self.options}

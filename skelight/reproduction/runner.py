@@ -42,6 +42,8 @@ class Runner:
 
     def lacking(self, data: DataSet) -> str | None:
         """What is missing of a data set, and how to get it."""
+        if data.parts:
+            return "\n".join(filter(None, map(self.lacking, data.parts))) or None
         module = getattr(import_module("skelight.datamodules"), data.module)
         try:
             module(**data.folders(self.data)).find()
