@@ -46,7 +46,7 @@ def dashboard(method: str, entity: str, project: str = "skelight") -> workspaces
         sections=[
             workspaces.Section(name, shown, is_open=True) for name, shown in sections.items()
         ],
-        runset_settings=workspaces.RunsetSettings(filters=[is_own]),
+        runset_settings=workspaces.RunsetSettings(filters=workspaces.And(is_own)),
     )
 
 
