@@ -8,6 +8,7 @@ from lightning.pytorch import LightningModule, Trainer
 
 from skelight.batch import Answer, Classification
 from skelight.io.atomic import replacing
+from skelight.io.names import printable
 from skelight.io.picture import draw, draw_cloud
 from skelight.io.tubes import body_colours, label_colours
 
@@ -68,7 +69,7 @@ class Previews(Report):
 
 
 def _caption(answer: Answer) -> str:
-    name = answer.shape.id[-40:].encode(errors="replace").decode()
+    name = printable(answer.shape.id[-40:])
     if isinstance(answer, Classification):
         return f"{name}\n{answer.chances[0][0]}, {100 * answer.chances[0][1]:.0f} %"
     return name

@@ -101,7 +101,7 @@ class CloudDataModule(LightningDataModule):
 
     def category_names(self) -> list[str]:
         """Those of the whole data set, whatever the `limit`."""
-        return sorted({item.category for items in self.find().values() for item in items})
+        return sorted({item.category for items in self._unlimited.values() for item in items})
 
     def prepare_data(self) -> None:
         stage = self.trainer.state.fn if self.trainer else None
@@ -142,8 +142,12 @@ class CloudDataModule(LightningDataModule):
         )
 
     @cached_property
+    def _unlimited(self) -> dict[str, list[Item]]:
+        return self.find()
+
+    @cached_property
     def _items(self) -> dict[str, list[Item]]:
-        found = self.find()
+        found = self._unlimited
         splits = {split: found.get(split, []) for split in ("train", "val", "test")}
         splits["predict"] = found.get("predict", splits["test"])
         for split, items in splits.items():

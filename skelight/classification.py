@@ -10,7 +10,7 @@ from skelight.batch import Shape
 from skelight.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import prepare
-from skelight.geometry.up import to_y_up
+from skelight.geometry.up import check_up, to_y_up
 from skelight.io.sources import opened
 from skelight.kernel.graph_features import graph_features
 from skelight.kernel.model import ClassifierModel
@@ -29,8 +29,7 @@ class Classifier:
         self.model, self.preprocessing = loaded.model, loaded.preprocessing
 
     def __call__(self, source: Any, up: str | None = None) -> list[tuple[str, float]]:
-        if up not in (None, "x", "y", "z"):
-            raise SkelightError(f"up must be x, y or z, not {up!r}")
+        check_up(up)
         with opened(source) as cloud:
             upright = Cloud(cloud.points @ to_y_up(up or cloud.up), cloud.faces)
             prepared = prepare(upright, self.preprocessing)

@@ -17,6 +17,7 @@ from skelight.curve.scan import survey_cloud
 from skelight.curve.survey import check_height
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import prepare
+from skelight.geometry.up import check_up
 from skelight.human.model import HumanModel
 from skelight.human.scan import find_body
 from skelight.io.sources import opened
@@ -89,8 +90,7 @@ class Extractor:
         diameter_at: float | None,
     ) -> None:
         """Refuse options that are wrong, or that this kind would ignore."""
-        if up not in (None, "x", "y", "z"):
-            raise SkelightError(f"up must be x, y or z, not {up!r}")
+        check_up(up)
         if self.kind != "medial" and nodes is not None:
             raise SkelightError(
                 f"nodes is for the kind medial; a {self.kind} skeleton picks its own"

@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -53,6 +54,10 @@ def euler(skeleton):
 
 def table(path):
     return list(csv.DictReader(Path(path).read_text().splitlines()))
+
+
+def state(run):
+    return torch.load(f"runs/{run}/checkpoints/last.ckpt", weights_only=True)["state_dict"]
 
 
 def logged(run, key):

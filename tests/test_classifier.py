@@ -9,7 +9,7 @@ import torch
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
-from known import box, capsule, logged, table
+from known import box, capsule, logged, state, table
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.transform import Rotation
 from scipy.special import softmax
@@ -36,10 +36,6 @@ AWKWARD = {
     "duplicated": np.tile(GRID[::9], (20, 1)),
     "in pieces": np.vstack([GRID, GRID + 30]),
 }
-
-
-def state(run):
-    return torch.load(f"runs/{run}/checkpoints/last.ckpt", weights_only=True)["state_dict"]
 
 
 def furniture(*boxes):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from known import logged, table
+from known import logged, state, table
 from lightning.pytorch import Callback
 from methods import METHODS, PAPER_BODIES, PAPER_POINTS
 
@@ -25,10 +25,6 @@ def scores(run):
 
 def last(run):
     return f"runs/{run}/checkpoints/last.ckpt"
-
-
-def state(run):
-    return torch.load(last(run), weights_only=True)["state_dict"]
 
 
 def test_every_module_on_two_processes_is_as_on_one(cli, stock):

@@ -7,7 +7,7 @@ import numpy as np
 import puppets
 import pytest
 import torch
-from known import logged, table
+from known import logged, state, table
 
 import skelight
 from skelight.cli.arguments import packaged_configs
@@ -22,10 +22,6 @@ SMALL = '--model.encoder_args={"size":"small"}'
 RULES = ("majority", "average", "accuracy_weighted", "miou_weighted")
 NEED_OTHER_DATA = ("ensemble_seg/rigged", "ensemble_seg/utd_mhad")
 CONFIGS = [n for n in packaged_configs() if "ensemble_seg/" in n and n not in NEED_OTHER_DATA]
-
-
-def state(run):
-    return torch.load(f"runs/{run}/checkpoints/last.ckpt", weights_only=True)["state_dict"]
 
 
 @pytest.mark.parametrize("config", CONFIGS)

@@ -15,6 +15,7 @@ from skelight.cores import cores
 from skelight.errors import SkelightError, blaming
 from skelight.extraction import Extractor
 from skelight.io.index_page import write_index
+from skelight.io.names import printable
 from skelight.io.tables import write_table
 
 _EXTRACTOR_OPTIONS = ("nodes", "up", "tree", "root", "diameter_at")
@@ -49,7 +50,7 @@ def run(options: argparse.Namespace) -> bool:
         for fault in outcome.notes if outcome.rows else [outcome.message]:
             tqdm.write(f"skelight: {fault}", sys.stderr)
         if outcome.rows:
-            tqdm.write(outcome.message.encode(errors="replace").decode())
+            tqdm.write(printable(outcome.message))
     _sum_up(
         {source: done[source] for source in stems if done[source].rows}, stems, options.out, shared
     )

@@ -4,8 +4,10 @@ import argparse
 import sys
 
 from skelight.classification import Classifier
+from skelight.cli.options import check_top
 from skelight.cli.outputs import refuse_to_lose, sources_of
 from skelight.errors import SkelightError, blaming
+from skelight.io.names import printable
 from skelight.io.sources import opened
 from skelight.io.tables import write_table
 
@@ -14,8 +16,7 @@ _COLUMNS = ("shape", "rank", "class", "probability")
 
 def run(options: argparse.Namespace) -> bool:
     """Whether every input could be read. A bad file does not stop the others."""
-    if options.top < 1:
-        raise SkelightError(f"--top must be 1 or more, not {options.top}")
+    check_top(options.top)
     files, rows, all_read = list(sources_of(options.inputs)), [], True
     refuse_to_lose([options.out] if options.out else [], files)
     classifier = Classifier(options.weights, options.encoder)
@@ -29,7 +30,7 @@ def run(options: argparse.Namespace) -> bool:
             continue
         found = ", ".join(f"{label} {100 * chance:.1f} %" for label, chance in best)
         line = f"{file}: {found}" + ("" if options.up else f" (taking {cloud.up} as up)")
-        print(line.encode(errors="replace").decode())
+        print(printable(line))
         rows += [
             dict(zip(_COLUMNS, (str(file), rank, *pair), strict=True))
             for rank, pair in enumerate(best, 1)

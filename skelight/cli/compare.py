@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from skelight.cli.options import check_top
 from skelight.cli.outputs import refuse_to_lose, sources_of
 from skelight.errors import SkelightError, blaming
 from skelight.io.heat_map import write_heat_map
+from skelight.io.names import printable
 from skelight.io.tables import write_table
 from skelight.kernel.similarity import descriptors, kernel
 
@@ -22,8 +24,7 @@ _CORNER = "similarity of"
 
 def run(options: argparse.Namespace) -> bool:
     """Whether every input could be read. A bad file does not stop the others."""
-    if options.top < 1:
-        raise SkelightError(f"--top must be 1 or more, not {options.top}")
+    check_top(options.top)
     asked, against = (
         list(sources_of(options.inputs)),
         list(sources_of(options.against or options.inputs)),
@@ -58,7 +59,7 @@ def run(options: argparse.Namespace) -> bool:
         write_heat_map(matrix, names, others, picture)
     for row in [row for row in neighbours if row["rank"] == 1][:_PRINTED]:
         line = "{shape}: nearest is {neighbour} ({similarity:.3f})".format(**row)
-        print(line.encode(errors="replace").decode())
+        print(printable(line))
     print(f"{len(queries)} x {len(references)} -> {options.out}: {', '.join(_FILES)}")
     return len(known) == len(files)
 

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from skelight.errors import SkelightError
+
 
 def add_to_extract(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -60,6 +62,11 @@ def add_to_classify(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, default=3, metavar="K", help="classes per shape; default: 3")
     add("--out", type=Path, metavar="FILE.csv", help="also write them as a table")
     _add_weights(parser)
+
+
+def check_top(top: int) -> None:
+    if top < 1:
+        raise SkelightError(f"--top must be 1 or more, not {top}")
 
 
 def _add_inputs(parser: argparse.ArgumentParser) -> None:

@@ -2,6 +2,14 @@
 
 import numpy as np
 
+from skelight.errors import SkelightError
+
+
+def check_up(up: str | None) -> None:
+    """A user names an axis without a sign, or none."""
+    if up not in (None, "x", "y", "z"):
+        raise SkelightError(f"up must be x, y or z, not {up!r}")
+
 
 def to_y_up(up: str) -> np.ndarray:
     """Points times this stand on Y. From Z up it is a turn about X, as in 3D editors."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from skelight.io.atomic import replacing
+from skelight.io.names import printable
 from skelight.io.skeleton_json import FORMAT
 
 _MOST_NAMES = 50
@@ -23,7 +24,7 @@ def write_heat_map(
     figure.colorbar(axes.imshow(matrix, vmin=0, aspect="auto"))
     for axis, names, rotation in ((axes.yaxis, rows, 0), (axes.xaxis, columns, 90)):
         shown = range(0, len(names), 1 + (len(names) - 1) // _MOST_NAMES)
-        texts = [names[n][-_LONGEST_NAME:].encode(errors="replace").decode() for n in shown]
+        texts = [printable(names[n][-_LONGEST_NAME:]) for n in shown]
         axis.set_ticks(shown, texts, rotation=rotation, fontsize=7, parse_math=False)
     with replacing(path) as draft:
         figure.savefig(draft, dpi=110, metadata={"Software": FORMAT})
