@@ -18,8 +18,8 @@ from skelight.datamodules import GeneratedCurves
 from timing import header, row, seconds
 
 import skelight
-from skelight.curve import scores
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
+from skelight.metrics import curve as scores
 from skelight.synthetic.curve_scans import CONDITIONS
 
 PEERS = ("PyGEL3D", "pc-skeletor")

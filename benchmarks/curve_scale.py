@@ -8,8 +8,8 @@ import numpy as np
 from timing import header, measured, row
 
 from skelight.synthetic.example import potted_plant
-from skelight.synthetic.figures import build_figure
-from skelight.synthetic.surfaces import sample_strands
+from skelight.synthetic.surfaces import sample_tubes
+from skelight.synthetic.tube_families import build_tube_model
 
 COUNTS = (20_000, 200_000, 2_000_000)
 IN_PYTHON = """
@@ -26,11 +26,13 @@ def stand(trees, family):
     """Trees on a grid, which share the points."""
 
     def scan(rng, count):
-        figures = [build_figure(np.random.default_rng([4, n]), family, True) for n in range(trees)]
+        figures = [
+            build_tube_model(np.random.default_rng([4, n]), family, True) for n in range(trees)
+        ]
         side = round(trees**0.5)
         points = np.vstack(
             [
-                sample_strands(rng, figure.strands, 3 * count // (2 * trees)).points
+                sample_tubes(rng, figure.strands, 3 * count // (2 * trees)).points
                 + [1.6 * (n % side), 1.6 * (n // side), 0]
                 for n, figure in enumerate(figures)
             ]

@@ -4,10 +4,10 @@ import numpy as np
 from timing import header, row
 
 import skelight
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
 from skelight.synthetic import plants
-from skelight.synthetic.figures import build_figure
-from skelight.synthetic.surfaces import sample_strands
+from skelight.synthetic.surfaces import sample_tubes
+from skelight.synthetic.tube_families import build_tube_model
 
 PLANTS = 30
 TOTALS = ("length", "volume", "height")
@@ -20,10 +20,10 @@ def totals(points):
 
 def change(seed, add):
     rng = np.random.default_rng([3, seed])
-    figure = build_figure(rng, ("herb", "tree", "coral")[seed % 3], tidy=True)
-    bare = sample_strands(rng, figure.strands, 20_000).points
+    figure = build_tube_model(rng, ("herb", "tree", "coral")[seed % 3], tidy=True)
+    bare = sample_tubes(rng, figure.strands, 20_000).points
     add(figure)
-    support = sample_strands(rng, figure.strands, 40_000)
+    support = sample_tubes(rng, figure.strands, 40_000)
     both = np.vstack([bare, support.points[support.labels == Label.GROUND]])
     both += rng.normal(0, 0.0005, both.shape)
     return 100 * np.abs(totals(both) / totals(both[: len(bare)]) - 1)

@@ -11,16 +11,16 @@ import skelight
 from skelight.bodies import armature
 from skelight.bodies.rotations import from_vectors
 from skelight.geometry.vectors import unit
-from skelight.human.skinning import skin_of
-from skelight.io.tubes import body_colours, part_colours
+from skelight.rigging.skinning import skin_of
+from skelight.synthetic.people.body_bank import make_body_bank
 from skelight.synthetic.people.outfits import dress
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose
-from skelight.synthetic.people.stock import make_stock
+from skelight.viz.tubes import body_colours, part_colours
 
 if __name__ == "__main__":
     rng = np.random.default_rng(4)
-    stock = make_stock(rng, 8)
+    stock = make_body_bank(rng, 8)
     person = Person(stock, int(np.abs(np.ptp(stock.vertices[..., 1], axis=1) - 1.75).argmin()))
     dress(rng, person, warmly=True)
     posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), np.full(2, 0.3))

@@ -12,15 +12,15 @@ from extraction import command
 from timing import header, row, seconds
 
 import skelight
-from skelight.synthetic.people import scans
+from skelight.synthetic.people import body_scans as scans
+from skelight.synthetic.people.body_bank import make_body_bank
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose
-from skelight.synthetic.people.stock import make_stock
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     rng = np.random.default_rng(3)
-    stock = make_stock(rng, 10)
+    stock = make_body_bank(rng, 10)
     header("what", "s")
     for condition in scans.CONDITIONS:
         clouds = [

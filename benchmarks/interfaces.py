@@ -43,11 +43,11 @@ def write_inputs(folder: Path) -> None:
     import numpy as np
 
     from skelight.synthetic.example import potted_plant, stool
-    from skelight.synthetic.people.scans import scoring_scan
-    from skelight.synthetic.people.stock import make_stock
+    from skelight.synthetic.people.body_bank import make_body_bank
+    from skelight.synthetic.people.body_scans import scoring_scan
 
     rng = np.random.default_rng(31)
-    stock = make_stock(rng, 1)
+    stock = make_body_bank(rng, 1)
     for count in SIZES:
         clouds = {
             "plant": potted_plant(rng, 2 * count),

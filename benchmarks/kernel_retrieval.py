@@ -11,13 +11,13 @@ from timing import header, row
 import skelight
 from skelight.bodies import armature
 from skelight.bodies.characters import Character
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.geometry.mesh_sampling import sample_surface
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.kernel.similarity import descriptors, kernel
+from skelight.synthetic.people.body_bank import make_body_bank
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose
-from skelight.synthetic.people.stock import make_stock
 
 BODIES, POSES = 20, 6
 
@@ -25,7 +25,7 @@ BODIES, POSES = 20, 6
 def subjects(data: Path) -> list[tuple[str, str, Cloud]]:
     """Each pose's source, subject and mesh."""
     rng, found = np.random.default_rng(2027), []
-    stock = make_stock(rng, BODIES)
+    stock = make_body_bank(rng, BODIES)
     for body in list(range(BODIES)) * POSES:
         person = Person(stock, body)
         posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), rng.random(2))

@@ -15,7 +15,7 @@ from timing import header, row, seconds
 from skelight.kernel.communities import community_matrix
 from skelight.synthetic.families import FAMILIES
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1]))
 import kernel_twin
 
 

@@ -18,8 +18,8 @@ from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.medial.baselines import baseline_nodes
 from skelight.medial.graph_steps import GraphSteps, finish
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from known import box, capsule
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.support.known import box, capsule
 
 
 def cylinder(radius: float, seed: int) -> np.ndarray:

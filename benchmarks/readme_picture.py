@@ -6,18 +6,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import skelight
-from skelight.io.picture import draw
-from skelight.io.tubes import body_colours, label_colours
 from skelight.synthetic.example import potted_plant, stool
-from skelight.synthetic.people.scans import scoring_scan
-from skelight.synthetic.people.stock import make_stock
+from skelight.synthetic.people.body_bank import make_body_bank
+from skelight.synthetic.people.body_scans import scoring_scan
+from skelight.viz.picture import draw
+from skelight.viz.tubes import body_colours, label_colours
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
     clouds = {
         "curve": potted_plant(rng, 30_000),
         "medial": stool().surface(rng, 12_000).points,
-        "human": scoring_scan(rng, make_stock(rng, 1), 0, None, "dressed", 12_000).points,
+        "human": scoring_scan(rng, make_body_bank(rng, 1), 0, None, "dressed", 12_000).points,
     }
     figure = Figure(figsize=(13, 5), layout="constrained")
     for axes, (kind, points) in zip(figure.subplots(1, 3), clouds.items(), strict=True):

@@ -17,8 +17,8 @@ from torch.profiler import profile
 
 from skelight.nets import dynamic_graph
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from edge_conv_twin import on_edge_conv
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.support.edge_conv_twin import on_edge_conv
 
 VARIANTS = ("skelight", "EdgeConv, torch's kNN", "EdgeConv, our kNN")
 

@@ -19,7 +19,7 @@ class ClassAccuracy(ShapeMetric[Classification]):
     """
 
     def score(self, prediction: Classification) -> dict[str, float]:
-        label, confidence = prediction.chances[0]
+        label, confidence = prediction.probabilities[0]
         return {"accuracy": float(label == prediction.shape.category), "confidence": confidence}
 
     def pooled(self, rows: Iterable[Row]) -> dict[str, float]:

@@ -9,9 +9,9 @@ from lightning.pytorch import Trainer
 
 from skelight.batch import Answer, Classification
 from skelight.bodies import parts
-from skelight.curve.labels import Label
-from skelight.io.heat_map import write_heat_map
-from skelight.io.tables import write_table
+from skelight.core.labels import Label
+from skelight.export.tables import write_table
+from skelight.viz.heat_map import write_heat_map
 
 from .report import Report, log_media, wandb_of
 from .shape_metric import Row, ShapeMetric
@@ -53,7 +53,7 @@ class ConfusionMatrix(ShapeMetric[Answer], Report):
 def _counts(answer: Answer) -> list[Count]:
     shape = answer.shape
     if isinstance(answer, Classification):
-        return [(shape.category, answer.chances[0][0], 1)]
+        return [(shape.category, answer.probabilities[0][0], 1)]
     if body := answer.skeleton.body:
         return _of_points(shape.parts, body.labels, [*parts.NAMES, "no part"])
     if survey := answer.skeleton.survey:

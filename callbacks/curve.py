@@ -6,8 +6,8 @@ from statistics import StatisticsError, correlation
 import numpy as np
 
 from skelight.batch import Prediction, Shape
-from skelight.curve import scores
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
+from skelight.metrics import curve as scores
 from skelight.skeleton import Skeleton
 
 from .shape_metric import Row, ShapeMetric

@@ -4,7 +4,7 @@ import numpy as np
 
 from skelight.batch import Prediction
 from skelight.bodies import joints as tree
-from skelight.human.scores import part_scores
+from skelight.metrics.human import part_scores
 from skelight.skeleton import Skeleton
 
 from .shape_metric import ShapeMetric

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lightning.pytorch import Trainer
 
-from skelight.io.atomic import replacing
+from skelight.runtime.atomic import atomic_write
 
 from .report import Report
 
@@ -35,7 +35,7 @@ class LearningCurves(Report):
                 axes.plot(list(values), list(values.values()), style, label=own, lw=1)
             axes.locator_params(nbins=3)
         figure.axes[0].legend(title="by step")
-        with replacing(folder / "curves.png") as draft:
+        with atomic_write(folder / "curves.png") as draft:
             figure.savefig(draft, dpi=80)
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skelight import metrics
 from skelight.batch import Prediction
+from skelight.metrics import medial as metrics
 
 from .shape_metric import ShapeMetric
 

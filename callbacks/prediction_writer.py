@@ -6,10 +6,10 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from skelight.batch import Classification, Prediction
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
-from skelight.io.tables import write_table
-from skelight.ranks import merged_over_ranks
+from skelight.export.tables import write_table
+from skelight.runtime.ranks import merged_over_ranks
 
 
 class PredictionWriter(Callback):
@@ -35,7 +35,7 @@ class PredictionWriter(Callback):
     ) -> None:
         for answer in outputs:
             if isinstance(answer, Classification):
-                name, (label, chance) = answer.shape.id, answer.chances[0]
+                name, (label, chance) = answer.shape.id, answer.probabilities[0]
                 self.classes[name] = {"id": name, "class": label, "probability": chance}
             else:
                 self._write(answer)

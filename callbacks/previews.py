@@ -7,10 +7,10 @@ import numpy as np
 from lightning.pytorch import LightningModule, Trainer
 
 from skelight.batch import Answer, Classification
-from skelight.io.atomic import replacing
-from skelight.io.names import printable
-from skelight.io.picture import draw, draw_cloud
-from skelight.io.tubes import body_colours, label_colours
+from skelight.runtime.atomic import atomic_write
+from skelight.runtime.file_names import printable
+from skelight.viz.picture import draw, draw_cloud
+from skelight.viz.tubes import body_colours, label_colours
 
 from .report import Report, log_media, wandb_of
 
@@ -59,7 +59,7 @@ class Previews(Report):
             else:
                 draw(axes, answer.skeleton, _coloured(answer), answer.skeleton.up or self.up)
             axes.set_title(_caption(answer), fontsize=9, parse_math=False)
-        with replacing(folder / "previews.png") as draft:
+        with atomic_write(folder / "previews.png") as draft:
             figure.savefig(draft, dpi=90)
         if wandb_of(trainer):
             import wandb
@@ -71,7 +71,7 @@ class Previews(Report):
 def _caption(answer: Answer) -> str:
     name = printable(answer.shape.id[-40:])
     if isinstance(answer, Classification):
-        return f"{name}\n{answer.chances[0][0]}, {100 * answer.chances[0][1]:.0f} %"
+        return f"{name}\n{answer.probabilities[0][0]}, {100 * answer.probabilities[0][1]:.0f} %"
     return name
 
 

@@ -4,14 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from skelight.batch import Answer
-from skelight.ranks import merged_over_ranks
-
-Scored = TypeVar("Scored", bound=Answer)
+from skelight.runtime.ranks import merged_over_ranks
 
 
 @dataclass
@@ -23,7 +21,7 @@ class Row:
     samples: list[Any] = field(default_factory=list)
 
 
-class ShapeMetric(Callback, Generic[Scored]):
+class ShapeMetric[Scored: Answer](Callback):
     """Logs each score's mean over shapes as `<split>/<name>`, and `<split>/<name>/<category>`."""
 
     def __init__(self) -> None:

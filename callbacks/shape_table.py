@@ -5,7 +5,7 @@ from typing import Any
 
 from lightning.pytorch import Trainer
 
-from skelight.io.tables import write_table
+from skelight.export.tables import write_table
 
 from .report import Report, log_media, wandb_of
 from .shape_metric import ShapeMetric

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from skelight.bodies.smpl import find_model, load_model
-from skelight.errors import blaming, unreadable_as
+from skelight.errors import error_context, unreadable_as
 from skelight.geometry.up import to_y_up
 
 from .items import Item, Loaded
@@ -56,7 +56,7 @@ class DanceDB(AMASS):
 
 @lru_cache(4)
 def _clip(path: Path) -> tuple[np.ndarray, np.ndarray, str]:
-    with blaming(path), unreadable_as("an AMASS clip"), np.load(path) as clip:
+    with error_context(path), unreadable_as("an AMASS clip"), np.load(path) as clip:
         is_split = set(_POSE_PIECES) <= set(clip)  # then `poses` may have either order
         poses = np.hstack([clip[key] for key in _POSE_PIECES]) if is_split else clip["poses"]
         return poses, clip["betas"], clip["gender"].astype(str).item().lower()

@@ -1,10 +1,9 @@
 """The plumbing that all data sets share."""
 
-import inspect
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,11 +12,11 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from skelight.batch import PLACED_FIELDS, POINT_FIELDS, WHOLE_FIELDS, Batch, Shape
-from skelight.caches import cache_folder, fingerprint_of_code
-from skelight.errors import SkelightError, blaming
+from skelight.errors import SkelightError, error_context
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import Sampler
 from skelight.kernel.graph_features import Graph, graph_features
+from skelight.runtime.caches import cache_folder, fingerprint_of_code
 
 from . import cache
 from .epochs import EpochSampler, TrainingShapes, Turn, turned, turned_for_scoring
@@ -49,9 +48,6 @@ class CloudDataModule(LightningDataModule):
         limit: the most shapes per split, for quick runs.
         cache_dir: where prepared shapes are kept; by default ~/.cache/skelight.
     """
-
-    #: The library's packages whose code shapes the cache.
-    prepared_by: ClassVar[tuple[str, ...]] = ("geometry", "io")
 
     def __init__(
         self,
@@ -163,8 +159,8 @@ class CloudDataModule(LightningDataModule):
         if split in self._caches:
             return self._caches[split]
         items, turn = self._items[split], self.turn if split in ("val", "test") else None
-        own = [Path(inspect.getfile(f)) for f in (CloudDataModule, turned, type(self).load)]
-        code = fingerprint_of_code([*self.prepared_by, *["kernel"] * bool(self.graph)], own)
+        own = (kind for kind in type(self).__mro__ if issubclass(kind, CloudDataModule))
+        code = fingerprint_of_code(kind.__module__ for kind in own)
         parts = {}
         for start in range(0, len(items), _SHAPES_PER_FILE):
             part = items[start : start + _SHAPES_PER_FILE]
@@ -186,7 +182,7 @@ class CloudDataModule(LightningDataModule):
         return self._caches[split]
 
     def _prepare(self, item: Item, turn: Turn | None) -> Shape:
-        with blaming(item.files[0] if len(item.files) == 1 else item.id):
+        with error_context(item.files[0] if len(item.files) == 1 else item.id):
             loaded = self.load(item)
             if turn:
                 loaded = turned_for_scoring(loaded, turn, item.id)

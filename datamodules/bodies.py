@@ -31,8 +31,6 @@ class BodyDataModule(CloudDataModule):
         batch_size: shapes per step and device.
     """
 
-    prepared_by = ("geometry", "io", "bodies")
-
     def __init__(
         self,
         points: int = 2048,

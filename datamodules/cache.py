@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from skelight.batch import GRAPH_FIELDS, POINT_FIELDS, WHOLE_FIELDS, Shape
-from skelight.caches import stamp_of
-from skelight.errors import blaming, unreadable_as
+from skelight.errors import error_context, unreadable_as
 from skelight.geometry.frame import Frame
-from skelight.io.atomic import replacing
+from skelight.runtime.atomic import atomic_write
+from skelight.runtime.caches import stamp_of
 
 from .items import Item
 
@@ -39,12 +39,12 @@ def save(shapes: Sequence[Shape], path: Path) -> None:
         if present := [value for value in values if value is not None]:
             arrays[name] = np.concatenate(present)
             arrays[f"{name}_rows"] = np.array([_ABSENT if v is None else len(v) for v in values])
-    with blaming(path), replacing(path) as draft:
+    with error_context(path), atomic_write(path) as draft:
         np.savez(draft, allow_pickle=False, **arrays)
 
 
 def load(path: Path) -> list[Shape]:
-    with blaming(path), unreadable_as("a cache (delete it)"), np.load(path) as archive:
+    with error_context(path), unreadable_as("a cache (delete it)"), np.load(path) as archive:
         columns: dict[str, list[Any]] = {}
         for name in set(_FIELDS) & set(archive):
             rows = archive[f"{name}_rows"]

@@ -9,7 +9,7 @@ import numpy as np
 from skelight.bodies import armature
 from skelight.bodies.characters import Character
 from skelight.bodies.rotations import from_vectors
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import DatasetNotFoundError
 
 from .bodies import BodyDataModule

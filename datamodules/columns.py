@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from skelight.cloud import Cloud
-from skelight.errors import SkelightError, blaming, unreadable_as
+from skelight.core.cloud import Cloud
+from skelight.errors import SkelightError, error_context, unreadable_as
 
 
 def read_columns(path: Path, at_least: int) -> np.ndarray:
     """(rows, columns) finite numbers from a file with no header."""
-    with blaming(path), unreadable_as("a table of numbers"):
+    with error_context(path), unreadable_as("a table of numbers"):
         lines = path.read_text("utf-8-sig").splitlines()
         if not any(line.strip() for line in lines):
             raise SkelightError("the file is empty")
@@ -25,7 +25,7 @@ def read_columns(path: Path, at_least: int) -> np.ndarray:
 def attach_labels(cloud: Cloud, path: Path) -> None:
     """Give the cloud the labels in a file with one integer per line."""
     table = read_columns(path, 1)
-    with blaming(path):
+    with error_context(path):
         if table.shape[1] != 1 or (table != table.round()).any():
             raise SkelightError("expected one whole number per line")
         cloud.attach("labels", table[:, 0].astype(np.int64))

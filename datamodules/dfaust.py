@@ -3,7 +3,7 @@
 import h5py
 
 from skelight.bodies.smpl import find_model
-from skelight.errors import blaming, unreadable_as
+from skelight.errors import error_context, unreadable_as
 
 from .amass import AMASS
 from .items import Item, Loaded
@@ -23,7 +23,7 @@ class DFaust(AMASS):
             return super().listed()
         items = []
         for path in archives:
-            with blaming(path), unreadable_as("HDF5"), h5py.File(path) as file:
+            with error_context(path), unreadable_as("HDF5"), h5py.File(path) as file:
                 sizes = {name: file[name].shape for name in file if name != "faces"}
             for name, (vertices, _, frames) in sizes.items():
                 gender = "male" if path.stem.endswith("m") else "female"

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from torch.utils.data import Dataset, DistributedSampler
 
 from skelight.batch import PLACED_FIELDS, Shape
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 
 from .items import Loaded
 

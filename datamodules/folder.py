@@ -4,8 +4,9 @@ import csv
 from pathlib import Path
 from typing import Any
 
-from skelight.errors import DatasetNotFoundError, SkelightError, blaming, unreadable_as
-from skelight.io import READERS, find_clouds, read
+from skelight.errors import DatasetNotFoundError, SkelightError, error_context, unreadable_as
+from skelight.io import READERS, read
+from skelight.io.folders import find_clouds
 
 from .base import CloudDataModule
 from .columns import attach_labels
@@ -68,7 +69,7 @@ class Folder(CloudDataModule):
 
     def _listed(self, items: dict[str, Item], listing: Path) -> dict[str, list[Item]]:
         found: dict[str, list[Item]] = {"train": [], "val": [], "test": []}
-        with blaming(listing), unreadable_as("a table"):
+        with error_context(listing), unreadable_as("a table"):
             lines = [
                 line for line in listing.read_text("utf-8-sig").splitlines() if line.strip(",; \t")
             ]

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.synthetic.families import FAMILIES
-from skelight.synthetic.scans import generate_scan
+from skelight.synthetic.solid_scans import generate_scan
 
 from .base import CloudDataModule
 from .items import Item, Loaded
@@ -36,8 +36,6 @@ class GeneratedSolids(CloudDataModule):
         test: the number of test shapes.
         families: a subset to use.
     """
-
-    prepared_by = ("geometry", "synthetic")
 
     def __init__(
         self,

@@ -10,12 +10,12 @@ import torch
 from torch.utils.data import Dataset
 
 from skelight.batch import Shape
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.frame import Frame
 from skelight.geometry.sampling import sample
-from skelight.synthetic.people import scans
-from skelight.synthetic.people.stock import Stock, make_stock
+from skelight.synthetic.people import body_scans as scans
+from skelight.synthetic.people.body_bank import BodyBank, make_body_bank
 
 from .bodies import BodyDataModule, facing_forward
 from .clips import captured_poses, clips_by_split, pose_items, pose_of
@@ -42,8 +42,6 @@ class GeneratedBodies(BodyDataModule):
             cartoons, scanners' faults, and things that are nobody.
     """
 
-    prepared_by = ("geometry", "bodies", "synthetic")
-
     def __init__(
         self,
         motions: str | None = None,
@@ -65,7 +63,7 @@ class GeneratedBodies(BodyDataModule):
             raise SkelightError(
                 f"unknown conditions {sorted(unknown)}; choose from {scans.CONDITIONS}"
             )
-        self._stocks: dict[str, Stock] = {}
+        self._stocks: dict[str, BodyBank] = {}
 
     def find(self) -> dict[str, list[Item]]:
         found = {}
@@ -102,11 +100,11 @@ class GeneratedBodies(BodyDataModule):
     def _clips(self) -> dict[str, list[Path]]:
         return clips_by_split(self.motions, self.subjects)
 
-    def _stock(self, split: str, most: int | None = None) -> Stock:
+    def _stock(self, split: str, most: int | None = None) -> BodyBank:
         with _LOADING:
             if split not in self._stocks:
                 rng = np.random.default_rng([self.split_seed, _STREAMS[split]])
-                self._stocks[split] = make_stock(rng, min(_STOCK[split], most or _STOCK[split]))
+                self._stocks[split] = make_body_bank(rng, min(_STOCK[split], most or _STOCK[split]))
             return self._stocks[split]
 
 
@@ -115,7 +113,7 @@ _LOADING = Lock()
 
 class _FreshBodies(Dataset):
     def __init__(
-        self, data: GeneratedBodies, count: int, stock: Stock, captured: np.ndarray
+        self, data: GeneratedBodies, count: int, stock: BodyBank, captured: np.ndarray
     ) -> None:
         self.count, self.stock, self.captured = count, stock, captured
         self.seed, self.plain, self.augment = data.seed, data.plain, data.augmentation

@@ -6,11 +6,11 @@ import numpy as np
 from torch.utils.data import Dataset
 
 from skelight.batch import Shape
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.frame import Frame
 from skelight.synthetic.curve_scans import CONDITIONS, scoring_scan, training_scan
-from skelight.synthetic.figures import HELD_OUT, TRAINED
+from skelight.synthetic.tube_families import HELD_OUT, TRAINED
 
 from .base import CloudDataModule
 from .items import Item, Loaded
@@ -37,8 +37,6 @@ class GeneratedCurves(CloudDataModule):
         families: the families to train on; by default all but the test's.
         points: per validation and test shape. Training shapes have up to about twice as many.
     """
-
-    prepared_by = ("geometry", "synthetic")
 
     def __init__(
         self,

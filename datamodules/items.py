@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import h5py
 import numpy as np
 
-from skelight.cloud import Cloud
-from skelight.errors import DatasetNotFoundError, SkelightError, blaming, unreadable_as
+from skelight.core.cloud import Cloud
+from skelight.errors import DatasetNotFoundError, SkelightError, error_context, unreadable_as
 from skelight.geometry.cleaning import euclidean_clusters, on_floor
 from skelight.geometry.depth import depth_points
 
@@ -108,5 +108,5 @@ class ITOP(CloudDataModule):
 
 
 def _read(path: Path, rows: object, *keys: str) -> list[np.ndarray]:
-    with blaming(path), unreadable_as("ITOP's HDF5"), h5py.File(path) as file:
+    with error_context(path), unreadable_as("ITOP's HDF5"), h5py.File(path) as file:
         return [file[key][rows] for key in keys]

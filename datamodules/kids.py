@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skelight.bodies.parts import PARTS
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.extraction import extract
 from skelight.geometry.up import to_y_up

@@ -8,8 +8,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from skelight.cloud import Cloud
-from skelight.errors import DatasetNotFoundError, blaming, unreadable_as
+from skelight.core.cloud import Cloud
+from skelight.errors import DatasetNotFoundError, error_context, unreadable_as
 from skelight.geometry.up import to_y_up
 from skelight.io import read
 
@@ -72,7 +72,7 @@ class ModelNet40(CloudDataModule):
 
     def _in_shard(self, shard: Path, split: str) -> list[Item]:
         listing = self.root / f"ply_data_{split}_{shard.stem[-1]}_id2file.json"
-        with blaming(listing), unreadable_as("JSON"):
+        with error_context(listing), unreadable_as("JSON"):
             names = json.loads(listing.read_bytes())
         return [_item(Path(name).stem, shard, row) for row, name in enumerate(names)]
 
@@ -83,5 +83,5 @@ def _item(name: str, file: Path, *key: int) -> Item:
 
 @lru_cache(8)
 def _shard(path: Path, changed: int) -> np.ndarray:
-    with blaming(path), unreadable_as("HDF5"), h5py.File(path) as file:
+    with error_context(path), unreadable_as("HDF5"), h5py.File(path) as file:
         return file["data"][:]

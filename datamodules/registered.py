@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from skelight.bodies.smpl import load_model
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import DatasetNotFoundError
 
 from .bodies import BodyDataModule

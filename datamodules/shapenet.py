@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from skelight.cloud import Cloud
-from skelight.errors import DatasetNotFoundError, SkelightError, blaming, unreadable_as
+from skelight.core.cloud import Cloud
+from skelight.errors import DatasetNotFoundError, SkelightError, error_context, unreadable_as
 from skelight.io import read
 
 from .base import CloudDataModule
@@ -94,7 +94,7 @@ class ShapeNet(CloudDataModule):
     def _point2skeleton(self) -> dict[str, list[Item]]:
         found = {}
         for split in ("train", "test"):
-            with blaming(listing := self.root / "data-split" / f"all-{split}.txt"):
+            with error_context(listing := self.root / "data-split" / f"all-{split}.txt"):
                 names = listing.read_text("utf-8-sig", errors="replace").split()
             found[split] = [
                 self._item(name, self.root / "pointclouds" / f"{name}.ply")
@@ -108,7 +108,7 @@ class ShapeNet(CloudDataModule):
         found: dict[str, list[Item]] = {}
         for split in ("train", "val", "test"):
             listing = self.root / "train_test_split" / f"shuffled_{split}_file_list.json"
-            with blaming(listing), unreadable_as("a list of shapes"):
+            with error_context(listing), unreadable_as("a list of shapes"):
                 names = [entry.split("/")[1:] for entry in json.loads(listing.read_bytes())]
             found[split] = [
                 self._item(f"{synset}/{model}", *self._part_files(self.root / synset, model))
@@ -133,7 +133,7 @@ class ShapeNet(CloudDataModule):
         listing = self.root / "all.csv"
         if not listing.exists():
             return split_three_ways(items, self.val_share, 0.2, self.split_seed)
-        with blaming(listing), unreadable_as("a table of synsetId, modelId and split"):
+        with error_context(listing), unreadable_as("a table of synsetId, modelId and split"):
             rows = csv.DictReader(listing.read_text("utf-8-sig").splitlines())
             splits = {f"{row['synsetId']:0>8}/{row['modelId']}": row["split"] for row in rows}
         return {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skelight.errors import DatasetNotFoundError, blaming, unreadable_as
+from skelight.errors import DatasetNotFoundError, error_context, unreadable_as
 from skelight.io import read
 
 from .base import CloudDataModule
@@ -44,7 +44,7 @@ class Soybean3D(CloudDataModule):
 
     def load(self, item: Item) -> Loaded:
         scan, forks = item.files
-        with blaming(forks), unreadable_as("a table of forks"):
+        with error_context(forks), unreadable_as("a table of forks"):
             rows = csv.DictReader(forks.read_text("utf-8-sig").splitlines())
             own = [
                 [row[name] or "nan" for name in _COLUMNS] for row in rows if row["plant"] == item.id

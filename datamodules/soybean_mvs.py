@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import DatasetNotFoundError, SkelightError
 from skelight.geometry.cleaning import cell_hashes, distinct_sample, grid_cells
 

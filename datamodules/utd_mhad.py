@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 from scipy.spatial import KDTree
 
-from skelight.cloud import Cloud
-from skelight.errors import DatasetNotFoundError, blaming, unreadable_as
+from skelight.core.cloud import Cloud
+from skelight.errors import DatasetNotFoundError, error_context, unreadable_as
 from skelight.geometry.depth import depth_points
 
 from .bodies import BodyDataModule
@@ -39,7 +39,7 @@ class UTDMHAD(BodyDataModule):
             raise DatasetNotFoundError(
                 "UTD-MHAD", self.root.absolute().parent, self.root.name, obtain
             )
-        with blaming(self.root), unreadable_as("HDF5"), h5py.File(self.root) as file:
+        with error_context(self.root), unreadable_as("HDF5"), h5py.File(self.root) as file:
             names = [name.decode() for name in file["id"]]
             items = [Item(n, n.split("_")[1], (self.root,), (row,)) for row, n in enumerate(names)]
         return {

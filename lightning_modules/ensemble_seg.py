@@ -9,12 +9,12 @@ from torch import Tensor
 
 from skelight.batch import Batch, Prediction
 from skelight.errors import SkelightError
+from skelight.human.aggregation import MemberPrediction, Rule
 from skelight.human.losses import part_loss, true_parts, voting_losses
 from skelight.human.model import Head, HumanModel, Joints
-from skelight.human.opinion import Opinion, Rule
-from skelight.human.scores import part_scores
 from skelight.human.voting import VotingMember
-from skelight.ranks import merged_over_ranks
+from skelight.metrics.human import part_scores
+from skelight.runtime.ranks import merged_over_ranks
 from skelight.weights import start_members
 
 from . import optimisers
@@ -116,7 +116,7 @@ class EnsembleSeg(TrainableModule):
         if shape.parts is not None:
             prediction.scores["loss"] = _surprise(verdict, shape.parts)
             if not self.trainer.testing:
-                labels = (opinion.chances.argmax(axis=1) for opinion in opinions)
+                labels = (opinion.probabilities.argmax(axis=1) for opinion in opinions)
                 self._member_scores[shape.id] = [part_scores(own, shape.parts) for own in labels]
         return prediction
 
@@ -140,5 +140,5 @@ class EnsembleSeg(TrainableModule):
         ]
 
 
-def _surprise(opinion: Opinion, true: np.ndarray) -> float:
-    return float(-np.log(opinion.chances[np.arange(len(true)), true].clip(1e-6)).mean())
+def _surprise(opinion: MemberPrediction, true: np.ndarray) -> float:
+    return float(-np.log(opinion.probabilities[np.arange(len(true)), true].clip(1e-6)).mean())

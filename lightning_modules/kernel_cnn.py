@@ -9,13 +9,13 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from skelight.batch import Batch, Classification, Shape
+from skelight.classifier.augmentation import varied_communities, varied_points
+from skelight.classifier.model import ClassifierModel
 from skelight.errors import SkelightError
 from skelight.geometry.heading import squaring_turn
 from skelight.geometry.up import to_y_up
-from skelight.kernel.augmentation import varied_communities, varied_points
 from skelight.kernel.graph_features import Graph
-from skelight.kernel.model import ClassifierModel
-from skelight.ranks import merged_over_ranks
+from skelight.runtime.ranks import merged_over_ranks
 from skelight.weights import RECORD_KEY, start_branches
 
 from . import optimisers

@@ -5,21 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skelight.classification import classify
-    from skelight.cloud import Cloud
+    from skelight.core.cloud import Cloud
     from skelight.errors import SkelightError
     from skelight.extraction import extract
-    from skelight.human.rig import Rig
     from skelight.io import read
     from skelight.kernel.similarity import similarity
-    from skelight.skeleton import Skeleton
+    from skelight.skeleton import Rig, Skeleton
 
 __version__ = "0.4.0"
 __all__ = ["Cloud", "Rig", "Skeleton", "SkelightError", "classify", "extract", "read", "similarity"]
 
 # Imported on first use, so that `skelight --help` does not wait for torch.
 _HOMES = {
-    "Cloud": "cloud",
-    "Rig": "human.rig",
+    "Cloud": "core.cloud",
+    "Rig": "skeleton",
     "Skeleton": "skeleton",
     "SkelightError": "errors",
     "classify": "classification",

@@ -75,7 +75,7 @@ class Batch:
     parts: Tensor | None = None
 
     @classmethod
-    def of(cls, shapes: Sequence[Shape]) -> "Batch":
+    def of(cls, shapes: Sequence[Shape]) -> Batch:
         """The `collate_fn` of every loader."""
         count = min(len(shape.points) for shape in shapes)
         tensors = {
@@ -85,7 +85,7 @@ class Batch:
         }
         return cls(tuple(shapes), **tensors)
 
-    def to(self, device: torch.device, non_blocking: bool = False) -> "Batch":
+    def to(self, device: torch.device, non_blocking: bool = False) -> Batch:
         """Move the tensors. Lightning calls this."""
         tensors = {
             name: tensor.to(device, non_blocking=non_blocking)
@@ -116,7 +116,7 @@ class Classification:
     """A classifier's answer for one shape: each class's probability, best first, and its scores."""
 
     shape: Shape
-    chances: list[tuple[str, float]]
+    probabilities: list[tuple[str, float]]
     scores: dict[str, float] = field(default_factory=dict)
 
 

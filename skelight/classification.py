@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from skelight.batch import Shape
-from skelight.cloud import Cloud
+from skelight.classifier.model import ClassifierModel
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import prepare
 from skelight.geometry.up import check_up, to_y_up
 from skelight.io.sources import opened
 from skelight.kernel.graph_features import graph_features
-from skelight.kernel.model import ClassifierModel
 from skelight.weights import load_weights
 
 

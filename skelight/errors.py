@@ -28,7 +28,7 @@ class DatasetNotFoundError(SkelightError):
 
 
 @contextmanager
-def blaming(source: object) -> Iterator[None]:
+def error_context(source: object) -> Iterator[None]:
     """Put the name of the file or shape at fault in front of any error about it."""
     try:
         yield
@@ -43,7 +43,7 @@ def unreadable_as(format_name: str) -> Iterator[None]:
     """Report whatever a parser raises on a damaged file as the file's fault."""
     try:
         yield
-    except (SkelightError, FileNotFoundError, PermissionError, IsADirectoryError):
+    except SkelightError, FileNotFoundError, PermissionError, IsADirectoryError:
         raise
     except MemoryError as error:
         raise SkelightError("there is not enough memory to read it") from error

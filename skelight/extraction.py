@@ -3,29 +3,23 @@
 import hashlib
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import asdict
 from functools import cache
 from os import PathLike
 from typing import Any
 
 import numpy as np
-import torch
 
 from skelight import __version__
-from skelight.curve.model import CurveModel
-from skelight.curve.scan import survey_cloud
-from skelight.curve.survey import check_height
+from skelight.core.options import ExtractOptions
+from skelight.core.survey import check_height
 from skelight.errors import SkelightError
-from skelight.geometry.preparation import prepare
 from skelight.geometry.up import check_up
-from skelight.human.model import HumanModel
-from skelight.human.scan import find_body
 from skelight.io.sources import opened
-from skelight.medial.model import MedialModel
+from skelight.nets.model import SkeletonModel
 from skelight.skeleton import Skeleton
-from skelight.weights import load_weights
+from skelight.weights import MODELS, load_weights
 
-KINDS = (CurveModel.kind, MedialModel.kind, HumanModel.kind)
+KINDS = {kind: model for kind, model in MODELS.items() if issubclass(model, SkeletonModel)}
 
 
 class Extractor:
@@ -40,9 +34,9 @@ class Extractor:
         if kind is not None and kind not in KINDS:
             raise SkelightError(f"unknown kind {kind!r}; the known ones are {', '.join(KINDS)}")
         self.weights = load_weights(weights or kind or "curve", encoder)
-        self.kind = self.weights.model.kind
-        if self.kind not in KINDS:
+        if not isinstance(self.weights.model, SkeletonModel):
             raise SkelightError(f"{weights}: these weights give no skeleton; they are for classify")
+        self.model, self.kind = self.weights.model, self.weights.model.kind
         if kind not in (None, self.kind):
             raise SkelightError(f"{weights}: these are {self.kind} weights, not {kind} ones")
         digest = hashlib.sha256(self.weights.path.read_bytes()).hexdigest()
@@ -61,45 +55,26 @@ class Extractor:
         root: Sequence[float] | None = None,
         diameter_at: float | None = None,
     ) -> Skeleton:
-        self.check(nodes, up=up, tree=tree, root=root, diameter_at=diameter_at)
-        model, preprocessing = self.weights.model, self.weights.preprocessing
+        options = ExtractOptions(
+            nodes=nodes, up=up, tree=bool(tree), root=root, diameter_at=diameter_at
+        )
+        self.check(options)
         with opened(source) as cloud:
-            if isinstance(model, CurveModel):
-                skeleton = survey_cloud(model, cloud, tree, up or cloud.up, root, diameter_at)
-                place = None if root is None else list(map(float, root))
-                settings = {"up": up or cloud.up, "tree": tree, "root": place}
-            elif isinstance(model, HumanModel):
-                skeleton = find_body(model, preprocessing, cloud, up)
-                settings = asdict(preprocessing) | {"rule": model.rule, "joints": model.joints}
-            else:
-                assert isinstance(model, MedialModel)
-                prepared = prepare(cloud, preprocessing)
-                found = model.skeleton(torch.from_numpy(prepared.points), nodes)
-                skeleton = prepared.frame.restore(found)
-                settings = asdict(preprocessing) | asdict(model.steps) | {"nodes": len(found.nodes)}
-        skeleton.provenance = deepcopy(self.origin) | {"settings": settings}
+            skeleton = self.model.extract(cloud, self.weights.preprocessing, options)
+        skeleton.provenance = deepcopy(self.origin) | skeleton.provenance
         return skeleton
 
-    def check(
-        self,
-        nodes: int | None,
-        *,
-        up: str | None,
-        tree: bool,
-        root: Sequence[float] | None,
-        diameter_at: float | None,
-    ) -> None:
+    def check(self, options: ExtractOptions) -> None:
         """Refuse options that are wrong, or that this kind would ignore."""
-        check_up(up)
-        if self.kind != "medial" and nodes is not None:
-            raise SkelightError(
-                f"nodes is for the kind medial; a {self.kind} skeleton picks its own"
-            )
-        if self.kind != "curve" and (tree or root is not None or diameter_at is not None):
-            raise SkelightError("tree, root and diameter_at are for the kind curve")
+        for name in options.given():
+            if name not in self.model.options:
+                kinds = " or ".join(k for k, model in KINDS.items() if name in model.options)
+                raise SkelightError(f"{name} is for the kind {kinds}, not {self.kind}")
+        check_up(options.up)
+        check_height(options.diameter_at)
+        root = options.root
         if root is not None and not (np.shape(root) == (3,) and np.isfinite(root).all()):
             raise SkelightError(f"the root must be a point x, y, z, not {root}")
-        check_height(diameter_at)
 
 
 def extract(

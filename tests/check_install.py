@@ -8,11 +8,11 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
+UV = Path(sys.argv[1]).resolve()
 COMMANDS = (
     "python -m skelight.synthetic.example stool.xyz plant.xyz",
     "skelight fit --config skeleton_point/generated --config overlays/smoke --name mine",
@@ -26,9 +26,9 @@ RESULTS = "runs/scored/shapes.csv skeletons/plant.html skeletons/stool.json clas
 
 
 def check(source: str, folder: Path) -> None:
-    venv.create(folder / "env", with_pip=True)
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder / "env"], check=True)
     (packages,) = folder.glob("env/lib/*/site-packages")
-    pip = [folder / "env/bin/pip", "install", "--quiet", "--no-deps", source]
+    pip = [UV, "pip", "install", "--quiet", "--python", folder / "env", "--no-deps", source]
     subprocess.run(pip, check=True)
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     for name in ("callbacks", "configs", "datamodules", "lightning_modules"):
@@ -50,7 +50,7 @@ if __name__ == "__main__":
         # From a copy, since a build leaves files behind that later builds would pick up.
         hidden = shutil.ignore_patterns(".*", "data", "runs", "demo", "build", "*.egg-info")
         shutil.copytree(ROOT, folder / "tree", ignore=hidden)
-        wheel = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "./tree"]
+        wheel = [UV, "build", "--quiet", "--wheel", "--python", sys.executable, "-o", ".", "tree"]
         subprocess.run(wheel, cwd=folder, check=True)
         check(str(next(folder.glob("*.whl"))), folder / "from-wheel")
         check(f"git+{ROOT.as_uri()}", folder / "from-git")

@@ -10,7 +10,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from skelight.cli import main
-from skelight.synthetic.people.stock import make_stock
+from skelight.synthetic.people.body_bank import make_body_bank
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -39,7 +39,7 @@ def stock(tmp_path_factory):
     shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
     os.environ.setdefault("ANNY_CACHE_DIR", str(shared / "anny"))
     with FileLock(shared / "anny.lock"):
-        return make_stock(np.random.default_rng(77), 24)
+        return make_body_bank(np.random.default_rng(77), 24)
 
 
 @pytest.fixture

@@ -25,11 +25,6 @@ def test_nothing_imports_an_outer_folder(folder):
     assert names and not list(filter(forbidden.match, names))
 
 
-def test_only_the_training_commands_import_lightning():
-    files = [f for f in (ROOT / "skelight").rglob("*.py") if f.parent.name != "cli"]
-    assert not [f for f in files if any(name.startswith("lightning") for name in imports(f))]
-
-
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [

@@ -5,11 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from known import logged
 
 from skelight import Skeleton
+from skelight.training.arguments import expand
+from skelight.weights import read_checkpoint
+from tests.support.known import logged
 
 STORED = Path(__file__).with_name("stored")
+# What `skelight test` of 0.4.0 gave for its own checkpoints.
+SCORES = json.loads((STORED / "0.4.0/scores.json").read_text())
 
 
 @pytest.mark.parametrize("file", sorted(STORED.glob("skeleton-*")), ids=lambda file: file.name)
@@ -22,3 +26,30 @@ def test_a_skeleton_comes_back_and_is_written_again_unchanged(tmp_path, file):
 def test_a_config_still_trains(cli, file):
     cli(f"fit --config {file} --name again")
     assert np.isfinite(logged("runs/again", "val/loss")[0])
+
+
+@pytest.mark.parametrize("method", SCORES)
+def test_a_checkpoint_scores_as_it_did_in_its_release(cli, method):
+    cli(f"test --ckpt_path {STORED}/0.4.0/{method}.ckpt --name again")
+    for key, value in SCORES[method].items():
+        assert logged("runs/again", key)[-1] == pytest.approx(value, rel=0.01, abs=1e-3), key
+
+
+@pytest.mark.parametrize("method", ["skeleton_point", "link_gae", "axis_field"])
+def test_a_fit_resumes_from_a_checkpoint_with_its_optimiser(cli, method):
+    checkpoint = STORED / f"0.4.0/{method}.ckpt"
+    epoch = read_checkpoint(checkpoint)["epoch"]
+    cli(f"fit --ckpt_path {checkpoint} --trainer.max_epochs={epoch + 2} --name again")
+    assert read_checkpoint(Path("runs/again/checkpoints/last.ckpt"))["epoch"] == epoch + 1
+
+
+@pytest.mark.parametrize("method", SCORES)
+def test_a_config_of_each_module_still_trains(cli, method):
+    parent = f"--model.weights={STORED}/0.4.0/skeleton_point.ckpt" * (method == "link_gae")
+    cli(f"fit --config {STORED}/0.4.0/{method}.yaml {parent} --trainer.max_epochs=1 --name again")
+    assert np.isfinite(logged("runs/again", "val/loss")[0])
+
+
+def test_a_config_that_names_a_moved_class_is_migrated(cli):
+    Path("fsdp.yaml").write_text("trainer: {strategy: skelight.cli.sharding.ShardedStrategy}")
+    assert "skelight.training.sharding.ShardedStrategy" in expand(["fit", "-c", "fsdp.yaml"])[-1]

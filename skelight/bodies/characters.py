@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from skelight.bodies import armature
 from skelight.bodies import joints as tree
 from skelight.bodies.rotations import swing
-from skelight.errors import SkelightError, blaming, unreadable_as
+from skelight.errors import SkelightError, error_context, unreadable_as
 from skelight.io.gltf import Glb
 
 # The first bones of the arms and the legs, in the common rigs and in Khronos' sample.
@@ -26,7 +26,7 @@ class Character:
     """
 
     def __init__(self, path: Path) -> None:
-        with blaming(path), unreadable_as("a skinned GLB"):
+        with error_context(path), unreadable_as("a skinned GLB"):
             self._glb = Glb(path.read_bytes())
             self._tree = self._glb.tree
             self._read_nodes()

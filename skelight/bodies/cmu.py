@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from skelight.bodies import armature
 from skelight.bodies.rotations import from_vectors
-from skelight.errors import SkelightError, blaming, unreadable_as
+from skelight.errors import SkelightError, error_context, unreadable_as
 
 FRAME_RATE = 120.0
 _SOURCES = (
@@ -55,12 +55,12 @@ def find_clips(folder: Path) -> list[Path]:
 
 def read_motion(clip: Path, stride: int = 1) -> Motion:
     """Every `stride`-th frame of an AMC file."""
-    with blaming(clip), unreadable_as("AMC"):
+    with error_context(clip), unreadable_as("AMC"):
         frames = re.split(r"(?m)^\s*\d+\s*$", clip.read_text("latin-1"))[1::stride]
     source = skeleton_file(clip)
-    with blaming(source), unreadable_as("ASF"):
+    with error_context(source), unreadable_as("ASF"):
         bones = _read_bones(source.read_text("latin-1"))
-    with blaming(clip), unreadable_as("AMC"):
+    with error_context(clip), unreadable_as("AMC"):
         if not frames:
             raise SkelightError("it holds no frames")
         rows = [{w[0]: w[1:] for w in map(str.split, frame.splitlines()) if w} for frame in frames]

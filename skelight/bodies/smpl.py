@@ -13,7 +13,7 @@ from skelight.bodies import armature
 from skelight.bodies.joints import HEAD
 from skelight.bodies.parts import parts_of
 from skelight.bodies.rotations import from_vectors
-from skelight.errors import DatasetNotFoundError, SkelightError, blaming, unreadable_as
+from skelight.errors import DatasetNotFoundError, SkelightError, error_context, unreadable_as
 
 #: By their number of joints.
 FAMILIES = {24: "SMPL", 52: "SMPL+H", 55: "SMPL-X"}
@@ -28,7 +28,7 @@ class BodyModel:
     """In metres. The template is a T-pose that faces +Z with Y up."""
 
     def __init__(self, path: Path) -> None:
-        with blaming(path), unreadable_as("an SMPL model"):
+        with error_context(path), unreadable_as("an SMPL model"):
             if path.suffix.lower() == ".npz":
                 with np.load(path) as archive:
                     stored = {key: archive[key] for key in _KEYS}

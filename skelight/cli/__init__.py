@@ -26,12 +26,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     try:
         if arguments and arguments[0] in _TRAINING_COMMANDS:
             _allow_local_classes()
-            _imported("training", argv is None).run(arguments)
+            import_module("skelight.training.commands").run(arguments)
             return
         options = _parser().parse_args(arguments)
         if getattr(options, "encoder", None):
             _allow_local_classes()
-        if not _imported(options.module, argv is None).run(options):
+        if not _imported(f"cli.{options.module}", argv is None).run(options):
             sys.exit(1)
     except SkelightError as error:
         sys.exit(f"skelight: {error}")
@@ -57,9 +57,9 @@ def _parser() -> argparse.ArgumentParser:
 def _imported(command: str, owns_the_process: bool) -> ModuleType:
     """Importing torch makes so many objects that looking for garbage slows start and exit."""
     if not owns_the_process:
-        return import_module(f"skelight.cli.{command}")
+        return import_module(f"skelight.{command}")
     gc.disable()
-    module = import_module(f"skelight.cli.{command}")
+    module = import_module(f"skelight.{command}")
     gc.freeze()
     gc.enable()
     atexit.register(gc.freeze)

@@ -11,12 +11,13 @@ from skelight.cli.job import Job, Outcome
 from skelight.cli.outputs import INDEX, SUMMARY, sources_of, stems_of, suffixes_of
 from skelight.cli.rigs import rigging_of, takes_of, write_take
 from skelight.cli.workers import outcomes
-from skelight.cores import cores
-from skelight.errors import SkelightError, blaming
+from skelight.core.options import ExtractOptions
+from skelight.errors import SkelightError, error_context
+from skelight.export.tables import write_table
 from skelight.extraction import Extractor
-from skelight.io.index_page import write_index
-from skelight.io.names import printable
-from skelight.io.tables import write_table
+from skelight.runtime.cores import cores
+from skelight.runtime.file_names import printable
+from skelight.viz.index_page import write_index
 
 _EXTRACTOR_OPTIONS = ("nodes", "up", "tree", "root", "diameter_at")
 
@@ -28,7 +29,7 @@ def run(options: argparse.Namespace) -> bool:
     names = sources_of(options.inputs)
     extractor = Extractor(options.kind, options.weights, options.encoder)
     given = {name: getattr(options, name) for name in _EXTRACTOR_OPTIONS}
-    extractor.check(**given)
+    extractor.check(ExtractOptions(**given))
     suffixes = suffixes_of(options.format, extractor.kind)
     is_batch = len(names) > 1 or options.inputs[0].is_dir()
     shared = [SUMMARY] * any(suffix.endswith(".csv") for suffix in suffixes)
@@ -36,7 +37,7 @@ def run(options: argparse.Namespace) -> bool:
     rigging = rigging_of(options, extractor.kind, suffixes)
     takes = takes_of(names) if ".bvh" in suffixes and not options.motion else {}
     stems = stems_of(names, options.out, suffixes, [*shared, *takes])
-    with blaming(f"cannot write to {options.out}"):
+    with error_context(f"cannot write to {options.out}"):
         options.out.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=options.out).close()
     job = Job(extractor, given, rigging, suffixes, INDEX in shared, options.force)
@@ -67,7 +68,7 @@ def _sum_up(
     rows = [{"file": names[source]} | row for source in done for row in done[source].rows]
     cards = [(names[s], Path(f"{stems[s]}.html"), outcome.thumbnail) for s, outcome in done.items()]
     for name in shared if rows else []:
-        with blaming(out / name):
+        with error_context(out / name):
             if name == SUMMARY:
                 write_table(rows, out / name)
             else:

@@ -6,10 +6,10 @@ import sys
 from skelight.classification import Classifier
 from skelight.cli.options import check_top
 from skelight.cli.outputs import refuse_to_lose, sources_of
-from skelight.errors import SkelightError, blaming
-from skelight.io.names import printable
+from skelight.errors import SkelightError, error_context
+from skelight.export.tables import write_table
 from skelight.io.sources import opened
-from skelight.io.tables import write_table
+from skelight.runtime.file_names import printable
 
 _COLUMNS = ("shape", "rank", "class", "probability")
 
@@ -36,6 +36,6 @@ def run(options: argparse.Namespace) -> bool:
             for rank, pair in enumerate(best, 1)
         ]
     if options.out and rows:
-        with blaming(options.out):
+        with error_context(options.out):
             write_table(rows, options.out)
     return all_read

@@ -10,11 +10,11 @@ from tqdm import tqdm
 
 from skelight.cli.options import check_top
 from skelight.cli.outputs import refuse_to_lose, sources_of
-from skelight.errors import SkelightError, blaming
-from skelight.io.heat_map import write_heat_map
-from skelight.io.names import printable
-from skelight.io.tables import write_table
+from skelight.errors import SkelightError, error_context
+from skelight.export.tables import write_table
 from skelight.kernel.similarity import descriptors, kernel
+from skelight.runtime.file_names import printable
+from skelight.viz.heat_map import write_heat_map
 
 _FILES = ("similarity.csv", "neighbours.csv", "similarity.png")
 _MOST_PAIRS = 25_000_000
@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> bool:
     matrix = kernel(first, second, options.rigid)
     names, others = ([str(file) for file in side] for side in (queries, references))
     neighbours = _neighbours(matrix, queries, references, options.top)
-    with blaming(options.out):
+    with error_context(options.out):
         rows = (
             {_CORNER: name} | dict(zip(others, row.tolist(), strict=True))
             for name, row in zip(names, matrix, strict=True)

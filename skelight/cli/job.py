@@ -9,12 +9,12 @@ from typing import Any
 
 from skelight.bodies.cmu import skeleton_file
 from skelight.cli.outputs import RIG_SUFFIXES
-from skelight.errors import LeftOutWarning, SkelightError, blaming
+from skelight.errors import LeftOutWarning, SkelightError, error_context
 from skelight.extraction import Extractor
 from skelight.io import read
-from skelight.io.measured import summary_rows
-from skelight.io.picture import thumbnail
+from skelight.measurements.summary import summary_rows
 from skelight.skeleton import Skeleton
+from skelight.viz.picture import thumbnail
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Job:
 
     def _results(self, source: Path, stem: Path) -> tuple[Skeleton, str, bool]:
         """The skeleton, its up axis, and whether anything had to be written."""
-        with blaming(source):
+        with error_context(source):
             stamp: dict[str, Any] = {"name": source.name, "sha256": _digest(source)}
         stamp["options"] = self.options | self._rigging_stamp()
         earlier = self._earlier(source, stem, stamp)
@@ -71,7 +71,7 @@ class Job:
         missing = [suffix for suffix in self.suffixes[:-1] if suffix not in outputs]
         if earlier and not missing:
             return earlier, earlier.provenance["source"]["up"], False
-        with blaming(source):
+        with error_context(source):
             cloud = read(source)
             skeleton = self.extractor(cloud, **self.options)
         up = self.options["up"] or skeleton.up or cloud.up

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from skelight.errors import SkelightError
-from skelight.io import find_clouds, is_skeleton_file
+from skelight.io.folders import find_clouds, is_skeleton_file
 
 FORMATS = {
     name: (f".{name}",) for name in ("json", "png", "html", "ply", "obj", "glb", "swc", "ma")

@@ -9,9 +9,9 @@ from typing import Any
 
 from skelight.bodies.cmu import read_motion
 from skelight.cli.outputs import RIG_SUFFIXES
-from skelight.errors import SkelightError, blaming
-from skelight.human.rig import Rig, check_frame_rate
-from skelight.skeleton import Skeleton
+from skelight.errors import SkelightError, error_context
+from skelight.rigging.rig import check_frame_rate
+from skelight.skeleton import Rig, Skeleton
 
 _TAKE = "motion.bvh"
 
@@ -46,7 +46,7 @@ def write_take(frames: list[Path | None], rigging: dict[str, Any], path: Path) -
     for frame in frames if len(found) > 1 else ():
         held.append(frame or held[-1])
     try:
-        with blaming(path):
+        with error_context(path):
             if len(found) < 2:
                 raise SkelightError("it needs two frames with a body")
             Rig([Skeleton.load(frame) for frame in held[1:]], **rigging).save(path)

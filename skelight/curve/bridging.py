@@ -9,12 +9,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
+from skelight.curve.graph import SkeletonGraph, best_of_each
+from skelight.curve.link_candidates import Offers, longest_gaps, offers_of
 from skelight.curve.loops import goes_round, loop_odds
-from skelight.curve.offers import Offers, longest_gaps, offers_of
-from skelight.curve.wire import Wire, best_of_each
 
 Verdict = tuple[np.ndarray, np.ndarray]
-Rule = Callable[[Wire, Offers], Verdict]
+Rule = Callable[[SkeletonGraph, Offers], Verdict]
 
 _CONTACT, _CONTACT_TURN = 1.2, 0.6  # in sizes, and in radians
 _MEETING, _FACING, _POINTING = 0.9, 1.5, 1.3  # the highest costs
@@ -28,13 +28,13 @@ _SLIGHT, _FOOT = 0.03, 0.1  # of its points, and of its height
 _ENDED = 0.5  # a chance of a true tip, which may touch its own plant but closes no loop
 
 
-def bridged(wire: Wire, loops: bool, up: int) -> Wire:
+def bridged(wire: SkeletonGraph, loops: bool, up: int) -> SkeletonGraph:
     wire = _by_rules(wire, (_contacts, _facing_ends, _sides), loops)
     wire = wire.linked(_nearest_hosts(wire, up))
     return _by_rules(wire, (_loops,), loops) if loops else wire
 
 
-def _by_rules(wire: Wire, rules: tuple[Rule, ...], loops: bool) -> Wire:
+def _by_rules(wire: SkeletonGraph, rules: tuple[Rule, ...], loops: bool) -> SkeletonGraph:
     offers = None
     for rule in rules:
         for _ in range(3):
@@ -48,7 +48,7 @@ def _by_rules(wire: Wire, rules: tuple[Rule, ...], loops: bool) -> Wire:
     return wire
 
 
-def _contacts(wire: Wire, offers: Offers) -> Verdict:
+def _contacts(wire: SkeletonGraph, offers: Offers) -> Verdict:
     """Ends that all but touch something."""
     meeting = _meeting(offers)
     touches = (offers.gaps < _CONTACT) & (offers.turns < _CONTACT_TURN)
@@ -58,14 +58,14 @@ def _contacts(wire: Wire, offers: Offers) -> Verdict:
     return np.minimum(meeting, 1 + offers.far + offers.turns), fits
 
 
-def _facing_ends(wire: Wire, offers: Offers) -> Verdict:
+def _facing_ends(wire: SkeletonGraph, offers: Offers) -> Verdict:
     costs = _meeting(offers)
     lengths = wire.piece_lengths[wire.pieces[[offers.tips, offers.targets],]].sum(axis=0)
     near = (offers.far < 1) & (offers.spans < 1.5 * lengths)
     return costs, offers.apart & near & (costs < _FACING)
 
 
-def _sides(wire: Wire, offers: Offers) -> Verdict:
+def _sides(wire: SkeletonGraph, offers: Offers) -> Verdict:
     """A piece runs on from its thick end, or a thick end runs on into a thinner piece.
 
     So a twig of one plant is not joined to the plant that it happens to point at.
@@ -81,12 +81,12 @@ def _sides(wire: Wire, offers: Offers) -> Verdict:
     return costs, offers.apart & (adjoins | joins & (costs < _POINTING) & (offers.far < 1))
 
 
-def _loops(wire: Wire, offers: Offers) -> Verdict:
+def _loops(wire: SkeletonGraph, offers: Offers) -> Verdict:
     odds = loop_odds(wire, offers)
     return -odds, (odds > 0) & ~offers.apart
 
 
-def _nearest_hosts(wire: Wire, up: int) -> np.ndarray:
+def _nearest_hosts(wire: SkeletonGraph, up: int) -> np.ndarray:
     """(P, 2) a link from each fragment that points at nothing, to a much longer piece near it.
 
     A stake or a seedling is no fragment: it has many points, or stands beside its neighbour.
@@ -113,7 +113,7 @@ def _meeting(offers: Offers) -> np.ndarray:
 
 
 def _chosen(
-    wire: Wire, offers: Offers, costs: np.ndarray, fits: np.ndarray
+    wire: SkeletonGraph, offers: Offers, costs: np.ndarray, fits: np.ndarray
 ) -> tuple[np.ndarray, bool]:
     """The cheapest offers that fit, each tip once; and whether none had to wait for a new look."""
     own, other = wire.pieces[offers.tips], wire.pieces[offers.targets]

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 
+from skelight.curve.graph import SkeletonGraph
 from skelight.curve.votes import Votes
-from skelight.curve.wire import Wire
+from skelight.runtime.jit import compiled
 
 _CANDIDATE_EDGES = 3
 _ROUNDS = 3
@@ -18,7 +18,7 @@ _ROUGH = 0.2  # in radii: residuals at which the points have lost most of their 
 _NEIGHBOURS_SAY = 0.6
 
 
-def fitted(wire: Wire, votes: Votes, chosen: np.ndarray) -> Wire:
+def fitted(wire: SkeletonGraph, votes: Votes, chosen: np.ndarray) -> SkeletonGraph:
     """Gauss-Newton steps on centres and radii. `wire` should be chains, without forks."""
     if len(wire.edges) == 0:
         return wire
@@ -48,7 +48,7 @@ def fitted(wire: Wire, votes: Votes, chosen: np.ndarray) -> Wire:
 
 
 def nearest_edges(
-    wire: Wire, places: np.ndarray, votes: np.ndarray
+    wire: SkeletonGraph, places: np.ndarray, votes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Among the edges near each vote, the one whose tube passes closest to its place.
 
@@ -67,7 +67,7 @@ def nearest_edges(
     return edges, np.take_along_axis(gaps, best, 1)[:, 0] / wire.sizes[b][edges]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _normal_equations(
     points: np.ndarray,
     starts: np.ndarray,

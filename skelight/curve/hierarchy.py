@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from skelight.curve.graph import SkeletonGraph, best_of_each
 from skelight.curve.walks import arms_of, ends_of
-from skelight.curve.wire import Wire, best_of_each
 
 _THICKNESS_IN_HEIGHTS = 0.2  # a tip e times as thick may be this much higher, and still be the root
 _TIP_IN_HEIGHTS = 0.25  # likewise a tip, against a node in mid-branch
@@ -16,7 +16,7 @@ _GROUND_AROUND, _FOOT = 24, 4.0  # cells that give the level; and radii that a s
 _THICKNESS, _REACH = 1.2, 0.35  # against straightness, in choosing the arm that continues a branch
 
 
-def roots_of(wire: Wire, up: int, given: np.ndarray | None) -> np.ndarray:
+def roots_of(wire: SkeletonGraph, up: int, given: np.ndarray | None) -> np.ndarray:
     """Per piece its low, thick end; for the piece nearest to `given`, the nearest node or tip."""
     heights = wire.centres[:, up]
     low, high = wire.piece_spans(up)
@@ -35,7 +35,7 @@ def roots_of(wire: Wire, up: int, given: np.ndarray | None) -> np.ndarray:
     return roots[np.argsort(-wire.piece_points, kind="stable")]
 
 
-def grounded(wire: Wire, roots: np.ndarray, ground: np.ndarray, up: int) -> Wire:
+def grounded(wire: SkeletonGraph, roots: np.ndarray, ground: np.ndarray, up: int) -> SkeletonGraph:
     """End the stems that stand on the `ground` points at its level, as their feet blend with it."""
     if len(ground) < _GROUND_AROUND:
         return wire
@@ -51,7 +51,7 @@ def grounded(wire: Wire, roots: np.ndarray, ground: np.ndarray, up: int) -> Wire
     return replace(wire, centres=centres)
 
 
-def branches_of(wire: Wire, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def branches_of(wire: SkeletonGraph, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The edges (E, 2) in the order and direction of growth, and each one's branch.
 
     At a fork a branch takes the arm that is straightest, thickest and leads furthest. It ends at a

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
 from skelight.curve.votes import Votes
 
 _SURE_GROUND = 0.9
@@ -14,18 +14,18 @@ _USUAL_SHARES = np.array([0.6, 0.2])  # of the cells, in scans that have any
 _LEAST_ODDS, _PRIOR_ROUNDS = 0.02, 6
 
 
-def settled_chances(votes: Votes, up: int) -> np.ndarray:
-    """(M, 4) the chances once neighbours have had a say, and ground that is not below has gone."""
+def settled_probabilities(votes: Votes, up: int) -> np.ndarray:
+    """(M, 4) label probabilities, smoothed over neighbours, with ground only at the bottom."""
     means, sides = votes.cells.means, votes.cells.sides
     steps = means[votes.neighbours] - means[:, None]
     nearness = np.exp(-np.vecdot(steps, steps) / (1.3 * sides[:, None]) ** 2)
-    chances = np.einsum("mk,mkc->mc", nearness, votes.chances[votes.neighbours])
-    chances = (chances / nearness.sum(axis=1, keepdims=True) + votes.chances) / 2
-    chances = _with_own_prior(chances)
-    labels = chances.argmax(axis=1)
+    probabilities = np.einsum("mk,mkc->mc", nearness, votes.probabilities[votes.neighbours])
+    probabilities = (probabilities / nearness.sum(axis=1, keepdims=True) + votes.probabilities) / 2
+    probabilities = _with_own_prior(probabilities)
+    labels = probabilities.argmax(axis=1)
     ground, plant = np.flatnonzero(labels == Label.GROUND), labels <= Label.LEAF
     if len(ground) == 0 or not plant.any():
-        return chances
+        return probabilities
     count = votes.neighbours.shape[1]
     starts = np.arange(0, votes.neighbours.size + 1, count)
     graph = csr_array(
@@ -38,11 +38,11 @@ def settled_chances(votes: Votes, up: int) -> np.ndarray:
 
     heights, (low, high) = mean(means[ground, up]), np.quantile(means[plant, up], [0.25, 0.75])
     # Sure ground need not be low, as on a slope, but nothing stands on a head or a fruit.
-    sure = (mean(chances[ground, Label.GROUND]) > _SURE_GROUND) & (np.bincount(patches) > 100)
-    chances[ground[(heights > np.where(sure, high, low))[patches]], Label.GROUND] = 0
+    sure = (mean(probabilities[ground, Label.GROUND]) > _SURE_GROUND) & (np.bincount(patches) > 100)
+    probabilities[ground[(heights > np.where(sure, high, low))[patches]], Label.GROUND] = 0
     if len(ground := ground[(heights <= low)[patches]]):
-        chances[_under(votes, ground, up)] = np.eye(len(Label))[Label.GROUND]
-    return chances / (chances.sum(axis=1, keepdims=True) + 1e-12)
+        probabilities[_under(votes, ground, up)] = np.eye(len(Label))[Label.GROUND]
+    return probabilities / (probabilities.sum(axis=1, keepdims=True) + 1e-12)
 
 
 def _under(votes: Votes, ground: np.ndarray, up: int) -> np.ndarray:
@@ -61,13 +61,13 @@ def _under(votes: Votes, ground: np.ndarray, up: int) -> np.ndarray:
     return under
 
 
-def _with_own_prior(chances: np.ndarray) -> np.ndarray:
+def _with_own_prior(probabilities: np.ndarray) -> np.ndarray:
     """Lower the odds of leaves and of ground in a scan that shows little of them.
 
     A half-seen tube looks much like a leaf up close. This is the EM of Saerens et al. (2002).
     """
     odds = np.ones(len(Label))
     for _ in range(_PRIOR_ROUNDS):
-        shares = odds * ((1 / (chances @ odds)) @ chances) / len(chances)
+        shares = odds * ((1 / (probabilities @ odds)) @ probabilities) / len(probabilities)
         odds[_DOUBTED] = np.clip(shares[_DOUBTED] / _USUAL_SHARES, _LEAST_ODDS, 1)
-    return chances * odds / (chances @ odds)[:, None]
+    return probabilities * odds / (probabilities @ odds)[:, None]

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import eye_array
 from scipy.sparse.csgraph import dijkstra
 
-from skelight.curve.offers import Offers
-from skelight.curve.wire import Wire
+from skelight.curve.graph import SkeletonGraph
+from skelight.curve.link_candidates import Offers
 
 _HOLE = 1.5  # in sizes, and the blur besides: the least radius of a hole
 _SAME_PLACE = 6.0  # in sizes
@@ -13,7 +13,7 @@ _SURE_LOOP = 150.0  # in sizes round
 _BIAS = 13.0  # below the fit's, since a false loop does more harm than an open one
 
 
-def with_loops(forest: Wire, pairs: np.ndarray) -> Wire:
+def with_loops(forest: SkeletonGraph, pairs: np.ndarray) -> SkeletonGraph:
     """Add, in their order, those links between neighbours that the forest goes far round."""
     if len(pairs) == 0:
         return forest
@@ -27,13 +27,13 @@ def with_loops(forest: Wire, pairs: np.ndarray) -> Wire:
     return forest.with_edges(np.vstack([forest.edges, links]))
 
 
-def _repeats(wire: Wire, pair: np.ndarray, links: np.ndarray) -> bool:
+def _repeats(wire: SkeletonGraph, pair: np.ndarray, links: np.ndarray) -> bool:
     """Whether one of the new links is in the same place, so that both would close one loop."""
     gaps = wire.centres[links].mean(axis=1) - wire.centres[pair].mean(axis=0)
     return bool((np.vecdot(gaps, gaps) < (_SAME_PLACE * wire.sizes[pair].max()) ** 2).any())
 
 
-def loop_odds(wire: Wire, offers: Offers) -> np.ndarray:
+def loop_odds(wire: SkeletonGraph, offers: Offers) -> np.ndarray:
     """The log odds of each offer, by a logistic regression on generated validation shapes.
 
     Beside the link itself, it counts whether the piece has other loops, and other gaps.
@@ -58,7 +58,7 @@ def loop_odds(wire: Wire, offers: Offers) -> np.ndarray:
     return np.where((offers.far < 1.2) & (offers.turns < 1), odds, -np.inf)
 
 
-def goes_round(wire: Wire, tip: int, target: int, span: float) -> bool:
+def goes_round(wire: SkeletonGraph, tip: int, target: int, span: float) -> bool:
     """Whether the way back through the graph encloses a hole, and not one stem seen twice."""
     limit = 4 * span + _SURE_LOOP * wire.sizes[tip]
     before = dijkstra(wire.adjacency, True, tip, return_predecessors=True, limit=limit)[1]

@@ -1,44 +1,59 @@
 """The curve method: from points in any frame to a surveyed skeleton in that frame."""
 
 from dataclasses import replace
-from typing import Any, Final
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
-from torch import nn
 
+from skelight.core.cloud import Cloud
+from skelight.core.labels import Label
+from skelight.core.options import ExtractOptions
+from skelight.core.survey import NO_BRANCH, Survey
+from skelight.curve.cloud_survey import survey_cloud
 from skelight.curve.fitting import nearest_edges
+from skelight.curve.graph import SkeletonGraph, best_of_each
 from skelight.curve.hierarchy import branches_of, grounded, roots_of
-from skelight.curve.labelling import settled_chances
-from skelight.curve.labels import Label
+from skelight.curve.labelling import settled_probabilities
 from skelight.curve.network import FieldNetwork
-from skelight.curve.survey import NO_BRANCH, Survey
 from skelight.curve.tracing import trace_midribs, trace_wood
 from skelight.curve.votes import Votes, collect_votes
-from skelight.curve.wire import Wire, best_of_each
 from skelight.geometry.octree import Octree
+from skelight.geometry.preparation import Preprocessing
+from skelight.nets.model import SkeletonModel
 from skelight.skeleton import Skeleton
 
 _ON_TUBE = 1.5  # in sizes, outside its surface
 _LEAST_WOOD = 0.01  # of the leaves' points; with less, the scan is taken as leaves alone
 
 
-class CurveModel(nn.Module):
+class CurveModel(SkeletonModel):
     """The network and the steps that follow it."""
 
-    kind: Final = "curve"
+    kind = "curve"
+    options = frozenset({"up", "tree", "root", "diameter_at"})
 
     def __init__(self, points: FieldNetwork) -> None:
         super().__init__()
         self.points = points
 
     @classmethod
-    def from_arguments(cls, arguments: dict[str, Any]) -> "CurveModel":
+    def from_arguments(cls, arguments: dict[str, Any]) -> Self:
         return cls(FieldNetwork(**arguments["points"]))
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """Plain values from which `from_arguments` builds this model again."""
         return {"points": self.points.arguments}
+
+    def extract(
+        self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions
+    ) -> Skeleton:
+        up, root = options.up or cloud.up, options.root
+        solve = partial(self.skeleton, tree=options.tree, up=up, root=root)
+        skeleton = survey_cloud(solve, cloud, options.diameter_at)
+        position = None if root is None else list(map(float, root))
+        skeleton.provenance["settings"] = {"up": up, "tree": options.tree, "root": position}
+        return skeleton
 
     def skeleton(
         self, points: np.ndarray, tree: bool = False, up: str = "z", root: Any = None
@@ -62,16 +77,18 @@ class CurveModel(nn.Module):
 def surveyed(votes: Votes, tree: bool, up: str, root: np.ndarray | None) -> Skeleton:
     """The skeleton in the votes' frame. Its labels and point branches are per cell."""
     axis, counts, means = "xyz".index(up), votes.cells.counts, votes.cells.means
-    chances = settled_chances(votes, axis)
-    labels = chances.argmax(axis=1)
+    probabilities = settled_probabilities(votes, axis)
+    labels = probabilities.argmax(axis=1)
     is_wood, is_leaf = labels == Label.WOOD, labels == Label.LEAF
-    midribs = trace_midribs(votes, is_leaf, chances[:, Label.LEAF]) if is_leaf.any() else None
+    midribs = trace_midribs(votes, is_leaf, probabilities[:, Label.LEAF]) if is_leaf.any() else None
     has_wood = counts[is_wood].sum() > _LEAST_WOOD * counts[is_leaf].sum()
     if midribs is not None and not has_wood:
         wire = midribs
     else:
         traced = is_wood if has_wood else np.ones_like(is_wood)
-        wire = trace_wood(votes, traced, chances[:, Label.WOOD] + 1e-6, loops=not tree, up=axis)
+        wire = trace_wood(
+            votes, traced, probabilities[:, Label.WOOD] + 1e-6, loops=not tree, up=axis
+        )
     roots = roots_of(wire, axis, root)
     wire = grounded(wire, roots, means[labels == Label.GROUND], axis)
     edges, branches = branches_of(wire, roots)
@@ -101,7 +118,7 @@ def surveyed(votes: Votes, tree: bool, up: str, root: np.ndarray | None) -> Skel
     return _in_growth_order(Skeleton(wire.centres, wire.radii, edges, kind="curve", survey=survey))
 
 
-def _objects(wire: Wire, roots: np.ndarray) -> np.ndarray:
+def _objects(wire: SkeletonGraph, roots: np.ndarray) -> np.ndarray:
     return np.argsort(wire.pieces[roots])[wire.pieces]
 
 

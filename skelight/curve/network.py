@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
 from skelight.geometry.frame import Frame
 from skelight.geometry.octree import Cells
 from skelight.nets.blocks import full_precision

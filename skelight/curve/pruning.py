@@ -1,12 +1,12 @@
 """Removing the side branches and the pieces that do not stand out from the rest."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse.csgraph import dijkstra
 
+from skelight.curve.graph import SkeletonGraph, best_of_each
 from skelight.curve.walks import distance
-from skelight.curve.wire import Wire, best_of_each
 from skelight.geometry.nearby import knn_arrays
+from skelight.runtime.jit import compiled
 
 _NEARBY = 10
 _STUB = 0.8  # in its own sizes: what clears all else by less is not even the start of a branch
@@ -17,16 +17,16 @@ _LEAST_POINTS = 5.0
 _NO_TIP, _SURE_TIP = 1.2, 0.5
 
 
-def without_fuzz(wire: Wire) -> Wire:
+def without_fuzz(wire: SkeletonGraph) -> SkeletonGraph:
     """Stubs stay for now, since a gap may begin at one."""
     return _pruned(wire, _STUB * wire.sizes, 1.0)
 
 
-def without_spurs(wire: Wire) -> Wire:
+def without_spurs(wire: SkeletonGraph) -> SkeletonGraph:
     return _pruned(wire, _BRANCH * wire.sizes + wire.blurs, _NO_TIP)
 
 
-def without_dust(wire: Wire) -> Wire:
+def without_dust(wire: SkeletonGraph) -> SkeletonGraph:
     """Drop slight pieces that are far sparser than the rest."""
     points = wire.piece_points
     densities = np.log(points / np.bincount(wire.pieces, wire.sizes**2))
@@ -34,7 +34,7 @@ def without_dust(wire: Wire) -> Wire:
     return wire.keeping(((points > _DUST) | (densities > usual - np.log(_SPARSER)))[wire.pieces])
 
 
-def without_crumbs(wire: Wire) -> Wire:
+def without_crumbs(wire: SkeletonGraph) -> SkeletonGraph:
     """Drop pieces too slight to be objects. The best supported one always stays."""
     points = wire.piece_points
     lengths = wire.piece_lengths / wire.piece_mean(wire.sizes)
@@ -44,7 +44,7 @@ def without_crumbs(wire: Wire) -> Wire:
     return wire.keeping(~crumb[wire.pieces])
 
 
-def without_doubles(wire: Wire) -> Wire:
+def without_doubles(wire: SkeletonGraph) -> SkeletonGraph:
     """Drop pieces that lie within better supported ones."""
     points = wire.piece_points[wire.pieces]
     gaps, near = knn_arrays(wire.centres, 2 * _NEARBY)
@@ -52,7 +52,7 @@ def without_doubles(wire: Wire) -> Wire:
     return wire.keeping((wire.piece_mean(within) < 0.7)[wire.pieces])
 
 
-def _pruned(wire: Wire, needed: np.ndarray, most_doubt: float) -> Wire:
+def _pruned(wire: SkeletonGraph, needed: np.ndarray, most_doubt: float) -> SkeletonGraph:
     """Paths are judged longest first, each against those already kept. Loops always stay."""
     depths, parents = _rooted(wire)
     on_loops = _closing_nodes(wire, parents)
@@ -66,7 +66,9 @@ def _pruned(wire: Wire, needed: np.ndarray, most_doubt: float) -> Wire:
     return wire.keeping(_standing_out(*arrays, parents, order, len(on_loops), nearby))
 
 
-def _rooted(wire: Wire, preferred: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+def _rooted(
+    wire: SkeletonGraph, preferred: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Root each piece at a preferred node, or else at one end of its longest path."""
     roots = np.unique(wire.pieces, return_index=True)[1]
     roots = best_of_each(wire.pieces, -dijkstra(wire.adjacency, indices=roots, min_only=True))
@@ -76,12 +78,12 @@ def _rooted(wire: Wire, preferred: np.ndarray | None = None) -> tuple[np.ndarray
     return depths, parents.astype(np.int64)
 
 
-def _closing_nodes(wire: Wire, parents: np.ndarray) -> np.ndarray:
+def _closing_nodes(wire: SkeletonGraph, parents: np.ndarray) -> np.ndarray:
     a, b = wire.edges.T
     return wire.edges[(parents[a] != b) & (parents[b] != a)].ravel()
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _tips_by_span(
     parents: np.ndarray, depths: np.ndarray, deepest_first: np.ndarray, firsts: np.ndarray
 ) -> np.ndarray:
@@ -95,7 +97,7 @@ def _tips_by_span(
     return np.concatenate((firsts, np.argsort(-spans)[: (spans > 0).sum()]))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _standing_out(
     centres: np.ndarray,
     radii: np.ndarray,

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numba import njit
 from scipy.spatial.distance import cdist
 from torch import Tensor
 from torch.nn import functional
 
 from skelight.batch import Shape
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
 from skelight.curve.network import Draft, Field, alignment_of
 from skelight.curve.resolution import LEAF_DETAIL, LEAST_MEAN_COUNT, SIDE_SHARE, halvings
 from skelight.errors import SkelightError
 from skelight.geometry.octree import Cells, Octree
+from skelight.runtime.jit import compiled
 
 _WOOD, _LEAF, _STRAY = int(Label.WOOD), int(Label.LEAF), int(Label.STRAY)
 _LEAF_WEIGHT = 0.25
@@ -126,7 +126,7 @@ def _nearness(feet: np.ndarray, sides: np.ndarray, places: np.ndarray) -> np.nda
     return 1 / (1 + (gaps / (_LANDMARK * np.maximum(feet[:, 3], SIDE_SHARE * sides))) ** 6)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _detail(
     starts: np.ndarray, sides: np.ndarray, labels: np.ndarray, balls: np.ndarray
 ) -> np.ndarray:
@@ -142,7 +142,7 @@ def _detail(
     return detail
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _majority(
     starts: np.ndarray,
     means: np.ndarray,

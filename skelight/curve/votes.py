@@ -27,8 +27,8 @@ class Votes:
         radii: (M,).
         directions: (M, 3) of the axis, with either sign.
         errors: (M,) the expected miss, in radii or so.
-        landmarks: (M, 2) the chances of being at a true tip, and at a true fork.
-        chances: (M, 4) of each `Label`.
+        landmarks: (M, 2) the probabilities of being at a true tip, and at a true fork.
+        probabilities: (M, 4) of each `Label`.
         neighbours: (M, K) the nearest cells, nearest first.
         peers: (M, K) the cells with the nearest votes.
     """
@@ -40,7 +40,7 @@ class Votes:
     directions: np.ndarray
     errors: np.ndarray
     landmarks: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
     neighbours: np.ndarray
     peers: np.ndarray
 

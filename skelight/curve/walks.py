@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from skelight.curve.wire import Wire
+from skelight.curve.graph import SkeletonGraph
 from skelight.geometry.vectors import unit
+from skelight.runtime.jit import compiled
 
 ARM = 6.0  # in sizes: the stretch of an arm that gives its direction
 
@@ -29,7 +29,7 @@ class Arms:
     log_radii: np.ndarray
 
 
-def arms_of(wire: Wire) -> Arms:
+def arms_of(wire: SkeletonGraph) -> Arms:
     starts, heads = wire.adjacency.indptr.astype(np.int64), wire.adjacency.indices.astype(np.int64)
     tails = np.repeat(np.arange(len(wire)), wire.degrees)
     headings, log_radii = np.zeros((len(heads), 3)), np.log(wire.radii[heads])
@@ -41,7 +41,7 @@ def arms_of(wire: Wire) -> Arms:
 
 
 def walk(
-    wire: Wire,
+    wire: SkeletonGraph,
     origins: np.ndarray,
     firsts: np.ndarray,
     distances: np.ndarray,
@@ -58,7 +58,7 @@ def walk(
     )
 
 
-def ends_of(wire: Wire, span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def ends_of(wire: SkeletonGraph, span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The tips, the way that each points, and the radius over its last `span` sizes."""
     tips = np.flatnonzero(wire.degrees == 1)
     firsts = wire.first_neighbours[tips]
@@ -71,7 +71,7 @@ def ends_of(wire: Wire, span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return tips, unit(chords + 1.5 * voted), np.exp(log_radii)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _walk(
     starts: np.ndarray,
     others: np.ndarray,
@@ -102,7 +102,7 @@ def _walk(
     return reached, means
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def distance(centres: np.ndarray, a: int, b: int) -> float:
     x, y = centres[a, 0] - centres[b, 0], centres[a, 1] - centres[b, 1]
     return np.sqrt(x * x + y * y + (centres[a, 2] - centres[b, 2]) ** 2)

@@ -1,9 +1,9 @@
 """Points against balls. All should lie near the origin, since the searches run in float32."""
 
 import numpy as np
-from numba import njit
 
-from skelight.geometry.scan import GREATEST, LEAST, first_extreme
+from skelight.geometry.extrema import GREATEST, LEAST, first_extreme
+from skelight.runtime.jit import compiled
 
 GROWTH = 1.5
 _MOST_GROWTH = 0.14
@@ -45,7 +45,7 @@ def _single(array: np.ndarray) -> np.ndarray:
     return np.array(array, np.float32, order="C")
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _curvatures(
     starts: np.ndarray, inward: np.ndarray, xyz: np.ndarray, ignored: np.ndarray
 ) -> np.ndarray:
@@ -61,7 +61,7 @@ def _curvatures(
     return greatest
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scan(points: np.ndarray, balls: np.ndarray) -> np.ndarray:
     x, y, z = balls[0], balls[1], balls[2]
     lifts = balls[3].max() - balls[3]  # keeps every height positive

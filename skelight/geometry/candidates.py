@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.cleaning import cell_hashes, distinct_sample, grid_cells, not_strays
 from skelight.geometry.frame import Frame

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+
+from skelight.runtime.jit import compiled
 
 _PIXELS = 152
 _MARGIN = 5
@@ -34,7 +35,7 @@ class Image:
     pixel: float
 
     @classmethod
-    def of(cls, view: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> "Image":
+    def of(cls, view: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> Image:
         placed = np.ascontiguousarray((vertices @ view).T, np.float32)
         pixel = float(np.ptp(placed[:2], axis=1).max()) / (_PIXELS - 1 - 2 * _MARGIN)
         corner = placed[:2].min(axis=1) - _MARGIN * pixel
@@ -48,7 +49,7 @@ class Image:
         return (self.faces[i, j] >= 0) & (z > self.heights[i, j] - 1.2 * self.pixel)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _drawn(placed: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     xs, ys, zs = placed[0], placed[1], placed[2]
     heights, shown = np.full((_PIXELS, _PIXELS), _NOTHING), np.full((_PIXELS, _PIXELS), -1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skelight.skeleton import Skeleton
+from skelight.core.skeleton_data import SkeletonData
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,7 @@ class Frame:
     scale: float
 
     @classmethod
-    def around(cls, points: np.ndarray) -> "Frame":
+    def around(cls, points: np.ndarray) -> Frame:
         """The frame in which the bounding box is centred and its longest side spans [-1, 1]."""
         low, high = points.min(axis=0), points.max(axis=0)
         return cls((low + high) / 2, float((high - low).max() / 2))
@@ -24,7 +24,7 @@ class Frame:
         """Normalise (N, 3) points or (N, 4) balls."""
         return (rows - np.append(self.centre, 0.0)[: rows.shape[1]]) / self.scale
 
-    def restore(self, skeleton: Skeleton) -> Skeleton:
+    def restore[S: SkeletonData](self, skeleton: S) -> S:
         """Take a normalised skeleton back to the input's frame and units."""
         return replace(
             skeleton,

@@ -2,8 +2,9 @@
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
+
+from skelight.runtime.jit import compiled
 
 _ANGLES = 90
 _BINS_PER_RADIUS = 24
@@ -33,7 +34,7 @@ def boxed(points: Tensor) -> Tensor:
     return torch.where(sides[..., 2:] > sides[..., :1], points.flip(2), points)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _bunching(x: np.ndarray, z: np.ndarray, angles: np.ndarray) -> np.ndarray:
     """The sum of the squared counts of soft histograms along both turned axes."""
     found, counts = np.zeros(len(angles)), np.empty(2 * _BINS_PER_RADIUS + 4)

@@ -1,9 +1,9 @@
 """Placing points on meshes. Nothing reads the global seed."""
 
 import numpy as np
-from numba import njit
 
 from skelight.errors import SkelightError
+from skelight.runtime.jit import compiled
 
 
 def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> np.ndarray:
@@ -26,7 +26,7 @@ def places_on_surface(
     return np.searchsorted(areas, pick * areas[-1]), np.column_stack([1 - u - v, u, v])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _running_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     totals, total = np.empty(len(faces)), 0.0
     for face in range(len(faces)):

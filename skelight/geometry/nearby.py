@@ -1,10 +1,10 @@
 """Nearest and farthest points of one cloud, in compiled scans. It needs no torch."""
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 
-from skelight.geometry.scan import GREATEST, LEAST, first_extreme
+from skelight.geometry.extrema import GREATEST, LEAST, first_extreme
+from skelight.runtime.jit import compiled
 
 _TREE_FROM = 12_000  # points from which a k-d tree beats a vectorised scan
 _FAR = np.float32(3e38)
@@ -46,7 +46,7 @@ def search(points: np.ndarray, queries: np.ndarray, found: np.ndarray) -> None:
         found[:] = KDTree(points).query(queries, found.shape[1])[1].reshape(found.shape)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def scan_farthest(xyz: np.ndarray, chosen: np.ndarray) -> None:
     x, y, z = xyz[0], xyz[1], xyz[2]
     gaps = np.full(len(x), np.float32(np.inf))
@@ -61,7 +61,7 @@ def scan_farthest(xyz: np.ndarray, chosen: np.ndarray) -> None:
         chosen[step] = first_extreme(gaps, GREATEST)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scan_space(xyz: np.ndarray, queries: np.ndarray, found: np.ndarray) -> None:
     x, y, z = xyz[0], xyz[1], xyz[2]
     scores, minima, best = _buffers(len(x), found.shape[1])
@@ -76,7 +76,7 @@ def _scan_space(xyz: np.ndarray, queries: np.ndarray, found: np.ndarray) -> None
             _smallest(scores, minima, best, found[query])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def scan_products(products: np.ndarray, squares: np.ndarray, found: np.ndarray) -> None:
     scores, minima, best = _buffers(len(squares), found.shape[1])
     for query in range(len(products)):
@@ -86,14 +86,14 @@ def scan_products(products: np.ndarray, squares: np.ndarray, found: np.ndarray) 
         _smallest(scores, minima, best, found[query])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _buffers(count: int, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     lanes = 64 * (1 + k // 40)
     padded = (count + lanes - 1) // lanes * lanes
     return np.full(padded, _FAR), np.empty(lanes, np.float32), np.empty(k, np.float32)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _smallest(scores: np.ndarray, minima: np.ndarray, best: np.ndarray, found: np.ndarray) -> None:
     """Select the k smallest scores.
 

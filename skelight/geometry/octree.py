@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from skelight.geometry.candidates import require_enough, robust_frame
 from skelight.geometry.frame import Frame
+from skelight.runtime.jit import compiled
 
 DEPTH = 21  # three coordinates fill a 64-bit code
 _MOST_DOUBLINGS = 6
@@ -44,7 +44,7 @@ class Cells:
         """(M + 1,) each cell's run among its octree's points."""
         return np.append(0, np.cumsum(self.counts))
 
-    def merged(self) -> tuple["Cells", np.ndarray]:
+    def merged(self) -> tuple[Cells, np.ndarray]:
         """Cells of twice the side, and the one that each of these goes into."""
         depths = np.maximum(self.depths - 1, 0)
         keys = (self.codes.astype(np.uint64) | np.uint64(1 << 63)) >> (3 * (DEPTH - depths)).astype(
@@ -94,7 +94,7 @@ class Octree:
         return Cells(self.codes[starts[:-1]], depths, np.diff(starts), means, covariances)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _encode(points: np.ndarray, centre: np.ndarray, scale: float) -> np.ndarray:
     codes = np.zeros(len(points), np.int64)
     for row in range(len(points)):
@@ -112,7 +112,7 @@ def _encode(points: np.ndarray, centre: np.ndarray, scale: float) -> np.ndarray:
     return codes
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _distinct(codes: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     kept, slots, points = np.empty_like(codes), np.empty_like(codes), np.empty((len(codes), 3))
     count, last = 0, -1
@@ -133,7 +133,7 @@ def _distinct(codes: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndar
     return kept[:count], slots, points[:count]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _occupied(codes: np.ndarray) -> np.ndarray:
     """(DEPTH + 1,) how many cells hold a point at each depth."""
     parted = np.zeros(DEPTH + 1, np.int64)
@@ -145,7 +145,7 @@ def _occupied(codes: np.ndarray) -> np.ndarray:
     return 1 + np.cumsum(parted)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _runs(
     codes: np.ndarray, starts: np.ndarray, depths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -160,7 +160,7 @@ def _runs(
     return found[: count + 1].copy(), deep[:count].copy()
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _moments(points: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     means, covariances = np.zeros((len(starts) - 1, 3)), np.zeros((len(starts) - 1, 6))
     for cell in range(len(means)):
@@ -173,7 +173,7 @@ def _moments(points: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.nda
     return means, covariances
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _pooled(
     parents: np.ndarray, size: int, counts: np.ndarray, means: np.ndarray, covariances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -191,7 +191,7 @@ def _pooled(
     return totals, centres, spreads
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def add_outer(total: np.ndarray, point: np.ndarray, centre: np.ndarray, weight: float) -> None:
     """Add the weighted outer product of an offset with itself to a matrix's six entries."""
     x, y, z = point[0] - centre[0], point[1] - centre[1], point[2] - centre[2]

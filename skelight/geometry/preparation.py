@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.candidates import MIN_POINTS, candidates, require_enough
 from skelight.geometry.frame import Frame

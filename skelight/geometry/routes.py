@@ -18,7 +18,7 @@ def has_torch_cluster() -> bool:
     """Whether the extra is installed, and built for this torch."""
     try:
         import_module("torch_cluster")
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return False
     return True
 

@@ -1,7 +1,8 @@
 """Points against balls that are swept along segments and triangles."""
 
 import numpy as np
-from numba import njit
+
+from skelight.runtime.jit import compiled
 
 Vector = tuple[float, float, float]
 
@@ -20,7 +21,7 @@ def closest_blends(
     return _search(np.ascontiguousarray(points, float), corners, np.ascontiguousarray(bounds))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _search(
     points: np.ndarray, corners: np.ndarray, bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +44,7 @@ def _search(
     return chosen, blends
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _height(p: Vector, corners: np.ndarray) -> tuple[float, float, float]:
     """The least distance minus radius, and the weights there of the second and third corner.
 
@@ -74,7 +75,7 @@ def _height(p: Vector, corners: np.ndarray) -> tuple[float, float, float]:
     return (first - corners[0, 3], u, 0.0) if first <= second else (second - corners[0, 3], 0.0, v)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _on_side(pp: float, along: float, square: float, rise: float) -> tuple[float, float]:
     """The same on one side, above its first ball, from dot products of the point and the side."""
     share = 1.0 if rise > 0 else 0.0
@@ -85,11 +86,11 @@ def _on_side(pp: float, along: float, square: float, rise: float) -> tuple[float
     return np.sqrt(max(pp + share * (share * square - 2 * along), 0.0)) - share * rise, share
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _minus(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -7,16 +7,18 @@ from skelight.bodies.joints import JOINTS
 _LIKELIEST = 8
 
 
-def centroid_joints(points: np.ndarray, chances: np.ndarray, limit_radius: bool) -> np.ndarray:
+def centroid_joints(
+    points: np.ndarray, probabilities: np.ndarray, limit_radius: bool
+) -> np.ndarray:
     """(20, 3). A part that wins no point takes the few points that are likeliest to be it.
 
     `limit_radius` drops the points beyond twice their mean distance, and takes the centroid again.
     """
-    labels, joints = chances.argmax(axis=1), np.empty((JOINTS, 3))
+    labels, joints = probabilities.argmax(axis=1), np.empty((JOINTS, 3))
     for joint in range(JOINTS):
         rows = np.flatnonzero(labels == joint)
         own = points[
-            rows if len(rows) else np.argsort(-chances[:, joint], kind="stable")[:_LIKELIEST]
+            rows if len(rows) else np.argsort(-probabilities[:, joint], kind="stable")[:_LIKELIEST]
         ]
         if limit_radius:
             radii = np.linalg.norm(own - own.mean(axis=0), axis=1)

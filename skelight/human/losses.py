@@ -13,7 +13,7 @@ from skelight.bodies import parts
 from skelight.bodies.rotations import from_vectors
 from skelight.errors import SkelightError
 from skelight.geometry.neighbours import gather
-from skelight.human.stance import Stance
+from skelight.human.pose import Pose
 from skelight.human.voting import FLIPS, POINTS, Patches, VotingMember
 from skelight.nets.blocks import full_precision
 
@@ -72,13 +72,13 @@ def voting_losses(
         "spreads": 0.1 * _mean(_surprise(errors.detach(), votes.stance.spreads), known),
     }
     with full_precision(points), torch.no_grad():
-        chances = patches.spread(votes.logits.softmax(dim=-1))
+        probabilities = patches.spread(votes.logits.softmax(dim=-1))
         rough = _eased(rng, votes.stance, truth, known)
-    fine = member.refiner(points, chances, rough)
+    fine = member.refiner(points, probabilities, rough)
     # A second look cannot mend a joint that is far off, so those count for less.
     misses = (_distances(fine.joints, truth.joints) / 0.03).log1p()
     some = slice(int(rng.integers(_LABELLED_EVERY)), None, _LABELLED_EVERY)
-    logits = member.labeller(points[:, some], chances[:, some], fine)
+    logits = member.labeller(points[:, some], probabilities[:, some], fine)
     return losses | {
         "fine_joints": _mean(misses, known),
         "fine_axes": 0.3 * _mean(_distances(fine.axes, truth.axes).mean(dim=-1), known),
@@ -86,7 +86,7 @@ def voting_losses(
     }
 
 
-def _true_stances(shapes: Sequence[Shape], patches: Patches) -> tuple[Stance, Tensor]:
+def _true_stances(shapes: Sequence[Shape], patches: Patches) -> tuple[Pose, Tensor]:
     """In the patches' frame, and which joints (B, 20) are known."""
     joints = np.full((len(shapes), tree.JOINTS, 3), np.nan)
     rotations = np.tile(np.eye(3), (len(shapes), tree.JOINTS, 1, 1))
@@ -99,10 +99,10 @@ def _true_stances(shapes: Sequence[Shape], patches: Patches) -> tuple[Stance, Te
             )
     placed = (patches.points.new_tensor(joints) - patches.middles) / patches.units
     known = placed[..., 0].isfinite()
-    return Stance.known(placed.nan_to_num(), placed.new_tensor(rotations)), known.float()
+    return Pose.known(placed.nan_to_num(), placed.new_tensor(rotations)), known.float()
 
 
-def _views(rng: np.random.Generator, patches: Patches, truth: Stance, known: Tensor) -> Tensor:
+def _views(rng: np.random.Generator, patches: Patches, truth: Pose, known: Tensor) -> Tensor:
     count, like = len(known), patches.points
     principal = patches.principal_axes() * FLIPS.to(like)[rng.integers(4, size=count), None]
     upright = like.new_tensor(tree.body_axes(truth.joints.cpu().numpy()))
@@ -112,7 +112,7 @@ def _views(rng: np.random.Generator, patches: Patches, truth: Stance, known: Ten
     return turns @ like.new_tensor(from_vectors(wobbles))
 
 
-def _eased(rng: np.random.Generator, found: Stance, truth: Stance, known: Tensor) -> Stance:
+def _eased(rng: np.random.Generator, found: Pose, truth: Pose, known: Tensor) -> Pose:
     """The votes, often moved towards the truth, since a search averages several."""
     joints = found.joints
     pull = joints.new_tensor(rng.uniform(-0.8, 0.7, (len(joints), 1))).relu() * known

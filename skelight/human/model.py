@@ -1,6 +1,8 @@
 """An ensemble of members, and the steps from their opinions to a skeleton."""
 
-from typing import Any, Final, Literal
+from dataclasses import asdict
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -8,14 +10,19 @@ from torch import Tensor, nn
 
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
+from skelight.core.body import Body
+from skelight.core.cloud import Cloud
+from skelight.core.options import ExtractOptions
 from skelight.errors import SkelightError
+from skelight.geometry.preparation import Prepared, Preprocessing, prepare
 from skelight.geometry.up import nearest_axis
-from skelight.human.body import Body
+from skelight.human.aggregation import MemberPrediction, Rule, adaptive_weights, combined
+from skelight.human.body_finding import find_body
 from skelight.human.centroids import centroid_joints
-from skelight.human.opinion import Opinion, Rule, adaptive_weights, combined
 from skelight.human.search import search
 from skelight.human.voting import VotingMember
 from skelight.nets.loading import build_encoder
+from skelight.nets.model import SkeletonModel
 from skelight.skeleton import Skeleton
 
 Head = Literal["votes", "parts"]
@@ -36,10 +43,11 @@ class PartsMember(nn.Module):
         return self.parts(self.encoder(points))
 
 
-class HumanModel(nn.Module):
+class HumanModel(SkeletonModel):
     """`EnsembleSeg` explains the arguments. `scores` are each member's accuracy and mIoU."""
 
-    kind: Final = "human"
+    kind = "human"
+    options = frozenset({"up"})
     scores: Tensor
 
     def __init__(
@@ -66,48 +74,65 @@ class HumanModel(nn.Module):
         self.register_buffer("scores", torch.zeros(2, members))
 
     @classmethod
-    def from_arguments(cls, arguments: dict[str, Any]) -> "HumanModel":
+    def from_arguments(cls, arguments: dict[str, Any]) -> Self:
         return cls(**arguments)
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """Plain values from which `from_arguments` builds this model again."""
         settings = {name: getattr(self, name) for name in ("rule", "joints", "alpha", "beta")}
         return {"points": self._points, "members": len(self.members)} | settings
 
+    def extract(
+        self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions
+    ) -> Skeleton:
+        solve = partial(self._solve, preprocessing)
+        skeleton = find_body(solve, cloud, options.up, finds_up=self.votes)
+        settings = {"rule": self.rule, "joints": self.joints}
+        skeleton.provenance["settings"] = asdict(preprocessing) | settings
+        return skeleton
+
+    def _solve(
+        self, preprocessing: Preprocessing, cloud: Cloud
+    ) -> tuple[Prepared, np.ndarray, Skeleton]:
+        prepared = prepare(cloud, preprocessing)
+        found = self.verdict(self.opinions(torch.from_numpy(prepared.points)))
+        return prepared, found.probabilities, self.skeleton(prepared.points.astype(float), found)
+
     @torch.no_grad()
-    def opinions(self, points: Tensor) -> list[Opinion]:
+    def opinions(self, points: Tensor) -> list[MemberPrediction]:
         """Each member's, for `points` (N, 3)."""
         return [
             search(member, points)
             if isinstance(member, VotingMember)
-            else Opinion(
+            else MemberPrediction(
                 nn.functional.pad(member(points[None])[0].softmax(-1), (0, 1)).cpu().numpy()
             )
             for member in self.members
         ]
 
-    def verdict(self, opinions: list[Opinion], rule: Rule | None = None) -> Opinion:
+    def verdict(
+        self, opinions: list[MemberPrediction], rule: Rule | None = None
+    ) -> MemberPrediction:
         rule = rule or self.rule
         scores = self.scores.cpu().double().numpy()[int(rule == "miou_weighted")]
         weights = adaptive_weights(scores * rule.endswith("weighted"), self.alpha, self.beta)
         return combined(opinions, weights, rule == "majority")
 
     def skeleton(
-        self, points: np.ndarray, opinion: Opinion, joints: Joints | None = None
+        self, points: np.ndarray, opinion: MemberPrediction, joints: Joints | None = None
     ) -> Skeleton:
         """The labels are those of `points` (N, 3), which the opinion is about."""
-        joints, labels = joints or self.joints, opinion.chances.argmax(axis=1)
+        joints, labels = joints or self.joints, opinion.probabilities.argmax(axis=1)
         places = opinion.joints if joints == "votes" else None
         if places is None:
-            places = centroid_joints(points, opinion.chances, joints == "limit_radius")
+            places = centroid_joints(points, opinion.probabilities, joints == "limit_radius")
         rotations = tree.rotations_from(places) if opinion.rotations is None else opinion.rotations
         is_own = labels == np.arange(tree.JOINTS)[:, None]
         gaps = np.linalg.norm(points - places[:, None], axis=-1)
         counts = is_own.sum(axis=1)
         radii = np.where(counts, np.vecdot(gaps, is_own) / counts.clip(1), gaps.min(axis=1))
         if opinion.errors is None:
-            confidences = np.vecdot(opinion.chances.T[: tree.JOINTS], is_own) / counts.clip(1)
+            confidences = np.vecdot(opinion.probabilities.T[: tree.JOINTS], is_own) / counts.clip(1)
         else:
             confidences = -np.expm1(-_CLOSE * tree.bone_lengths(places).sum() / opinion.errors)
         up = nearest_axis(places[tree.SHOULDER_CENTER] - places[tree.ANKLES].mean(axis=0))

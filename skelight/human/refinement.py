@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
-from skelight.human.stance import IS_RIGHT, Stance
+from skelight.human.pose import IS_RIGHT, Pose
 from skelight.nets.attention import AttentionBlock, normed
 from skelight.nets.blocks import full_precision
 from skelight.nets.splats import splat
@@ -44,12 +44,12 @@ class Refiner(nn.Module):
         nn.init.zeros_(self.exit.weight)
         nn.init.zeros_(self.exit.bias)
 
-    def forward(self, points: Tensor, chances: Tensor, rough: Stance) -> Stance:
-        """`chances` (B, N, CLASSES) say roughly which part each of `points` (B, N, 3) is."""
+    def forward(self, points: Tensor, probabilities: Tensor, rough: Pose) -> Pose:
+        """`probabilities` (B, N, CLASSES) say roughly which part each of `points` (B, N, 3) is."""
         with full_precision(points), torch.no_grad():
             frames, heights = rough.sided_frames(), rough.heights[:, None, None]
             cells = heights * points.new_tensor(_CELLS)[:, None]
-            axes, own = frames / cells[..., None], points.new_tensor(_OWN_PARTS) @ chances.mT
+            axes, own = frames / cells[..., None], points.new_tensor(_OWN_PARTS) @ probabilities.mT
             grids = [
                 splat(points, rough.joints, axes, 6),
                 splat(points, rough.joints, axes, 5, own),
@@ -64,7 +64,7 @@ class Refiner(nn.Module):
         with full_precision(points):
             moves = moves.unflatten(-1, (3, 3)) @ frames.mT
             joints = rough.joints + 0.3 * cells * moves[:, :, 0]
-            return Stance(joints, frames.mT[:, :, 1:] + 0.3 * moves[:, :, 1:], rough.spreads)
+            return Pose(joints, frames.mT[:, :, 1:] + 0.3 * moves[:, :, 1:], rough.spreads)
 
     def _moves(self, seen: Tensor) -> Tensor:
         entered = [
@@ -86,7 +86,7 @@ class Labeller(nn.Module):
             nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, CLASSES)
         )
 
-    def forward(self, points: Tensor, chances: Tensor, stance: Stance) -> Tensor:
+    def forward(self, points: Tensor, probabilities: Tensor, stance: Pose) -> Tensor:
         """Logits (B, N, CLASSES)."""
         with full_precision(points), torch.no_grad():
             joints, frames = stance.joints, stance.frames()
@@ -103,6 +103,6 @@ class Labeller(nn.Module):
             near = 1 / (1 + (placed[:, :3].square().sum(dim=1) / reaches[..., None].square()) ** 3)
             placed = (placed / bands[:, None, :, None]).clamp(-2.5, 2.5) * near[:, None]
             seen = torch.cat(
-                [placed.flatten(1, 2), placed[:, 1].abs(), 2 * near, 2 * chances.mT], dim=1
+                [placed.flatten(1, 2), placed[:, 1].abs(), 2 * near, 2 * probabilities.mT], dim=1
             )
-        return 0.5 * (chances + 1e-3).log() + 4 * self.mlp(self.entry(seen.mT)).float()
+        return 0.5 * (probabilities + 1e-3).log() + 4 * self.mlp(self.entry(seen.mT)).float()

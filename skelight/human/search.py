@@ -7,8 +7,8 @@ from torch import Tensor
 
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
-from skelight.human.opinion import Opinion
-from skelight.human.stance import Stance
+from skelight.human.aggregation import MemberPrediction
+from skelight.human.pose import Pose
 from skelight.human.voting import FLIPS, Patches, VotingMember
 
 _AGREEMENT = 0.04  # the mean distance between two looks' joints, in the patches' unit
@@ -17,27 +17,27 @@ _EVENING_ROUNDS = 6
 
 @dataclass
 class _Look:
-    """A stance, and `chances` (1, POINTS, CLASSES), in the first look's frame."""
+    """A stance, and `probabilities` (1, POINTS, CLASSES), in the first look's frame."""
 
-    stance: Stance
-    chances: Tensor
+    stance: Pose
+    probabilities: Tensor
 
     @property
     def doubt(self) -> float:
         return float(self.stance.spreads.exp().mean())
 
-    def with_sides_swapped(self) -> "_Look":
+    def with_sides_swapped(self) -> _Look:
         own = self.stance.joints, self.stance.axes, self.stance.spreads
         return _Look(
-            Stance(*(rows[:, tree.MIRRORED] for rows in own)), self.chances[..., parts.MIRRORED]
+            Pose(*(rows[:, tree.MIRRORED] for rows in own)), self.probabilities[..., parts.MIRRORED]
         )
 
-    def distance(self, other: "_Look") -> float:
+    def distance(self, other: _Look) -> float:
         return float((self.stance.joints - other.stance.joints).norm(dim=-1).mean())
 
 
 @torch.no_grad()
-def search(member: VotingMember, cloud: Tensor) -> Opinion:
+def search(member: VotingMember, cloud: Tensor) -> MemberPrediction:
     """For `cloud` (N, 3). Two looks along its principal axes settle most, and four the rest."""
     first = Patches.of(cloud[None])
     points, principal = first.points, first.principal_axes()
@@ -57,18 +57,18 @@ def search(member: VotingMember, cloud: Tensor) -> Opinion:
     looks.append(best := look(upright(best), Patches.of(cloud[None], 1)))
     mirror = points.new_tensor(tree.MIRROR)
     looks.append(look(upright(best) * mirror, Patches.of(cloud[None], 2)).with_sides_swapped())
-    rough, chances, errors = _pooled(looks, best)
-    rough = member.refiner(points, chances, rough)
+    rough, probabilities, errors = _pooled(looks, best)
+    rough = member.refiner(points, probabilities, rough)
     # Half a step, since repeating it drifts on bodies unlike those of training.
-    rough = rough.towards(member.refiner(points, chances, rough), 0.5)
+    rough = rough.towards(member.refiner(points, probabilities, rough), 0.5)
     rough.joints = _evened(rough.joints, errors)
-    labels = member.labeller(points, chances, rough).softmax(dim=-1)[0, : len(cloud)]
+    labels = member.labeller(points, probabilities, rough).softmax(dim=-1)[0, : len(cloud)]
     joints = first.middles + first.units * rough.joints
     found = labels, joints[0], rough.rotations()[0], (first.units[0] * errors)[0]
-    return Opinion(*(values.double().cpu().numpy() for values in found))
+    return MemberPrediction(*(values.double().cpu().numpy() for values in found))
 
 
-def _pooled(looks: list[_Look], best: _Look) -> tuple[Stance, Tensor, Tensor]:
+def _pooled(looks: list[_Look], best: _Look) -> tuple[Pose, Tensor, Tensor]:
     """The looks that agree with the best, joint by joint, and the errors that all of them imply."""
     joints, axes, spreads = (
         torch.stack([getattr(look.stance, name) for look in looks])
@@ -76,16 +76,17 @@ def _pooled(looks: list[_Look], best: _Look) -> tuple[Stance, Tensor, Tensor]:
     )
     gaps, errors = (joints - best.stance.joints).norm(dim=-1), spreads.exp()
     weights = (-2 * spreads - (gaps / (3 * best.stance.spreads.exp())).square()).softmax(dim=0)
-    stance = Stance(
+    stance = Pose(
         (weights[..., None] * joints).sum(dim=0),
         (weights[..., None, None] * axes).sum(dim=0),
         (weights * spreads).sum(dim=0),
     )
-    chances = sum(
-        share * look.chances for share, look in zip(weights.mean(dim=(1, 2)), looks, strict=True)
+    probabilities = sum(
+        share * look.probabilities
+        for share, look in zip(weights.mean(dim=(1, 2)), looks, strict=True)
     )
     trust = (-spreads).softmax(dim=0)
-    return stance, torch.as_tensor(chances), (trust * torch.maximum(gaps, errors)).sum(dim=0)
+    return stance, torch.as_tensor(probabilities), (trust * torch.maximum(gaps, errors)).sum(dim=0)
 
 
 def _evened(joints: Tensor, errors: Tensor) -> Tensor:

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from skelight.bodies import joints as tree
 from skelight.geometry.neighbours import gather, knn
 from skelight.geometry.sampling import sample
+from skelight.human.pose import Pose
 from skelight.human.refinement import CLASSES, Labeller, Refiner
-from skelight.human.stance import Stance
 from skelight.nets.blocks import full_precision
 from skelight.nets.loading import build_encoder
 from skelight.nets.patch_transformer import PATCHES, PatchTransformer
@@ -41,7 +41,7 @@ class Patches:
     shares: Tensor
 
     @classmethod
-    def of(cls, points: Tensor, first: int = 0) -> "Patches":
+    def of(cls, points: Tensor, first: int = 0) -> Patches:
         """A sparse cloud is repeated. Each `first` point gives other patches."""
         points = points[:, torch.arange(POINTS, device=points.device) % points.shape[1]]
         rows = (sample(points.roll(-first, 1), PATCHES, "farthest") + first) % POINTS
@@ -77,7 +77,7 @@ class Votes:
     logits: Tensor
     joints: Tensor
     axes: Tensor
-    stance: Stance
+    stance: Pose
 
 
 class VotingMember(nn.Module):
@@ -102,5 +102,5 @@ class VotingMember(nn.Module):
         joints, weights = centres[:, :, None] + 0.2 * offsets, (2 * weights).softmax(dim=1)
         pooled = [(weights * values).sum(dim=1) for values in (joints, axes)]
         spreads = (weights.detach() * spreads).sum(dim=1)[..., 0] - 3
-        stance = Stance(pooled[0], pooled[1].unflatten(-1, (2, 3)), spreads)
+        stance = Pose(pooled[0], pooled[1].unflatten(-1, (2, 3)), spreads)
         return Votes(2 * self.parts(features).float(), joints, axes.unflatten(-1, (2, 3)), stance)

@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io.limits import require_rows
 

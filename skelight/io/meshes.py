@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io.limits import require_within_limit
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io.limits import LONGEST_HEADER, mapped, require_plausible, require_rows
 from skelight.io.meshes import polygons_from_lines

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io.arrays import from_array
 from skelight.io.limits import LONGEST_HEADER, mapped, require_plausible, require_rows

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from skelight.curve.survey import Survey
-from skelight.errors import SkelightError, blaming, unreadable_as
-from skelight.human.body import Body
-from skelight.skeleton import Skeleton
+from skelight.core.body import Body
+from skelight.core.marks import FORMAT
+from skelight.core.skeleton_data import SkeletonData
+from skelight.core.survey import Survey
+from skelight.errors import SkelightError, error_context, unreadable_as
 
-FORMAT = "skelight-skeleton"
 VERSION = 1
 _ARRAYS = ("nodes", "radii", "edges", "faces")
 _SURVEY = (
@@ -30,7 +30,7 @@ _EXTRAS: dict[str, tuple[type, tuple[str, ...]]] = {
 }
 
 
-def write_json(skeleton: Skeleton, path: Path) -> None:
+def write_json(skeleton: SkeletonData, path: Path) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -45,8 +45,9 @@ def write_json(skeleton: Skeleton, path: Path) -> None:
     path.write_text(json.dumps(document, allow_nan=False) + "\n")
 
 
-def read_skeleton(path: Path) -> Skeleton:
-    with blaming(path), unreadable_as("a skeleton"):
+def read_skeleton[S: SkeletonData](path: Path, result_type: type[S]) -> S:
+    """Read a file of any release into that class."""
+    with error_context(path), unreadable_as("a skeleton"):
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise SkelightError(f"its format is not {FORMAT!r}")
@@ -57,7 +58,7 @@ def read_skeleton(path: Path) -> Skeleton:
             for key, (kind, fields) in _EXTRAS.items()
             if document.get(key)
         }
-        return Skeleton(
+        return result_type(
             **{name: document[name] for name in (*_ARRAYS, "kind", "names")},
             provenance=document.get("provenance", {}),
             **extras,

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from skelight.cloud import Cloud
-from skelight.errors import blaming
+from skelight.core.cloud import Cloud
+from skelight.errors import error_context
 from skelight.io import read
 from skelight.io.arrays import from_array
 from skelight.io.meshes import from_trimesh
@@ -17,7 +17,7 @@ from skelight.io.meshes import from_trimesh
 @contextmanager
 def opened(source: Any) -> Iterator[Cloud]:
     """The source's cloud. If it is a file, any error inside names it."""
-    with blaming(source) if isinstance(source, str | PathLike) else nullcontext():
+    with error_context(source) if isinstance(source, str | PathLike) else nullcontext():
         yield as_cloud(source)
 
 

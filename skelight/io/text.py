@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io import limits
 from skelight.io.limits import require_plausible, require_rows
@@ -30,7 +30,7 @@ class _Dialect:
     decimal_comma: bool
 
     @classmethod
-    def of(cls, line: str) -> "_Dialect":
+    def of(cls, line: str) -> _Dialect:
         for delimiter in (";", "\t"):
             if line.strip().count(delimiter) >= 2:
                 return cls(delimiter, decimal_comma=True)

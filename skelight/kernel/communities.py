@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from skelight.kernel.complexes import Complex, one_skeleton
 from skelight.kernel.densities import dissimilarities, geodesic_densities
+from skelight.runtime.jit import compiled
 
 _MOST_ROUNDS = 100
 _TIE = 1e-4
@@ -32,7 +32,7 @@ def fluid_communities(links: csr_array, count: int, seed: int) -> np.ndarray:
     )
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _flow(
     firsts: np.ndarray, others: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:

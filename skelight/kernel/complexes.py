@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import Delaunay, KDTree
@@ -14,6 +13,7 @@ from skelight.errors import SkelightError
 from skelight.geometry.candidates import require_enough
 from skelight.geometry.nearby import farthest_rows
 from skelight.geometry.surface import links_between
+from skelight.runtime.jit import compiled
 
 Complex = Literal["delaunay", "alpha", "cech", "rips", "witness"]
 _STEP = 0.001
@@ -89,7 +89,7 @@ def _witnessed(points: np.ndarray) -> OneSkeleton:
     return OneSkeleton(landmarks, links_between(starts, ends, count), radius)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _has_empty_ball(
     points: np.ndarray, firsts: np.ndarray, others: np.ndarray, pairs: np.ndarray, radius: float
 ) -> np.ndarray:
@@ -123,7 +123,7 @@ def _has_empty_ball(
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _nearest_on(u: float, v: float, limit: float, lines: np.ndarray) -> tuple[float, float]:
     """The place nearest 0 with u x + v y = limit that is under all `lines`, or else infinity."""
     length = np.sqrt(u * u + v * v)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
+
+from skelight.runtime.jit import compiled
 
 _LEAST_DIVISOR = 1e-3
 
@@ -47,7 +48,7 @@ def _wasserstein(samples: list[np.ndarray]) -> np.ndarray:
     return np.abs(shares[:, None] - shares) @ np.diff(steps)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _hops(firsts: np.ndarray, others: np.ndarray, sources: np.ndarray) -> np.ndarray:
     hops, queue = np.full(len(firsts) - 1, -1), np.empty(len(firsts) - 1, np.int64)
     hops[sources], queue[: len(sources)], tail = 0, sources, len(sources)
@@ -60,7 +61,7 @@ def _hops(firsts: np.ndarray, others: np.ndarray, sources: np.ndarray) -> np.nda
     return hops
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _eccentricities(firsts: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Exact where least or greatest, and else between those. Each search bounds all the others."""
     low, high = np.zeros(len(firsts) - 1, np.int64), np.full(len(firsts) - 1, len(firsts))

@@ -1,12 +1,12 @@
 """A shape as numbers, from the distribution of distances around each of many landmarks."""
 
 import numpy as np
-from numba import njit
 from scipy.spatial.distance import cdist
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.geometry.nearby import farthest_rows
-from skelight.kernel.geodesics import Web
+from skelight.kernel.geodesics import GeodesicGraph
+from skelight.runtime.jit import compiled
 
 _LANDMARKS = 256
 # Shares of the surface. The radius that takes in a small share tells how thick a limb is there.
@@ -19,7 +19,7 @@ GEODESIC = slice(2 * _GROUPS * len(LEVELS))
 
 def describe(cloud: Cloud) -> np.ndarray:
     """(505,). Apart from the size, every length is in mean geodesic distances."""
-    web = Web.over(cloud)
+    web = GeodesicGraph.over(cloud)
     landmarks = farthest_rows(web.points, _LANDMARKS)
     ways, areas = web.distances(landmarks), web.areas / web.areas.sum()
     masses, remoteness = np.bincount(ways.argmin(axis=0), areas, len(landmarks)), ways @ areas
@@ -59,7 +59,7 @@ def _by_remoteness(columns: np.ndarray, masses: np.ndarray, remoteness: np.ndarr
     return (weights @ columns / weights.sum(axis=1, keepdims=True)).ravel()
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _radii(distances: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """(S, levels) how far each landmark must reach to take in each share of the areas."""
     radii, farthest = np.empty((len(distances), len(LEVELS))), distances.max() * 1.0001

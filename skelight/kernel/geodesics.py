@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.geometry.candidates import candidates
 from skelight.geometry.frame import Frame
 from skelight.geometry.mesh_sampling import places_on_surface
 from skelight.geometry.nearby import farthest_rows, knn_arrays
 from skelight.geometry.surface import Surface, links_between
+from skelight.runtime.jit import compiled
 
 POINTS = 2048
 _CANDIDATES = 6
@@ -24,7 +24,7 @@ _WELD = 1e-5
 
 
 @dataclass
-class Web:
+class GeodesicGraph:
     """Normalised `points` (N, 3), the `areas` (N,) that they stand for, and `links` (N, N).
 
     `scale` leads back to the input's units.
@@ -36,7 +36,7 @@ class Web:
     scale: float
 
     @classmethod
-    def over(cls, cloud: Cloud) -> "Web":
+    def over(cls, cloud: Cloud) -> GeodesicGraph:
         """Of evenly spread points. A mesh says which of them only touch."""
         if cloud.faces is None:
             points, frame, *_ = candidates(cloud, POINTS)
@@ -52,7 +52,7 @@ class Web:
         points: np.ndarray,
         scale: float = 1.0,
         joined: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
-    ) -> "Web":
+    ) -> GeodesicGraph:
         """Neighbours are linked, unless `joined` denies it. Pieces are bridged."""
         gaps, near = knn_arrays(points, _NEIGHBOURS + 1)
         starts, ends = np.arange(len(points)).repeat(near.shape[1]), near.ravel()
@@ -111,7 +111,7 @@ def _bridged(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> csr_ar
             )
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _shortest(
     firsts: np.ndarray, targets: np.ndarray, lengths: np.ndarray, sources: np.ndarray
 ) -> np.ndarray:

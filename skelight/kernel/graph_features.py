@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from skelight.kernel.communities import community_matrix
 from skelight.kernel.complexes import Complex
 from skelight.kernel.descriptor import LEVELS, log_radii
-from skelight.kernel.geodesics import Web
+from skelight.kernel.geodesics import GeodesicGraph
 
 #: `geodesic` is the default's. A complex gives the paper's matrix.
 Graph = Literal["geodesic"] | Complex
@@ -23,7 +23,7 @@ def graph_features(points: np.ndarray, graph: Graph) -> dict[str, np.ndarray]:
     points = in_unit_sphere(points)
     if graph != "geodesic":
         return {"kernels": community_matrix(points, graph)[..., None].astype(np.float32)}
-    web = Web.linking(points)
+    web = GeodesicGraph.linking(points)
     seeds, ways = _farthest_along(web)
     areas, members = web.areas / web.areas.sum(), ways.argmin(axis=0)
     masses, lines = np.bincount(members, areas, COMMUNITIES), cdist(points[seeds], points)
@@ -46,7 +46,7 @@ def in_unit_sphere(points: np.ndarray) -> np.ndarray:
     return centred / np.linalg.norm(centred, axis=1).max()
 
 
-def _farthest_along(web: Web) -> tuple[list[int], np.ndarray]:
+def _farthest_along(web: GeodesicGraph) -> tuple[list[int], np.ndarray]:
     """Seeds that are each the geodesically farthest from those before, and the ways from them."""
     nearest = np.linalg.norm(web.points, axis=1)
     seeds, ways = [], []

@@ -14,10 +14,10 @@ import numpy as np
 from safetensors.numpy import load_file
 from scipy.spatial.distance import cdist
 
-from skelight.caches import cache_folder, fingerprint_of_code, stamp_of
-from skelight.cores import cores
-from skelight.errors import SkelightError, blaming
+from skelight.errors import SkelightError, error_context
 from skelight.io.sources import opened
+from skelight.runtime.caches import cache_folder, fingerprint_of_code, stamp_of
+from skelight.runtime.cores import cores
 
 METRIC = Path(__file__).parents[1] / "weights" / "kernel.safetensors"
 _WIDTH = 22.0  # three quarters of the usual distance between two unrelated objects
@@ -47,7 +47,7 @@ def kernel(first: np.ndarray, second: np.ndarray, rigid: bool) -> np.ndarray:
 def descriptors(sources: list[Any]) -> Iterator[np.ndarray | SkelightError]:
     """Each source's, in order, or what is wrong with it. Those of files are cached."""
     store = cache_folder() / "descriptors.sqlite"
-    with blaming(store):
+    with error_context(store):
         store.parent.mkdir(parents=True, exist_ok=True)
     pool = ThreadPoolExecutor(cores())
     try:
@@ -111,7 +111,7 @@ def _key(source: Any) -> bytes | None:
 
 @cache
 def _code() -> bytes:
-    return fingerprint_of_code(("geometry", "io", "kernel"))
+    return fingerprint_of_code([__name__])
 
 
 def _embedded(rows: np.ndarray, rigid: bool) -> np.ndarray:

@@ -4,12 +4,12 @@ import heapq
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from skelight.geometry.balls import GROWTH, deepest_balls, significant_balls
 from skelight.geometry.nearby import knn_arrays
 from skelight.medial.votes import Votes
+from skelight.runtime.jit import compiled
 
 _SURFACE_NEIGHBOURS = 10
 _BALL_NEIGHBOURS = 8  # these join the two sides of a sheet
@@ -80,7 +80,7 @@ def _neighbour_graph(points: np.ndarray, centres: np.ndarray) -> sparse.csr_arra
     return links
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _spread(
     starts: np.ndarray, ends: np.ndarray, lengths: np.ndarray, seed: int, gaps: np.ndarray
 ) -> np.ndarray:

@@ -32,7 +32,7 @@ class Spheres:
         """(B, M, 4) centres beside radii."""
         return torch.cat([self.centres, self.radii[..., None]], dim=-1)
 
-    def of_cloud(self, cloud: int) -> "Spheres":
+    def of_cloud(self, cloud: int) -> Spheres:
         """One cloud's final spheres, as a batch of one."""
         fields = (self.centres, self.radii, self.features, self.trust)
         kept: list[Any] = [None if rows is None else rows[cloud : cloud + 1] for rows in fields]

@@ -17,7 +17,7 @@ class LinkNetwork(nn.Module):
     """Eq. 13: residual GCN layers on X = [C, r, F], then inner products."""
 
     def __init__(self, channels: int, widths: Sequence[int] = WIDTHS) -> None:
-        from torch_geometric.nn import DenseGCNConv  # slow to import, and needed only here
+        from skelight.runtime.pyg import DenseGCNConv  # slow to import, and needed only here
 
         super().__init__()
         self.arguments = {"widths": list(widths)}

@@ -1,13 +1,16 @@
 """Points to a medial skeleton. Scoring, `predict` and `extract` all call `MedialModel.skeleton`."""
 
 from dataclasses import asdict
-from typing import Any, Final
+from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from skelight.core.cloud import Cloud
+from skelight.core.options import ExtractOptions
 from skelight.errors import SkelightError
+from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import cell_means
 from skelight.medial import links
 from skelight.medial.graph_steps import GraphSteps, finish
@@ -18,16 +21,18 @@ from skelight.medial.point_network import PointNetwork
 from skelight.medial.refinement import subdivided
 from skelight.medial.votes import Votes, collect_votes
 from skelight.nets.blocks import full_precision
+from skelight.nets.model import SkeletonModel
 from skelight.skeleton import Skeleton
 
 MOST_NODES = 1000
 _SPARE_NODES = 0.15  # the share kept back for where the fit finds the largest errors
 
 
-class MedialModel(nn.Module):
+class MedialModel(SkeletonModel):
     """A point network, perhaps a link network, and the steps that follow them."""
 
-    kind: Final = "medial"
+    kind = "medial"
+    options = frozenset({"up", "nodes"})
 
     def __init__(
         self, points: PointNetwork, steps: GraphSteps, links: LinkNetwork | None = None
@@ -38,19 +43,27 @@ class MedialModel(nn.Module):
         self.points, self.steps, self.links = points, steps, links
 
     @classmethod
-    def from_arguments(cls, arguments: dict[str, Any]) -> "MedialModel":
+    def from_arguments(cls, arguments: dict[str, Any]) -> Self:
         points = PointNetwork(**arguments["points"])
         linker = arguments["links"] and LinkNetwork(points.sphere_channels, **arguments["links"])
         return cls(points, GraphSteps(**arguments["steps"]), linker)
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """Plain values from which `from_arguments` builds this model again."""
         return {
             "points": self.points.arguments,
             "steps": asdict(self.steps),
             "links": self.links and self.links.arguments,
         }
+
+    def extract(
+        self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions
+    ) -> Skeleton:
+        prepared = prepare(cloud, preprocessing)
+        found = self.skeleton(torch.from_numpy(prepared.points), options.nodes)
+        settings = asdict(preprocessing) | asdict(self.steps) | {"nodes": len(found.nodes)}
+        found.provenance["settings"] = settings
+        return prepared.frame.restore(found)
 
     @torch.no_grad()
     def skeleton(

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from skelight.geometry.vectors import side_vectors, unit
 from skelight.medial.links import adjacency_of
 from skelight.medial.sweep import sides_of
+from skelight.runtime.jit import compiled
 
 _SLIVER = 0.15  # least height, as a share of the longest side
 _SLIVER_IN_RADII = 0.2
@@ -95,7 +95,7 @@ def _grown(balls: np.ndarray, faces: np.ndarray, candidates: np.ndarray) -> np.n
     return triangles[_first_come(triangles, normals, unit(onward + back), half_angles)]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _first_come(
     triangles: np.ndarray, normals: np.ndarray, bisectors: np.ndarray, half_angles: np.ndarray
 ) -> np.ndarray:

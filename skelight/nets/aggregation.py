@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 from torch.nn import functional
 
 from skelight.geometry.neighbours import flat_index
 from skelight.geometry.routes import Route, as_array, fastest_route, for_each_cloud
+from skelight.runtime.jit import compiled
 
 Reduction = Literal["max", "sum"]
 
@@ -46,7 +46,7 @@ class _NeighbourMax(torch.autograd.Function):
         return total, None
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _gather_max(
     values: np.ndarray, neighbours: np.ndarray, pooled: np.ndarray, winners: np.ndarray
 ) -> None:
@@ -64,7 +64,7 @@ def _gather_max(
                 best[channel] = offered if offered > held else held
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scatter_add(gradient: np.ndarray, winners: np.ndarray, total: np.ndarray) -> None:
     for query in range(len(winners)):
         for channel in range(winners.shape[1]):

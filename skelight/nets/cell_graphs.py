@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
 from skelight.geometry.neighbours import knn
 from skelight.geometry.octree import Cells, add_outer
+from skelight.runtime.jit import compiled
 
 NEIGHBOURS = 12
 EDGE_CHANNELS = 5
@@ -26,7 +26,7 @@ class Graph:
     @classmethod
     def between(
         cls, receivers: np.ndarray, sources: np.ndarray, senders: np.ndarray, device: torch.device
-    ) -> "Graph":
+    ) -> Graph:
         """`receivers` and `sources` are rows of a position and a size."""
         edges = _edges(
             receivers, sources, np.log2(receivers[:, 3]), np.log2(sources[:, 3]), senders
@@ -80,7 +80,7 @@ def layers_of(cells: Cells, count: int, device: torch.device) -> list[Layer]:
     return layers
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _children(parents: np.ndarray, size: int) -> np.ndarray:
     """Rows are filled up with their last child."""
     children, filled = np.empty((size, _CHILDREN), np.int64), np.zeros(size, np.int64)
@@ -90,7 +90,7 @@ def _children(parents: np.ndarray, size: int) -> np.ndarray:
     return children
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _edges(
     receivers: np.ndarray,
     sources: np.ndarray,
@@ -114,7 +114,7 @@ def _edges(
     return edges
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _describe(
     placed: np.ndarray, log_counts: np.ndarray, covariances: np.ndarray, senders: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -150,7 +150,7 @@ def _describe(
     return described, pulls
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _shape(covariance: np.ndarray, unit: float, out: np.ndarray) -> None:
     """13 numbers: the long axis and the normal as traceless matrices, and three extents."""
     trace = covariance[0] + covariance[3] + covariance[5] + 1e-3 * unit

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
 from skelight.geometry.routes import Route, as_array, fastest_route
 from skelight.nets.blocks import full_precision
 from skelight.nets.cell_graphs import EDGE_CHANNELS, Graph
+from skelight.runtime.jit import compiled
 
 
 def edge_max(values: Tensor, weight: Tensor, graph: Graph, route: Route | None = None) -> Tensor:
@@ -48,7 +48,7 @@ class _EdgeMax(torch.autograd.Function):
         return torch.from_numpy(values), torch.from_numpy(weight), None
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _largest(
     values: np.ndarray,
     weight: np.ndarray,
@@ -77,7 +77,7 @@ def _largest(
                 pooled[row, c] = offered if offered > held else held
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _spread(
     given: np.ndarray,
     winners: np.ndarray,

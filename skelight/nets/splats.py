@@ -2,11 +2,11 @@
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
 from skelight.geometry.routes import Route, as_array, fastest_route, for_each_cloud
 from skelight.nets.blocks import full_precision
+from skelight.runtime.jit import compiled
 
 
 def patch_grids(points: Tensor, centres: Tensor, side: int, cell: float, density: int) -> Tensor:
@@ -43,7 +43,7 @@ def splat(
     return torch.from_numpy(grids[..., 1:-1, 1:-1, 1:-1]).flatten(2)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _splat(
     xyz: np.ndarray,
     origins: np.ndarray,

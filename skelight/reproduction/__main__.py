@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from skelight.errors import SkelightError, blaming
-from skelight.io.atomic import replacing
+from skelight.errors import SkelightError, error_context
 from skelight.reproduction import graph_senet, kernel, kinematic
 from skelight.reproduction.page import page
 from skelight.reproduction.plan import Run, Scale, Table
 from skelight.reproduction.records import Record
 from skelight.reproduction.runner import Runner
+from skelight.runtime.atomic import atomic_write
 
 TABLES = (*graph_senet.TABLES, *kinematic.TABLES, *kernel.TABLES)
 
@@ -76,7 +76,7 @@ def _users_run(file: Path, tables: list[Table], is_smoke: bool) -> Run:
 def _write_page(results: Path) -> None:
     place = results / "tables.md"
     text = page(TABLES, results / "records", place)
-    with blaming(place), replacing(place) as draft:
+    with error_context(place), atomic_write(place) as draft:
         draft.write_text(text, "utf-8")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from skelight.cloud import Cloud
+from skelight.core.cloud import Cloud
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.medial.graph_steps import GraphSteps
 from skelight.medial.link_network import WIDTHS, LinkNetwork

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from skelight.geometry.preparation import Preprocessing, prepare
-from skelight.io.heat_map import write_heat_map
 from skelight.kernel.complexes import Complex, one_skeleton
 from skelight.kernel.densities import dissimilarities, geodesic_densities
 from skelight.kernel.graph_features import in_unit_sphere
 from skelight.reproduction.plan import Scale
+from skelight.viz.heat_map import write_heat_map
 
 _CLASSES, _EACH = ("airplane", "car", "person", "plant", "vase"), 10
 

@@ -20,7 +20,7 @@ class DataSet:
     title: str
     module: str
     options: tuple[tuple[str, str], ...]
-    parts: tuple["DataSet", ...] = ()
+    parts: tuple[DataSet, ...] = ()
 
     def folders(self, data: Path) -> dict[str, str]:
         return {option: str(data / folder) for option, folder in self.options}
@@ -43,11 +43,11 @@ class Run:
     data: DataSet | None = None
     options: str = ""
     trains: bool = True
-    parent: "Run | None" = None
+    parent: Run | None = None
     more_tests: tuple[tuple[str, str], ...] = ()
     measure: Measurement | None = None
 
-    def in_miniature(self) -> "Run":
+    def in_miniature(self) -> Run:
         """The same run on a few generated shapes."""
         method, is_packaged = self.config.rpartition("/")[0], self.data is not None
         return replace(

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from skelight.errors import blaming, unreadable_as
-from skelight.io.atomic import replacing
+from skelight.errors import error_context, unreadable_as
+from skelight.runtime.atomic import atomic_write
 
 
 @dataclass
@@ -29,12 +29,12 @@ class Record:
     scores: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, path: Path) -> "Record":
-        with blaming(path), unreadable_as("a result record"):
+    def load(cls, path: Path) -> Record:
+        with error_context(path), unreadable_as("a result record"):
             return cls(**json.loads(path.read_bytes()))
 
     def save(self, path: Path) -> None:
-        with blaming(path), replacing(path) as draft:
+        with error_context(path), atomic_write(path) as draft:
             draft.write_text(json.dumps(asdict(self), indent=1) + "\n")
 
     def path_in(self, folder: Path) -> Path:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from importlib.resources import files
 from itertools import pairwise
@@ -14,20 +15,17 @@ from pathlib import Path
 import torch
 
 from skelight import __version__
-from skelight.caches import fingerprint_of_code
 from skelight.cli import main
-from skelight.cli.arguments import expand
-from skelight.cli.run_folder import last_scores, training_minutes
-from skelight.cores import cores
 from skelight.errors import DatasetNotFoundError, SkelightError
 from skelight.reproduction.plan import DataSet, Run, Scale
 from skelight.reproduction.records import Record
+from skelight.runtime.caches import fingerprint_of_code
+from skelight.runtime.cores import cores
+from skelight.training.arguments import expand
+from skelight.training.run_folder import last_scores, training_minutes
 from skelight.weights import read_checkpoint
 
-_OUTER = ("callbacks", "datamodules", "lightning_modules")
-_LIBRARY = (
-    "bodies", "curve", "geometry", "human", "io", "kernel", "medial", "nets", "synthetic", "weights"
-)  # fmt: skip
+_TRAINED_BY = ("skelight.callbacks", "skelight.datamodules", "skelight.lightning_modules")
 
 
 @dataclass(frozen=True)
@@ -121,7 +119,7 @@ class Runner:
         return f"{cores()} CPU core{'s' * (cores() > 1)}"
 
 
+@cache
 def _code() -> bytes:
-    outer = [file for name in _OUTER for file in Path(str(files(f"skelight.{name}"))).glob("*.py")]
-    shipped = Path(str(files("skelight.weights"))).glob("*.json")
-    return fingerprint_of_code(_LIBRARY, sorted([*outer, *shipped]))
+    shipped = sorted(Path(str(files("skelight.weights"))).glob("*.json"))
+    return fingerprint_of_code(_TRAINED_BY) + b"".join(map(Path.read_bytes, shipped))

@@ -6,15 +6,16 @@ import numpy as np
 import torch
 from scipy.spatial.transform import Rotation
 
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
 from skelight.geometry.cleaning import cell_hashes, grid_cells
 from skelight.geometry.sampling import sample
 from skelight.geometry.vectors import unit
 from skelight.skeleton import Skeleton
 from skelight.synthetic import plants
-from skelight.synthetic.figures import PLANTS, build_figure
-from skelight.synthetic.strands import Figure
-from skelight.synthetic.surfaces import Samples, sample_strands
+from skelight.synthetic.choices import pick
+from skelight.synthetic.surfaces import Samples, sample_tubes
+from skelight.synthetic.tube_families import PLANTS, build_tube_model
+from skelight.synthetic.tubes import TubeModel
 
 CONDITIONS = ("clean", "noisy", "one_sided", "gaps")
 
@@ -33,9 +34,9 @@ def scoring_scan(
     `noisy` has noise of 30 % of the median radius and 2 % strays. `one_sided` keeps the surface
     that faces one way. `gaps` cuts four balls, 5 to 8 % of the diagonal wide, out of the branches.
     """
-    figure = build_figure(rng, family, tidy=True)
+    figure = build_tube_model(rng, family, tidy=True)
     truth = figure.skeleton()
-    samples = sample_strands(rng, figure.strands, 3 * count)
+    samples = sample_tubes(rng, figure.strands, 3 * count)
     if condition == "one_sided":
         facing = samples.normals @ figure.turned(np.array([0, 0, 1.0]), rng.uniform(60, 90)) > 0
         samples = samples[facing | (samples.labels == Label.LEAF)]
@@ -53,15 +54,15 @@ def scoring_scan(
 
 def training_scan(rng: np.random.Generator, family: str, most: int = 30_000) -> CurveScan:
     """Any figure with any mix of faults, at any angle."""
-    figure = build_figure(rng, family, tidy=rng.random() < 0.15)
+    figure = build_tube_model(rng, family, tidy=rng.random() < 0.15)
     if family in PLANTS and rng.random() < 0.35:
         for add in [[plants.add_ground], [plants.add_pot], [plants.add_pot, plants.add_ground]][
             rng.integers(3)
         ]:
             add(figure)
     count = int(most * figure.between(0.12, 1.5))
-    bias = rng.choice([0.0, 0.0, rng.uniform(0, 1)])
-    samples = sample_strands(rng, figure.strands, count, bias, keep_buried=rng.random() < 0.12)
+    bias = pick(rng, [0.0, 0.0, rng.uniform(0, 1)])
+    samples = sample_tubes(rng, figure.strands, count, bias, keep_buried=rng.random() < 0.12)
     radius = float(np.median(np.concatenate([s.radii for s in figure.strands if not s.label])))
     _roughen_ground(figure, samples)
     if not figure.tidy and radius < 0.02 and rng.random() < 0.3:
@@ -104,26 +105,26 @@ def _waves(rng: np.random.Generator, points: np.ndarray, rate: float) -> np.ndar
     return np.sin(angles.astype(np.float32)) @ np.full(4, 0.7)
 
 
-def _roughen_ground(figure: Figure, samples: Samples) -> None:
+def _roughen_ground(figure: TubeModel, samples: Samples) -> None:
     rng, rows = figure.rng, np.flatnonzero(samples.labels == Label.GROUND)
     if len(rows) == 0:
         return
     flat = samples.points[rows] * [1, 1, 0]
     away = np.minimum(np.linalg.norm(flat, axis=1), 1)
-    height = away * _waves(rng, flat, 2) * rng.choice([0, 0.02, 0.1])
-    height += _waves(rng, flat, figure.between(15, 80)) * rng.choice([0, 0.002, 0.008])
-    height += rng.exponential(rng.choice([1e-5, 1e-5, 0.002, 0.008]), len(rows))
+    height = away * _waves(rng, flat, 2) * pick(rng, [0, 0.02, 0.1])
+    height += _waves(rng, flat, figure.between(15, 80)) * pick(rng, [0, 0.002, 0.008])
+    height += rng.exponential(pick(rng, [1e-5, 1e-5, 0.002, 0.008]), len(rows))
     samples.points[rows, 2] += height
     samples.normals[rows] = 0  # seen from any side
 
 
-def _viewed(figure: Figure, samples: Samples) -> Samples:
+def _viewed(figure: TubeModel, samples: Samples) -> Samples:
     """What one to three scanners see, perhaps on their rasters and with their shadows."""
     rng, seen = figure.rng, list[Samples]()
     rastered = rng.random() < 0.45
     trail = rng.uniform(0.5, 3) * (rng.random() < 0.4)
     pixel = figure.between(0.6, 1.8) / np.sqrt(len(samples)) * np.array([1, figure.between(1, 3)])
-    for _ in range(rng.choice([1, 1, 2, 3])):
+    for _ in range(pick(rng, [1, 1, 2, 3])):
         frame = Rotation.random(random_state=rng).as_matrix()
         facing = samples.normals @ frame[2] >= rng.uniform(-0.15, 0.35)
         part = samples[facing | (samples.labels != Label.WOOD)]
@@ -146,12 +147,12 @@ def _viewed(figure: Figure, samples: Samples) -> Samples:
     return sum(seen[1:], seen[0])
 
 
-def _uneven(figure: Figure, samples: Samples) -> Samples:
+def _uneven(figure: TubeModel, samples: Samples) -> Samples:
     field = _waves(figure.rng, samples.points, figure.between(2, 15))
     return samples[figure.rng.random(len(samples)) < np.exp(np.minimum(field - 0.5, 0) * 1.3)]
 
 
-def _holed(figure: Figure, samples: Samples) -> Samples:
+def _holed(figure: TubeModel, samples: Samples) -> Samples:
     kept = np.ones(len(samples), bool)
     for centre in figure.rng.choice(samples.points, figure.rng.integers(1, 9)):
         offsets = samples.points - centre
@@ -159,7 +160,7 @@ def _holed(figure: Figure, samples: Samples) -> Samples:
     return samples[kept]
 
 
-def _evened(figure: Figure, samples: Samples) -> Samples:
+def _evened(figure: TubeModel, samples: Samples) -> Samples:
     """Thinned to an even spacing, as most published scans are."""
     if figure.rng.random() < 0.5:
         step = figure.between(0.6, 2.5) / np.sqrt(len(samples))
@@ -170,7 +171,7 @@ def _evened(figure: Figure, samples: Samples) -> Samples:
     return samples[sample(points, max(len(samples) // 3, 1), "farthest")[0].numpy()]
 
 
-def _knots(figure: Figure, samples: Samples) -> Samples:
+def _knots(figure: TubeModel, samples: Samples) -> Samples:
     """Buds, scars and stubs, which belong to the axis that they sit on."""
     rng, wood = figure.rng, np.flatnonzero(samples.labels == Label.WOOD)
     places = rng.choice(wood, rng.integers(2, 10) if len(wood) else 0)
@@ -183,7 +184,7 @@ def _knots(figure: Figure, samples: Samples) -> Samples:
     return knots
 
 
-def _shake(figure: Figure, samples: Samples, radius: float) -> None:
+def _shake(figure: TubeModel, samples: Samples, radius: float) -> None:
     """Noise, up to as thick as a thin stem; stronger along one line of sight; and wind."""
     rng, shape = figure.rng, samples.points.shape
     scale = min(radius, 0.02)
@@ -208,7 +209,7 @@ def _strays(rng: np.random.Generator, samples: Samples, count: int) -> Samples:
     return _as_strays(rng.uniform(low - margin, high + margin, (count, 3)))
 
 
-def _halo(figure: Figure, samples: Samples, radius: float) -> Samples:
+def _halo(figure: TubeModel, samples: Samples, radius: float) -> Samples:
     """Mixed pixels, which hang near the surface."""
     rng = figure.rng
     near = rng.choice(samples.points, int(len(samples) * figure.between(0.003, 0.04)))

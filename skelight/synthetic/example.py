@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skelight.synthetic import plants
-from skelight.synthetic.figures import build_figure
 from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid
-from skelight.synthetic.surfaces import sample_strands
+from skelight.synthetic.surfaces import sample_tubes
+from skelight.synthetic.tube_families import build_tube_model
 
 
 def stool() -> Solid:
@@ -34,9 +34,9 @@ def stool() -> Solid:
 
 def potted_plant(rng: np.random.Generator, count: int) -> np.ndarray:
     """A leafy plant about 60 cm high, in metres, with half a millimetre of noise. Z is up."""
-    figure = build_figure(rng, "leafy_herb", tidy=True)
+    figure = build_tube_model(rng, "leafy_herb", tidy=True)
     plants.add_pot(figure)
-    points = 0.6 * sample_strands(rng, figure.strands, count).points
+    points = 0.6 * sample_tubes(rng, figure.strands, count).points
     return points + rng.normal(0, 0.0005, points.shape)
 
 

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from skelight.geometry.vectors import unit
+from skelight.synthetic.choices import pick
 from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid
 
@@ -33,7 +34,7 @@ def _warped(rng: Generator, part: Part, chance: float, most_turn: float = 1.3) -
 
 
 def _box(rng: Generator, half_sizes: list[float]) -> Part:
-    rounding = min(half_sizes) * rng.choice([0, 0, rng.random(), 0.999])
+    rounding = min(half_sizes) * pick(rng, [0, 0, rng.random(), 0.999])
     return Part(Box(np.array(half_sizes), rounding))
 
 
@@ -42,15 +43,15 @@ def tube(rng: Generator, size: float, thinnest: float = 0.018, thickest: float =
     radius, section = size * _between(rng, thinnest, thickest), rng.random()
     if section < 0.3:
         return _warped(
-            rng, _box(rng, [radius * rng.choice([1, rng.uniform(0.4, 1)]), radius, size]), 0.3
+            rng, _box(rng, [radius * pick(rng, [1, rng.uniform(0.4, 1)]), radius, size]), 0.3
         )
     if section < 0.6:
-        lathe = Lathe.capsule(radius, radius * rng.choice([1, rng.uniform(0.3, 1)]), size - radius)
+        lathe = Lathe.capsule(radius, radius * pick(rng, [1, rng.uniform(0.3, 1)]), size - radius)
     else:
         heights = np.linspace(-size, size, 64)
-        waves = rng.choice([0, 0, 0.45]) * rng.random() * np.sin(heights / size * rng.uniform(1, 9))
+        waves = pick(rng, [0, 0, 0.45]) * rng.random() * np.sin(heights / size * rng.uniform(1, 9))
         lathe = Lathe.filled(radius * (1 + waves), heights)
-    return _warped(rng, Part(lathe, rng.choice([1, 1, 1, rng.uniform(0.4, 1)])), 0.3, 2.0)
+    return _warped(rng, Part(lathe, pick(rng, [1, 1, 1, rng.uniform(0.4, 1)])), 0.3, 2.0)
 
 
 def plate(rng: Generator, size: float, thinnest: float = 0.01, thickest: float = 0.22) -> Part:
@@ -75,7 +76,7 @@ def block(rng: Generator, size: float) -> Part:
     if outline < 0.75:
         angles = np.linspace(-np.pi / 2, np.pi / 2, 96)
         egg = Lathe(np.column_stack([radius * np.cos(angles), height * np.sin(angles)]))
-        return _warped(rng, Part(egg, rng.choice([1, rng.uniform(0.3, 1)])), 0.25)
+        return _warped(rng, Part(egg, pick(rng, [1, rng.uniform(0.3, 1)])), 0.25)
     if outline < 0.87:
         return Part(Lathe.filled(radius * np.array([1, rng.random()]), np.array([-height, height])))
     along = np.linspace(-1, 1, 96)
@@ -90,7 +91,7 @@ def shell(rng: Generator, size: float) -> Part:
         return Part(Lathe.ring(size * 0.8, size * _between(rng, 0.015, 0.3)))
     if outline < 0.6:
         bottom, top = size * rng.uniform(0.3, 1), size * rng.uniform(0.15, 1)
-        belly = rng.choice([0, rng.uniform(-0.25, 0.4)]) * min(bottom, top) * np.sin(np.pi * along)
+        belly = pick(rng, [0, rng.uniform(-0.25, 0.4)]) * min(bottom, top) * np.sin(np.pi * along)
         heights = size * rng.uniform(0.25, 1) * (2 * along - 1)
         wall = np.column_stack([bottom + (top - bottom) * along + belly, heights])
     else:
@@ -134,7 +135,7 @@ def branches(rng: Generator) -> Solid:
         start, heading, radius = buds.pop(rng.integers(len(buds)))
         half_length = max(rng.uniform(0.12, 0.4), 1.2 * radius)
         end_radius = max(radius * rng.uniform(0.6, 1), 0.006)
-        flatten = rng.choice([1, 1, rng.uniform(0.55, 1)])
+        flatten = pick(rng, [1, 1, rng.uniform(0.55, 1)])
         curvature = rng.uniform(0.01, 1) * min(0.7 / half_length, 0.4 / radius)
         part = Part(Lathe.capsule(radius, end_radius, half_length), flatten, curvature=curvature)
         side = unit(np.cross(heading, rng.normal(size=3)))
@@ -156,9 +157,9 @@ def assembly(rng: Generator) -> Solid:
     symmetric = rng.random() < 0.6
     for _ in range(rng.integers(1, 8)):
         part = makers[rng.choice(4, p=[0.5, 0.33, 0.1, 0.07])](rng, _between(rng, 0.2, 0.8))
-        tilt = Rotation.from_rotvec(rng.normal(size=3) * rng.choice([0, 0, 0.15, 1]))
+        tilt = Rotation.from_rotvec(rng.normal(size=3) * pick(rng, [0, 0, 0.15, 1]))
         part = part.moved(tilt.as_matrix() @ rng.choice(_QUARTER_TURNS))
-        host = parts[rng.choice([0, int(rng.integers(len(parts)))])]
+        host = parts[pick(rng, [0, int(rng.integers(len(parts)))])]
         part = part.moved(np.eye(3), _joint(rng, host) - _joint(rng, part))
         copies = [part]
         if rng.random() < 0.2 and np.median(part.primitive.half_sizes) < 0.06:
@@ -193,7 +194,7 @@ def bulk(rng: Generator) -> Solid:
 
 def _joint(rng: Generator, part: Part) -> np.ndarray:
     """A point of a part's surface, near an end more often than not."""
-    points, _ = part.primitive.sample(rng, rng.choice([1, 12, 40]))
+    points, _ = part.primitive.sample(rng, pick(rng, [1, 12, 40]))
     point = points[np.abs(points[:, 2]).argmax()]
     return part.place(point[None] * [rng.uniform(0.7, 1), rng.uniform(0.7, 1), 0.97])[0]
 

@@ -4,19 +4,20 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
 from skelight.geometry.vectors import unit
-from skelight.synthetic.strands import UP, Figure, Joint, Strand
+from skelight.synthetic.choices import pick
+from skelight.synthetic.tubes import UP, Joint, Tube, TubeModel
 
 
-def stem(figure: Figure, radius: float, taper: float, bend: float) -> Strand:
+def stem(figure: TubeModel, radius: float, taper: float, bend: float) -> Tube:
     path = figure.wander(np.zeros(3), figure.turned(UP, figure.rng.uniform(0, 12)), 1, radius, bend)
     strand = figure.tube(path, radius, taper)
     assert strand is not None
     return strand
 
 
-def herb(figure: Figure, leafy: bool = False) -> None:
+def herb(figure: TubeModel, leafy: bool = False) -> None:
     """A stem that kinks at its nodes, with petioles and side shoots at narrow angles."""
     rng = figure.rng
     radius = figure.between(0.003, 0.03 if leafy else 0.016)
@@ -36,14 +37,14 @@ def herb(figure: Figure, leafy: bool = False) -> None:
             at = shoot.at(rng.uniform(0.3, 0.7))
             figure.sprout(at, rng.uniform(30, 70), shoot.length / 2, thickness * 0.7)
     if leafy:
-        _foliate(figure, figure.between(0.1, 0.45), rng.integers(1, 4), rng.choice([0, 0, 2]))
+        _foliate(figure, figure.between(0.1, 0.45), rng.integers(1, 4), pick(rng, [0, 0, 2]))
 
 
-def leafy_herb(figure: Figure) -> None:
+def leafy_herb(figure: TubeModel) -> None:
     herb(figure, leafy=True)
 
 
-def legume(figure: Figure) -> None:
+def legume(figure: TubeModel) -> None:
     """A crowded plant whose long petioles each hold three broad, nearly level leaflets."""
     rng = figure.rng
     main = stem(figure, figure.between(0.007, 0.03), rng.uniform(0.5, 1), rng.uniform(0.02, 0.15))
@@ -57,12 +58,12 @@ def legume(figure: Figure) -> None:
             _leaf(figure, joint, size * rng.uniform(0.6, 1.1), slimness, rng.uniform(50, 110))
 
 
-def lone_leaf(figure: Figure) -> None:
+def lone_leaf(figure: TubeModel) -> None:
     stalk = stem(figure, 0.02, 1.0, 0.1)
     _leaf(figure, stalk.at(1), figure.between(3, 20), figure.rng.uniform(0.1, 0.4), 10)
 
 
-def seedling(figure: Figure) -> None:
+def seedling(figure: TubeModel) -> None:
     """A short stem under a few large leaves, broad or like a grass's."""
     rng = figure.rng
     main = stem(figure, figure.between(0.015, 0.07), rng.uniform(0.6, 1.1), rng.uniform(0.03, 0.25))
@@ -79,7 +80,7 @@ def seedling(figure: Figure) -> None:
         _leaf(figure, joint, length, slimness, rng.uniform(5, 45 if grassy else 80), grassy)
 
 
-def tree(figure: Figure, leafy: bool = False) -> None:
+def tree(figure: TubeModel, leafy: bool = False) -> None:
     """Up to three orders of branches, in whorls or scattered, down to a fiftieth of the trunk."""
     rng = figure.rng
     stout = not figure.tidy and rng.random() < 0.2
@@ -107,22 +108,22 @@ def tree(figure: Figure, leafy: bool = False) -> None:
         _foliate(figure, figure.between(0.03, 0.12), 1, rng.integers(2, 7))
 
 
-def leafy_tree(figure: Figure) -> None:
+def leafy_tree(figure: TubeModel) -> None:
     tree(figure, leafy=True)
 
 
-def add_ground(figure: Figure) -> None:
+def add_ground(figure: TubeModel) -> None:
     """A disc, which `curve_scans` makes uneven."""
     radii = figure.between(0.25, 2.0) * np.linspace(0.01, 1, 4)
     depth = min((s.path[:, 2].min() for s in figure.strands if s.label == Label.GROUND), default=0)
     _turned_support(figure, radii, np.full(4, depth))
 
 
-def add_pot(figure: Figure) -> None:
+def add_pot(figure: TubeModel) -> None:
     """A round or square pot whose soil is at the stem's base."""
     rng = figure.rng
     top = max(figure.between(0.08, 0.4), 4 * figure.strands[0].radii[0])
-    depth, rim = top * rng.uniform(0.6, 2.6), top * rng.choice([0.0, rng.uniform(0, 0.35)])
+    depth, rim = top * rng.uniform(0.6, 2.6), top * pick(rng, [0.0, rng.uniform(0, 0.35)])
     foot, lip = top * rng.uniform(0.6, 1.0), top * rng.uniform(1.0, 1.12)
     profile = [(0.01 * top, 0), (top, 0), (top, rim), (lip, rim), (top, -0.1 * top), (foot, -depth)]
     if rng.random() < 0.4:
@@ -133,14 +134,14 @@ def add_pot(figure: Figure) -> None:
     _turned_support(figure, radii, heights)
 
 
-def _turned_support(figure: Figure, radii: np.ndarray, heights: np.ndarray) -> None:
-    across, squareness = np.array([1.0, 0, 0]), figure.rng.choice([2.0, 2.0, 12.0])
+def _turned_support(figure: TubeModel, radii: np.ndarray, heights: np.ndarray) -> None:
+    across, squareness = np.array([1.0, 0, 0]), pick(figure.rng, [2.0, 2.0, 12.0])
     figure.strands.append(
-        Strand(np.outer(heights, UP), radii, Label.GROUND, 1.0, squareness, across=across)
+        Tube(np.outer(heights, UP), radii, Label.GROUND, 1.0, squareness, across=across)
     )
 
 
-def _foliate(figure: Figure, length: float, at_tip: SupportsIndex, along: SupportsIndex) -> None:
+def _foliate(figure: TubeModel, length: float, at_tip: SupportsIndex, along: SupportsIndex) -> None:
     rng, slimness = figure.rng, figure.rng.uniform(0.12, 0.42)
     for strand in list(figure.strands)[-24:]:
         places = [1.0] * at_tip + list(rng.uniform(0.4, 1, along))
@@ -150,7 +151,7 @@ def _foliate(figure: Figure, length: float, at_tip: SupportsIndex, along: Suppor
 
 
 def _leaf(
-    figure: Figure,
+    figure: TubeModel,
     joint: Joint,
     length: float,
     slimness: float,
@@ -173,7 +174,5 @@ def _leaf(
             outline, np.minimum(2 * parent.radii[node] / (length * slimness), 1) * (1 - along)
         )
     radii = length * slimness * outline
-    blade = Strand(
-        path, radii, Label.LEAF, across=across, curl=curls, fold=fold, roughness=roughness
-    )
+    blade = Tube(path, radii, Label.LEAF, across=across, curl=curls, fold=fold, roughness=roughness)
     figure.strands.append(blade)

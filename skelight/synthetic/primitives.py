@@ -5,9 +5,9 @@ from itertools import product
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 
 from skelight.geometry.vectors import unit
+from skelight.runtime.jit import compiled
 
 
 class Primitive(Protocol):
@@ -62,12 +62,12 @@ class Lathe:
     profile: np.ndarray
 
     @classmethod
-    def filled(cls, radii: np.ndarray, heights: np.ndarray) -> "Lathe":
+    def filled(cls, radii: np.ndarray, heights: np.ndarray) -> Lathe:
         """The solid inside a side that rises through `heights`, closed by flat ends."""
         return cls(np.column_stack([[0, *radii, 0], [heights[0], *heights, heights[-1]]]))
 
     @classmethod
-    def capsule(cls, bottom: float, top: float, half_length: float) -> "Lathe":
+    def capsule(cls, bottom: float, top: float, half_length: float) -> Lathe:
         """The hull of two balls of these radii."""
         slope = np.arcsin(np.clip((bottom - top) / (2 * half_length), -0.9, 0.9))
         lower, upper = np.linspace(-np.pi / 2, slope, 24), np.linspace(slope, np.pi / 2, 24)
@@ -81,7 +81,7 @@ class Lathe:
         )
 
     @classmethod
-    def shell(cls, wall: np.ndarray, half_thickness: float) -> "Lathe":
+    def shell(cls, wall: np.ndarray, half_thickness: float) -> Lathe:
         """A wall (P, 2), thickened to both sides."""
         along = unit(np.gradient(wall, axis=0))
         aside = half_thickness * np.column_stack([along[:, 1], -along[:, 0]])
@@ -89,7 +89,7 @@ class Lathe:
         return cls(np.column_stack([np.maximum(profile[:, 0], 0), profile[:, 1]]))
 
     @classmethod
-    def ring(cls, radius: float, thickness: float) -> "Lathe":
+    def ring(cls, radius: float, thickness: float) -> Lathe:
         """A torus."""
         return cls(thickness * _circle(np.linspace(0, 2 * np.pi, 64, endpoint=False)) + [radius, 0])
 
@@ -133,7 +133,7 @@ def _circle(angles: np.ndarray) -> np.ndarray:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _in_polygon(polygon: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     crossings = np.zeros(len(x), np.int64)
     for side in range(len(polygon)):

@@ -78,7 +78,7 @@ class Part:
         kept = rng.random(count) * most_stretch < np.sqrt(np.vecdot(patches, patches))
         return points[kept], unit(patches[kept])
 
-    def moved(self, rotation: np.ndarray, shift: np.ndarray | float = 0.0) -> "Part":
+    def moved(self, rotation: np.ndarray, shift: np.ndarray | float = 0.0) -> Part:
         return replace(
             self, rotation=rotation @ self.rotation, position=rotation @ self.position + shift
         )

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numba import njit
 
-from skelight.curve.labels import Label
+from skelight.core.labels import Label
 from skelight.geometry.vectors import unit
-from skelight.synthetic.strands import Strand
+from skelight.runtime.jit import compiled
+from skelight.synthetic.tubes import Tube
 
 _CAP_ANGLES = np.radians([30.0, 60.0, 90.0])[:, None]
 _PROBES = unit(np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1], [1, -1, 1], [1, 1, -1.0]]))
@@ -26,21 +26,21 @@ class Samples:
     directions: np.ndarray
     labels: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Samples":
+    def __getitem__(self, rows: np.ndarray) -> Samples:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Samples(*(getattr(self, column.name).take(rows, 0) for column in fields(self)))
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def __add__(self, other: "Samples") -> "Samples":
+    def __add__(self, other: Samples) -> Samples:
         pairs = ([getattr(rows, column.name) for rows in (self, other)] for column in fields(self))
         return Samples(*map(np.concatenate, pairs))
 
 
-def sample_strands(
+def sample_tubes(
     rng: np.random.Generator,
-    strands: list[Strand],
+    strands: list[Tube],
     count: int,
     thin_bias: float = 0.0,
     keep_buried: bool = False,
@@ -70,7 +70,7 @@ def sample_strands(
     return samples[~buried]
 
 
-def _rings(strand: Strand) -> np.ndarray:
+def _rings(strand: Tube) -> np.ndarray:
     tangents, across = strand.tangents, strand.across
     if across is None:
         across = _PROBES[np.abs(tangents @ _PROBES.T).max(axis=0).argmin()]
@@ -93,7 +93,7 @@ def _rings(strand: Strand) -> np.ndarray:
     return np.concatenate([ends[0][::-1], rings, ends[1]])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _sweep(
     a: np.ndarray,
     b: np.ndarray,
@@ -133,7 +133,7 @@ def _sweep(
                 _roughen(rows[row], ring, waves, roughness)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _third_axis(ring: np.ndarray, third: np.ndarray) -> None:
     for axis in range(3):
         i, j = (axis + 1) % 3, (axis + 2) % 3
@@ -142,7 +142,7 @@ def _third_axis(ring: np.ndarray, third: np.ndarray) -> None:
         )
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _roughen(row: np.ndarray, ring: np.ndarray, waves: np.ndarray, roughness: float) -> None:
     """Waves about one radius long, whose rate is rounded so that a taper does not chirp them."""
     rate, height = 2.0 ** np.floor(1.5 - np.log2(ring[-1] + 1e-9)), 0.0
@@ -152,7 +152,7 @@ def _roughen(row: np.ndarray, ring: np.ndarray, waves: np.ndarray, roughness: fl
         row[axis] += 0.5 * roughness * height * ring[_WIDTH] * row[3 + axis]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _bury(
     a: np.ndarray,
     b: np.ndarray,

@@ -5,23 +5,25 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, get_args
+from typing import Any
 
 import torch
 from safetensors import safe_open
 
+from skelight.classifier.model import ClassifierModel
 from skelight.curve.model import CurveModel
-from skelight.errors import SkelightError, blaming, unreadable_as
+from skelight.errors import SkelightError, error_context, unreadable_as
 from skelight.geometry.preparation import Preprocessing
 from skelight.human.model import HumanModel
-from skelight.kernel.model import ClassifierModel
 from skelight.medial.model import MedialModel
 from skelight.nets.loading import is_own_encoder
+from skelight.nets.model import Model
 
 RECORD_KEY = "skelight"
 RECORD_VERSION = 1
-Model = CurveModel | MedialModel | HumanModel | ClassifierModel
-MODELS: dict[str, type[Model]] = {kind.kind: kind for kind in get_args(Model)}
+MODELS: dict[str, type[Model]] = {
+    model.kind: model for model in (CurveModel, MedialModel, HumanModel, ClassifierModel)
+}
 _STATE_PREFIX = "model."
 
 
@@ -53,7 +55,7 @@ def make_record(model: Model, preprocessing: Preprocessing) -> dict[str, Any]:
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """A checkpoint's contents, with at least its record and `state_dict`."""
-    with blaming(path), unreadable_as("weights"):
+    with error_context(path), unreadable_as("weights"):
         path.stat()
         if path.suffix == ".safetensors":
             with safe_open(path, "pt") as file:
@@ -75,7 +77,7 @@ def load_weights(weights: str | PathLike[str], encoder: str | None = None) -> We
     """Load a file, or a kind's shipped weights. `encoder` permits importing that outside class."""
     path = locate(weights)
     contents = read_checkpoint(path)
-    with blaming(path), unreadable_as("weights"):
+    with error_context(path), unreadable_as("weights"):
         record = contents[RECORD_KEY]
         needed = (record["model"]["points"] or {}).get("encoder")
         if encoder not in (None, needed):

@@ -5,12 +5,12 @@ import numpy as np
 from skelight.bodies import armature
 from skelight.bodies.armature import ARMS, LEGS
 from skelight.bodies.rotations import from_vectors
+from skelight.synthetic.people.body_bank import HEAD, BodyBank
 from skelight.synthetic.people.outfits import simplify
 from skelight.synthetic.people.person import Person, Posed
-from skelight.synthetic.people.stock import HEAD, Stock
 
 
-def animal(rng: np.random.Generator, stock: Stock) -> Posed:
+def animal(rng: np.random.Generator, stock: BodyBank) -> Posed:
     """With a deep, narrow trunk, a long neck, a muzzle, and straight legs under it."""
     person = Person(stock, int(rng.integers(len(stock.heads))))
     simplify(rng, person)

@@ -8,6 +8,7 @@ from skelight.bodies.parts import NO_PART
 from skelight.bodies.rotations import frame_along
 from skelight.geometry.depth import Image
 from skelight.geometry.vectors import unit
+from skelight.synthetic.choices import pick
 
 UP = np.array([0.0, 1.0, 0.0])
 
@@ -18,7 +19,7 @@ def as_depth_camera(
     """Points and their faces. A cheap camera fattens outlines, blurs, ripples and rounds."""
     depths, faces = image.heights, image.faces
     for axis in (0, 1) * round(2.2 * crudeness * height / (140 * image.pixel)):
-        shift = rng.choice([-1, 1])
+        shift = pick(rng, [-1, 1])
         for step in (shift, -shift)[: 1 + (rng.random() < 0.5)]:
             nearer = np.roll(depths, step, axis)
             grown = nearer > depths + 0.015 * height
@@ -39,8 +40,8 @@ def as_depth_camera(
     xy += height * crudeness * 0.003 * ripples[:, :2]
     z += height * crudeness * (0.003 * ripples.sum(axis=1) + rng.normal(0, 0.002, len(z)))
     if rng.random() < 0.6:
-        step = height * (0.002 + crudeness * rng.uniform(0.008, 0.018))
-        z = step * np.round(z / step)
+        quantum = height * (0.002 + crudeness * rng.uniform(0.008, 0.018))
+        z = quantum * np.round(z / quantum)
     return np.column_stack([xy, z]) @ image.view.T, faces[i, j]
 
 
@@ -54,7 +55,7 @@ def damaged(
             kept &= np.linalg.norm(points - hole, axis=1) > height * rng.uniform(0.02, 0.08)
     if rng.random() < 0.05:
         kept[int(len(points) * rng.uniform(0.1, 0.4)) :] = False
-    down = -unit(UP + rng.normal(0, rng.choice([0.04, 0.04, 0.04 if cut_out else 3.0]), 3))
+    down = -unit(UP + rng.normal(0, pick(rng, [0.04, 0.04, 0.04 if cut_out else 3.0]), 3))
     depths = points @ down
     if rng.random() < (0.7 if cut_out else 0.25):  # the soles, which a floor hides or goes with
         kept &= depths < depths.max() - height * rng.uniform(0.002, 0.03)
@@ -62,7 +63,7 @@ def damaged(
     if rng.random() < 0.12:
         radius = height * rng.uniform(0.1, 0.4)
         spots = rng.uniform(-1, 1, (int(len(points) * 5 * (radius / height) ** 2), 3)) * [1, 0, 1]
-        spots = spots[np.linalg.norm(spots, axis=1) < rng.choice([1, 2])]
+        spots = spots[np.linalg.norm(spots, axis=1) < pick(rng, [1, 2])]
         under = points[depths > depths.max() - 0.1 * height].mean(axis=0)
         under += down * (depths.max() - under @ down)
         extras.append(under + radius * spots @ frame_along(down, rng.normal(size=3)).T)

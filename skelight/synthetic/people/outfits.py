@@ -7,8 +7,9 @@ from numpy.random import Generator
 
 from skelight.bodies.armature import ARMS, LEGS
 from skelight.geometry.vectors import unit
+from skelight.synthetic.choices import pick
+from skelight.synthetic.people.body_bank import BONES, HEAD, limbs_of
 from skelight.synthetic.people.person import NO_LIMB, Person, Piece
-from skelight.synthetic.people.stock import BONES, HEAD, limbs_of
 
 _RINGS, _SPOKES = 9, 20
 _DOWN, _AROUND = (
@@ -33,7 +34,7 @@ def simplify(rng: Generator, person: Person) -> None:
     stock, skin = person.stock, person.pieces[0]
     vertices = skin.vertices + min(rng.uniform(0, 1.6), 1) * (person.smoothed - skin.vertices)
     axis, radial = _from_axis(person, vertices)
-    squareness = rng.choice([2, 2, 3, 6])
+    squareness = pick(rng, [2, 2, 3, 6])
     radii = np.linalg.norm(radial, squareness, axis=1) + 1e-4
     mean = (radii @ stock.weights) / stock.weights.sum(axis=0)
     for limb in (ARMS[:, 1:3], LEGS[:, :2]):
@@ -47,7 +48,7 @@ def simplify(rng: Generator, person: Person) -> None:
         share = stock.weights[:, HEAD, None]
         middle = vertices[share[:, 0] > 0.9].mean(axis=0) * [0, 1, 0.7]
         outward = vertices - middle
-        sizes = np.linalg.norm(outward, rng.choice([2, 3, 8]), axis=1, keepdims=True)
+        sizes = np.linalg.norm(outward, pick(rng, [2, 3, 8]), axis=1, keepdims=True)
         rounded = middle + outward * (sizes[share > 0.9].mean() / sizes) * rng.uniform(
             0.85, 1.15, 3
         )
@@ -65,7 +66,7 @@ def dress(rng: Generator, person: Person, warmly: bool = False) -> None:
     top |= arms & (stations < rng.choice([0, 0.6, 1.4, 1.95, 2.05][3 * warmly :]))
     cuff = rng.choice([0.4, 0.95, 1.9, 2.1][2 * warmly :])
     bottom = (trunk & (stations < 1)) | (legs & (stations < cuff))
-    shoes = legs & (stations > rng.choice([2.0, 1.9, 1.3]))
+    shoes = legs & (stations > pick(rng, [2.0, 1.9, 1.3]))
     head = skin.vertices - (person.heads[HEAD] + person.tails[HEAD]) / 2
     hair = trunk & (stations > 4.8) & (head[:, 1] - head[:, 2] > rng.uniform(-0.04, 0) * size)
     thickness, covered = np.zeros(len(stations), np.float32), np.zeros(len(stations), bool)
@@ -165,12 +166,12 @@ def _add_accessories(rng: Generator, person: Person) -> None:
     if rng.random() < 0.07:  # a rucksack
         radii = size * rng.uniform([0.06, 0.08, 0.03], [0.11, 0.16, 0.07])
         add(_CHEST, person.heads[_CHEST] - [0, 0, 0.04 * size + radii[2]], radii, 0.5)
-    for bone in rng.choice(_PADDED, rng.poisson(0.5)):
+    for bone in rng.choice(_PADDED, rng.poisson(0.5)).tolist():
         along = person.heads[bone] + rng.random() * (person.tails[bone] - person.heads[bone])
         aside = unit(rng.normal(size=3)) * size * (0.075 if bone < 4 else 0.025)
         add(bone, along + aside, size * rng.uniform(0.015, 0.045, 3), rng.uniform(0.4, 1))
     if rng.random() < 0.06:  # something in a hand
-        hand, radii = rng.choice(ARMS[:, 3]), size * rng.uniform(0.008, 0.05, 3)
+        hand, radii = int(rng.choice(ARMS[:, 3])), size * rng.uniform(0.008, 0.05, 3)
         radii[rng.integers(3)] *= rng.uniform(1, 6)
         held = add(hand, person.tails[hand] + radii * rng.uniform(-0.8, 0.8, 3), radii, 0.6)
         held.limbs[:] = NO_LIMB

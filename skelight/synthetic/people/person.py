@@ -8,7 +8,7 @@ from skelight.bodies import armature
 from skelight.bodies.armature import LEGS
 from skelight.bodies.rotations import from_vectors
 from skelight.geometry.vectors import unit
-from skelight.synthetic.people.stock import BONES, FINGERS, HEAD, PARENTS, Stock
+from skelight.synthetic.people.body_bank import BONES, FINGERS, HEAD, PARENTS, BodyBank
 
 # The bones that carry Kinect's joints, and how far along and ahead of them those lie. The trunk's
 # joints are as high as SMPL's, and nearer the middle of the body than a spine is.
@@ -54,7 +54,7 @@ class Person:
     It is the stock's body `row`, moved by `share` of the way towards the body `other`.
     """
 
-    def __init__(self, stock: Stock, row: int, other: int = 0, share: float = 0.0) -> None:
+    def __init__(self, stock: BodyBank, row: int, other: int = 0, share: float = 0.0) -> None:
         sizes = np.ptp(stock.heads[[row, other], :, 1], axis=1)
         towards = float(share * sizes[0] / sizes[1])
         vertices, self.smoothed, self.heads, self.tails = (

@@ -1,11 +1,12 @@
 """Random poses within the joints' limits, alone or mixed with captured ones."""
 
 import numpy as np
-from numba import njit
 
 from skelight.bodies import armature
 from skelight.bodies.armature import ARMS, LEGS, TRUNK
 from skelight.bodies.rotations import from_vectors
+from skelight.runtime.jit import compiled
+from skelight.synthetic.choices import pick
 
 # Degrees about X, Y and Z from the T-pose, for the left side: least, relaxed and greatest.
 _SPINE = [(-18, -17, -14), (0, 0, 0), (30, 17, 14)]
@@ -75,7 +76,7 @@ def random_pose(
 def _modelling_pose(rng: np.random.Generator) -> np.ndarray:
     """A T-pose, an A-pose, or standing to attention."""
     angles = np.zeros_like(_RELAXED)
-    angles[ARMS[:, 1], 2] = rng.choice([0, rng.uniform(-1.45, 0.1)], p=[0.25, 0.75])
+    angles[ARMS[:, 1], 2] = pick(rng, [0, rng.uniform(-1.45, 0.1)], p=[0.25, 0.75])
     angles[ARMS[:, 2], 1] = -rng.uniform(0, 0.8) * rng.random()
     angles[ARMS[:, 3], 0] = rng.normal(0, 0.4)
     angles[LEGS[:, 0], 2] = rng.uniform(-0.04, 0.2)
@@ -95,7 +96,7 @@ def _free_angles(rng: np.random.Generator, standing: bool) -> np.ndarray:
         vigour[ARMS] *= rng.choice([0.15, 0.9], (2, 1, 1))
     elif style < 0.22:  # sitting, squatting, kneeling or curled up
         vigour[LEGS], bends = 1, rng.uniform([0, 0.4], [0.45, 1])
-        bends[rng.integers(2)] *= rng.choice([1, 1, 0.1])
+        bends[rng.integers(2)] *= pick(rng, [1, 1, 0.1])
         shares[:, LEGS[:, :2], 0] = (bends + rng.normal(0, 0.1, (_CANDIDATES, 2, 2))).clip(0, 1)
     elif style < 0.4:
         vigour[LEGS] *= 0.15
@@ -117,7 +118,7 @@ def _rotations(angles: np.ndarray) -> np.ndarray:
     return from_vectors(angles * (1 - _TWIST_AXES)) @ from_vectors(angles * _TWIST_AXES)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _gaps(starts: np.ndarray, ends: np.ndarray, radii: np.ndarray, apart: np.ndarray) -> np.ndarray:
     """(K, S, S) between capsules, each tried at four places along it."""
     gaps = np.ones((len(starts), len(radii), len(radii)))

@@ -1,0 +1,1 @@
+"""Plain data: a cloud, and the fields of a skeleton."""

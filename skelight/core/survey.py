@@ -1,0 +1,56 @@
+"""What a curve skeleton knows beside its graph."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skelight.errors import SkelightError
+
+NO_BRANCH = -1
+
+
+@dataclass(eq=False)
+class Survey:
+    """Edges run away from the root, branch by branch, so that a branch's parent precedes it.
+
+    Attributes:
+        up: the axis that heights are measured along.
+        roots: (O,) each object's first node, largest object first.
+        branches: (E,) each edge's branch. `NO_BRANCH` is the midrib of a scan of leaves alone.
+        bridged: (E,) true for edges across a gap in the scan.
+        tops: (O, 3) each object's highest point, leaves included.
+        tallies: (O, 3) its points on branches, on leaves, and unexplained.
+        ground: the number of points set aside as ground or pot.
+        midribs: (L, 2, 3) segments along the leaves, for pictures.
+        diameter_at: the height at which the tables give a diameter, if one was asked for.
+        labels: (N,) a `Label` per input point or mesh vertex. The JSON file does not keep it.
+        point_branches: (N,) likewise each point's branch, or `NO_BRANCH`.
+    """
+
+    up: str
+    roots: np.ndarray
+    branches: np.ndarray
+    bridged: np.ndarray
+    tops: np.ndarray
+    tallies: np.ndarray
+    ground: int
+    midribs: np.ndarray
+    diameter_at: float | None = None
+    labels: np.ndarray | None = None
+    point_branches: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        self.roots = np.asarray(self.roots, np.int64)
+        self.branches = np.asarray(self.branches, np.int64)
+        self.bridged = np.asarray(self.bridged, bool)
+        self.tops = np.asarray(self.tops, np.float64).reshape(-1, 3)
+        self.tallies = np.asarray(self.tallies, np.int64).reshape(-1, 3)
+        self.midribs = np.asarray(self.midribs, np.float64).reshape(-1, 2, 3)
+
+    def placed(self, centre: np.ndarray, scale: float) -> Survey:
+        return replace(self, tops=centre + scale * self.tops, midribs=centre + scale * self.midribs)
+
+
+def check_height(height: float | None) -> None:
+    if height is not None and not 0 <= height < np.inf:
+        raise SkelightError(f"the height of the diameter must be 0 or more, not {height}")

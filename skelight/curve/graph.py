@@ -1,0 +1,164 @@
+"""The graph that the steps from votes to a skeleton hand on."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+_ROUGH, _ROUGHEST = 0.3, 1.5  # the votes' errors in a noisy scan, and the most that count
+_BLUR = 0.035, 12.0  # at that roughness: a share of the object or a number of sizes, the lesser
+
+
+@dataclass(frozen=True)
+class SkeletonGraph:
+    """Nodes on the axis, and their links.
+
+    Attributes:
+        centres: (M, 3).
+        radii: (M,).
+        sizes: (M,) the finest detail that can be told there: the radius, or the points' spacing.
+        directions: (M, 3) as voted, with either sign.
+        weights: (M,) the precision of the centre.
+        support: (M,) points that vouch for the node; 0 where it bridges a gap.
+        reaches: (M, 2) how far its votes extend against and along its direction.
+        endings: (M,) the network's chance that a branch truly ends there.
+        forkings: (M,) likewise that one leaves there, even across a gap.
+        errors: (M,) how far it expects its votes to miss, in radii or so.
+        edges: (E, 2).
+    """
+
+    centres: np.ndarray
+    radii: np.ndarray
+    sizes: np.ndarray
+    directions: np.ndarray
+    weights: np.ndarray
+    support: np.ndarray
+    reaches: np.ndarray
+    endings: np.ndarray
+    forkings: np.ndarray
+    errors: np.ndarray
+    edges: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @cached_property
+    def adjacency(self) -> csr_array:
+        return adjacency_of(self.edges, self.lengths, len(self))
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.bincount(self.edges.ravel(), minlength=len(self))
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return edge_lengths(self.centres, self.edges)
+
+    @cached_property
+    def pieces(self) -> np.ndarray:
+        """(M,) each node's connected component."""
+        return connected_components(self.adjacency, directed=False)[1].astype(np.int64)
+
+    @cached_property
+    def piece_lengths(self) -> np.ndarray:
+        """Each piece's length, with its ends, so that even a lone node has some."""
+        ends = 2 * self.piece_mean(self.sizes)
+        return np.bincount(self.pieces[self.edges[:, 0]], self.lengths, len(ends)) + ends
+
+    @cached_property
+    def piece_extents(self) -> np.ndarray:
+        """The length of a rod whose nodes would be spread as widely as each piece's."""
+        variances = (self.piece_mean(x * x) - self.piece_mean(x) ** 2 for x in self.centres.T)
+        return np.sqrt(12 * np.clip(sum(variances), 0, None))
+
+    @cached_property
+    def piece_points(self) -> np.ndarray:
+        return np.bincount(self.pieces, self.support)
+
+    @cached_property
+    def piece_radii(self) -> np.ndarray:
+        """A radius near each piece's largest, which one swollen node does not decide."""
+        return self.piece_mean(self.radii**4) / self.piece_mean(self.radii**3)
+
+    @cached_property
+    def blurs(self) -> np.ndarray:
+        """(M,) the size of details that may be chance. A clean scan keeps smaller ones."""
+        errors = self.piece_mean(self.errors) / (self.piece_mean(self.support > 0) + 1e-9)
+        roughness = np.minimum(errors / _ROUGH, _ROUGHEST)[self.pieces] ** 2
+        share, sizes = _BLUR
+        return roughness * np.minimum(share * self.piece_extents[self.pieces], sizes * self.sizes)
+
+    @cached_property
+    def first_neighbours(self) -> np.ndarray:
+        return np.append(self.adjacency.indices, 0)[self.adjacency.indptr[:-1]].astype(np.int64)
+
+    @cached_property
+    def tip_chances(self) -> np.ndarray:
+        """(M,) that a branch truly ends at the node, were it a tip: its neighbour's word counts."""
+        own = self.endings
+        return np.where(self.degrees == 1, np.maximum(own, own[self.first_neighbours]), own)
+
+    def piece_mean(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.pieces, values) / np.bincount(self.pieces)
+
+    def piece_spans(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each piece's least and greatest coordinate."""
+        along = self.centres[:, axis]
+        return along[best_of_each(self.pieces, along)], along[best_of_each(self.pieces, -along)]
+
+    def keeping(self, kept: np.ndarray) -> SkeletonGraph:
+        """Only the nodes under a mask, and the edges among them."""
+        edges = (np.cumsum(kept) - 1)[self.edges[kept[self.edges].all(axis=1)]]
+        return SkeletonGraph(*[*(values[kept] for values in self._per_node()), edges])
+
+    def linked(self, pairs: np.ndarray) -> SkeletonGraph:
+        """With more edges. Long ones get nodes that no point supports."""
+        a, b = pairs.T
+        steps = np.ceil(edge_lengths(self.centres, pairs) / (1.1 * self.sizes[pairs].sum(axis=1)))
+        added = np.clip(steps, 1, 64).astype(np.int64) - 1
+        pair = np.repeat(np.arange(len(pairs)), added)
+        firsts = np.cumsum(added) - added
+        step = np.arange(len(pair)) - firsts[pair]
+        share = ((step + 1) / (added[pair] + 1))[:, None]
+        # From a tip into the side of something thicker, the bridge stays as thin as the tip.
+        origin, far = a[pair], np.where(self.degrees[b] > 1, a, b)[pair]
+        thickness = np.column_stack([self.radii, self.sizes])
+        radii, sizes = ((1 - share) * thickness[origin] + share * thickness[far]).T
+        centres = (1 - share) * self.centres[origin] + share * self.centres[b[pair]]
+        zeros = [np.zeros((len(pair), *values.shape[1:])) for values in self._per_node()[4:]]
+        new = centres, radii, sizes, self.directions[origin], *zeros
+        numbers = len(self) + np.arange(len(pair))
+        edges = [
+            self.edges,
+            np.column_stack([np.where(step == 0, origin, numbers - 1), numbers]),
+            np.column_stack([np.where(added == 0, a, len(self) + firsts + added - 1), b]),
+        ]
+        joined = (np.concatenate(both) for both in zip(self._per_node(), new, strict=True))
+        return SkeletonGraph(*[*joined, np.concatenate(edges)])
+
+    def with_edges(self, edges: np.ndarray) -> SkeletonGraph:
+        return replace(self, edges=edges)
+
+    def _per_node(self) -> list[np.ndarray]:
+        return [getattr(self, column.name) for column in fields(self)[:-1]]
+
+
+def edge_lengths(centres: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    steps = centres[edges[:, 0]] - centres[edges[:, 1]]
+    return np.sqrt(np.vecdot(steps, steps))
+
+
+def adjacency_of(edges: np.ndarray, lengths: np.ndarray, count: int) -> csr_array:
+    """A symmetric matrix of lengths, with 64-bit indices so that kernels compile once."""
+    rows, columns = np.concatenate([edges, edges[:, ::-1]]).T
+    order = np.argsort(rows * count + columns)
+    starts = np.append(0, np.cumsum(np.bincount(rows, minlength=count)))
+    return csr_array((np.tile(lengths + 1e-300, 2)[order], columns[order], starts), (count, count))
+
+
+def best_of_each(groups: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The row with the least cost in each group, in the groups' order."""
+    order = np.lexsort((costs, groups))
+    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]

@@ -1,0 +1,256 @@
+"""A graph as smooth strokes, each of which ends at a tip or on the side of another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skelight.curve.graph import SkeletonGraph
+from skelight.curve.walks import ARM, arms_of, distance, ends_of
+from skelight.runtime.jit import compiled
+
+_SMOOTHING = 2.2  # in sizes
+_SAME_FORK = 1.5  # in sizes of the host
+
+
+@dataclass
+class Strokes:
+    """Stroke s is `nodes[starts[s]:starts[s + 1]]`. A fork ends all its strokes but one."""
+
+    nodes: np.ndarray
+    starts: np.ndarray
+
+
+def polished(
+    wire: SkeletonGraph, fit: Callable[[SkeletonGraph], SkeletonGraph] | None = None
+) -> SkeletonGraph:
+    """Smooth the strokes, put the forks where their axes meet, and carry the tips to the ends.
+
+    `fit` may improve the strokes while they are apart.
+    """
+    if len(wire.edges) == 0:
+        return wire
+    strokes = strokes_of(wire)
+    # A node is a stroke's own unless that stroke only ends on it.
+    own = np.ones(len(strokes.nodes), bool)
+    for ends in (strokes.starts[:-1], strokes.starts[1:] - 1):
+        own[ends] = wire.degrees[strokes.nodes[ends]] == 1
+    arrays = strokes.nodes, strokes.starts, own
+    _trim(*arrays, wire.centres, wire.radii, wire.degrees)
+    centres, radii = _smooth(
+        *arrays, wire.centres, wire.radii, _SMOOTHING * wire.sizes, wire.weights
+    )
+    if fit is not None:
+        paired = own[:-1] & own[1:]
+        paired[strokes.starts[1:-1] - 1] = False
+        chains = np.column_stack([strokes.nodes[:-1], strokes.nodes[1:]])[paired]
+        better = fit(replace(wire, centres=centres, radii=radii, edges=chains))
+        centres, radii = better.centres, better.radii
+    edges = _reattach(*arrays, centres, wire.sizes, wire.directions, wire.support)
+    edges = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]], axis=1), axis=0)
+    wire = replace(wire, centres=centres, radii=radii, edges=edges)
+    used = wire.degrees > 0
+    return _extended(wire.keeping(used))
+
+
+def strokes_of(wire: SkeletonGraph) -> Strokes:
+    """At each fork, the two arms that best continue each other belong to one stroke."""
+    arms = arms_of(wire)
+    return Strokes(*_trace(arms.starts, arms.heads, arms.reverse, arms.headings, arms.log_radii))
+
+
+def _extended(wire: SkeletonGraph) -> SkeletonGraph:
+    tips, headings, _ = ends_of(wire, 3.0)
+    forward = (np.vecdot(headings, wire.directions[tips]) > 0).astype(np.int64)
+    centres = wire.centres.copy()
+    centres[tips] += headings * wire.reaches[tips, forward, None]
+    return replace(wire, centres=centres)
+
+
+@compiled()
+def _trace(
+    starts: np.ndarray,
+    heads: np.ndarray,
+    reverse: np.ndarray,
+    headings: np.ndarray,
+    log_radii: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    partner = np.full(len(heads), -1)
+    for node in range(len(starts) - 1):
+        least, one, two = np.inf, -1, -1
+        for a in range(starts[node], starts[node + 1]):
+            for b in range(starts[node], a):
+                cost = -0.8 * min(log_radii[a], log_radii[b])
+                for axis in range(3):
+                    cost += headings[a, axis] * headings[b, axis]
+                if cost < least:
+                    least, one, two = cost, a, b
+        if one >= 0:
+            partner[one], partner[two] = two, one
+    nodes, firsts = np.empty(len(heads), np.int64), np.zeros(len(heads) + 1, np.int64)
+    used, filled, count = np.zeros(len(heads), np.bool_), 0, 0
+    for rings in (False, True):
+        for first in range(len(heads)):
+            if used[first] or (partner[first] >= 0 and not rings):
+                continue
+            nodes[filled], filled, arm = heads[reverse[first]], filled + 1, first
+            while arm >= 0 and not used[arm]:
+                used[arm] = used[reverse[arm]] = True
+                nodes[filled], filled, arm = heads[arm], filled + 1, partner[reverse[arm]]
+            count += 1
+            firsts[count] = filled
+    return nodes[:filled], firsts[: count + 1]
+
+
+@compiled()
+def _trim(
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    own: np.ndarray,
+    centres: np.ndarray,
+    radii: np.ndarray,
+    degrees: np.ndarray,
+) -> None:
+    """Disown the nodes of a stroke that lie in its host, where votes are a blend of both."""
+    for stroke in range(len(starts) - 1):
+        first, last = starts[stroke], starts[stroke + 1] - 1
+        for end, step in ((first, 1), (last, -1)):
+            fork, slot = nodes[end], end + step
+            while (
+                degrees[fork] > 2
+                and abs(slot - end) < (last - first) // 3 + 1
+                and degrees[nodes[slot]] == 2
+                and distance(centres, fork, nodes[slot]) < radii[fork] + radii[nodes[slot]]
+            ):
+                own[slot], slot = False, slot + step
+
+
+@compiled()
+def _smooth(
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    own: np.ndarray,
+    centres: np.ndarray,
+    radii: np.ndarray,
+    widths: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A weighted parabola through each node's neighbours, which does not shrink bends."""
+    smoothed, thickness = centres.copy(), radii.copy()
+    along, sums = np.zeros(len(nodes)), np.empty(5)
+    for slot in range(1, len(nodes)):
+        along[slot] = along[slot - 1] + distance(centres, nodes[slot - 1], nodes[slot])
+    shares, times = np.empty(17), np.empty(17)
+    for stroke in range(len(starts) - 1):
+        for slot in range(starts[stroke], starts[stroke + 1]):
+            node = nodes[slot]
+            if not own[slot] or weights[node] == 0:
+                continue
+            low, high = max(starts[stroke], slot - 8), min(starts[stroke + 1], slot + 9)
+            sums[:], log_radius = 0.0, 0.0
+            for other in range(low, high):
+                t = times[other - low] = (along[other] - along[slot]) / widths[node]
+                share = own[other] * np.sqrt(weights[nodes[other]]) * np.exp(-t * t / 2)
+                shares[other - low] = share
+                log_radius += share * np.log(radii[nodes[other]])
+                for power in range(5):
+                    sums[power], share = sums[power] + share, share * t
+            s0, s1, s2, s3, s4 = sums[0], sums[1], sums[2] + 1e-4 * sums[0], sums[3], sums[4]
+            s4 += 0.15 * s0  # straightens the ends, where a parabola is free to swing
+            a, b, c = s2 * s4 - s3 * s3, sums[2] * s3 - s1 * s4, s1 * s3 - s2 * sums[2]
+            smoothed[node], thickness[node] = 0.0, np.exp(log_radius / s0)
+            for other in range(low, high):
+                t = times[other - low]
+                share = (
+                    shares[other - low] * (a + b * t + c * t * t) / (a * s0 + b * s1 + c * sums[2])
+                )
+                for axis in range(3):
+                    smoothed[node, axis] += share * centres[nodes[other], axis]
+    return smoothed, thickness
+
+
+@compiled()
+def _reattach(
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    own: np.ndarray,
+    centres: np.ndarray,
+    sizes: np.ndarray,
+    directions: np.ndarray,
+    support: np.ndarray,
+) -> np.ndarray:
+    """The edges, with each stroke run straight on to where it passes closest to its host."""
+    slot_of, is_fork = np.full(len(centres), -1), np.zeros(len(centres), np.bool_)
+    for slot in np.flatnonzero(own):
+        slot_of[nodes[slot]] = slot
+    edges, count = np.empty((len(nodes), 2), np.int64), 0
+    for stroke in range(len(starts) - 1):
+        first, last = starts[stroke], starts[stroke + 1] - 1
+        path = nodes[first : last + 1].copy()
+        kept = own[first : last + 1].copy()
+        inner = path[kept]
+        for end in (0, -1):
+            if not kept[end] and len(inner) and slot_of[path[end]] >= 0:
+                arm = inner if end == 0 else inner[::-1].copy()
+                host = slot_of[path[end]]
+                owner = np.searchsorted(starts, host, "right")
+                low, high = starts[owner - 1], starts[owner]
+                hosts = nodes[low:high], own[low:high]
+                path[end] = _meeting(arm, host - low, *hosts, centres, sizes, directions, is_fork)
+            kept[end] = True
+        path = path[kept]
+        for step in range(1, len(path)):
+            edges[count, 0], edges[count, 1], count = path[step - 1], path[step], count + 1
+    return edges[:count]
+
+
+@compiled()
+def _meeting(
+    arm: np.ndarray,
+    host: int,
+    nodes: np.ndarray,
+    own: np.ndarray,
+    centres: np.ndarray,
+    sizes: np.ndarray,
+    directions: np.ndarray,
+    is_fork: np.ndarray,
+) -> int:
+    """The host's node nearest the line of `arm`. It is slid to the very place, unless a fork is.
+
+    `nodes` are the host's stroke. Its tips stay tips.
+    """
+    fork, start, far = nodes[host], arm[0], arm[0]
+    for node in arm[1:]:
+        if distance(centres, start, far) < ARM * sizes[start]:
+            far = node
+    heading = (centres[start] - centres[far]) / sizes[start]
+    outward = heading if far != start else centres[fork] - centres[start]
+    heading += 2 * directions[start] * np.sign((directions[start] * outward).sum())
+    heading /= np.sqrt((heading * heading).sum()) + 1e-30
+    best, least, place = host, np.inf, centres[fork].copy()
+    for step in (-1, 1):
+        slot = host
+        while (
+            0 <= slot + step < len(nodes)
+            and own[slot]
+            and own[slot + step]
+            and abs(slot - host) < 8
+        ):
+            a, b = nodes[slot], nodes[slot + step]
+            for share in (0.0, 0.25, 0.5, 0.75):
+                ahead = squared = 0.0
+                for axis in range(3):
+                    offset = (1 - share) * centres[a, axis] + share * centres[b, axis]
+                    offset -= centres[start, axis]
+                    ahead, squared = ahead + offset * heading[axis], squared + offset * offset
+                cost = np.sqrt(max(squared - max(ahead, 0.0) ** 2, 0.0)) + 0.12 * np.sqrt(squared)
+                if cost < least:
+                    best, least = min(max(slot + step * (share > 0.5), 1), len(nodes) - 2), cost
+                    place = (1 - share) * centres[a] + share * centres[b]
+            slot += step
+    for slot in (best, best - 1, best + 1):
+        node = nodes[min(max(slot, 0), len(nodes) - 1)]
+        if is_fork[node] and ((centres[node] - place) ** 2).sum() < (_SAME_FORK * sizes[node]) ** 2:
+            return node
+    centres[nodes[best]], is_fork[nodes[best]] = place, True
+    return nodes[best]

@@ -1,0 +1,50 @@
+"""The input's points with what each belongs to, as binary PLY."""
+
+from pathlib import Path
+
+import numpy as np
+
+from skelight.core.cloud import Cloud
+from skelight.core.marks import FORMAT
+from skelight.core.skeleton_data import SkeletonData
+from skelight.errors import SkelightError
+from skelight.viz.tubes import body_colours, label_colours, part_colours
+
+_PLY_TYPES = {"float64": "double", "int32": "int", "uint8": "uchar"}
+
+
+def write_labelled(skeleton: SkeletonData, path: Path, cloud: Cloud | None) -> None:
+    """Curves give `label` and `branch`, bodies `part`, and others the nearest ball's `node`."""
+    if cloud is None:
+        raise SkelightError("a labelled cloud needs the cloud: save(path, cloud)")
+    known = skeleton.survey or skeleton.body
+    if known is None:
+        from skelight.geometry.balls import deepest_balls
+
+        nodes = deepest_balls(
+            cloud.points - skeleton.nodes[0], skeleton.balls - [*skeleton.nodes[0], 0]
+        )[1]
+        given, colours = {"node": nodes.astype(np.int32)}, part_colours(nodes + 1)
+    elif (labels := known.labels) is None or len(labels) != len(cloud.points):
+        raise SkelightError("a labelled cloud needs a skeleton just extracted from that cloud")
+    elif skeleton.survey and (branches := skeleton.survey.point_branches) is not None:
+        given = {"label": labels, "branch": branches}
+        colours = np.where(branches[:, None] < 0, label_colours(labels), part_colours(branches))
+    else:
+        given, colours = {"part": labels}, body_colours(labels)
+    names = ("x", "y", "z", "red", "green", "blue", *given)
+    columns = [*cloud.points.T, *colours.T, *given.values()]
+    types = [
+        (name, column.dtype.newbyteorder("<")) for name, column in zip(names, columns, strict=True)
+    ]
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"comment {FORMAT}",
+        f"element vertex {len(cloud.points)}",
+        *(f"property {_PLY_TYPES[dtype.name]} {name}" for name, dtype in types),
+        "end_header\n",
+    ]
+    with path.open("wb") as file:
+        file.write("\n".join(header).encode())
+        file.write(np.rec.fromarrays(columns, types).data)

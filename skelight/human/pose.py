@@ -1,0 +1,71 @@
+"""A batch of joints with their bones' axes, as the networks pass it on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from skelight.bodies import joints as tree
+
+IS_RIGHT = np.arange(tree.JOINTS) > tree.MIRRORED
+_STRAIGHT_BONES = np.isin(np.arange(tree.JOINTS), tree.LIMBS[1:, :2])
+
+
+@dataclass
+class Pose:
+    """Joints in any frame.
+
+    Attributes:
+        joints: (B, 20, 3).
+        axes: (B, 20, 2, 3) each bone's Y and Z, which are shorter where they are unsure.
+        spreads: (B, 20) the logarithm of each joint's expected error.
+    """
+
+    joints: Tensor
+    axes: Tensor
+    spreads: Tensor
+
+    @classmethod
+    def known(cls, joints: Tensor, rotations: Tensor) -> Pose:
+        axes = (rotations @ joints.new_tensor(tree.BONE_AXES)).mT[..., 1:, :]
+        return cls(joints, axes, torch.zeros_like(joints[..., 0]))
+
+    def towards(self, other: Pose, share: Tensor | float) -> Pose:
+        """Moved by `share`, one number or (B, 20), of the way there."""
+        share = torch.as_tensor(share).to(self.joints)[..., None]
+        joints, axes = (
+            self.joints.lerp(other.joints, share),
+            self.axes.lerp(other.axes, share[..., None]),
+        )
+        return Pose(joints, axes, self.spreads)
+
+    def turned(self, turns: Tensor) -> Pose:
+        """With every vector times `turns` (B, 3, 3)."""
+        return Pose(self.joints @ turns, self.axes @ turns[:, None], self.spreads)
+
+    @property
+    def heights(self) -> Tensor:
+        """(B,) of an adult with as much bone."""
+        bones = self.joints[:, 1:] - self.joints[:, tree.PARENTS[1:]]
+        return bones.norm(dim=-1).sum(dim=1).clamp_min(1e-6) / tree.BONES_PER_HEIGHT
+
+    def frames(self) -> Tensor:
+        """(B, 20, 3, 3) whose columns are each bone's axes."""
+        spans = self.joints[:, tree.AIMS] - self.joints
+        straight = spans.new_tensor(_STRAIGHT_BONES, dtype=torch.bool)[:, None]
+        y = normalize(torch.where(straight, spans, self.axes[:, :, 0]), dim=-1)
+        x = normalize(torch.linalg.cross(y, self.axes[:, :, 1]), dim=-1)
+        return torch.stack([x, y, torch.linalg.cross(x, y)], dim=-1)
+
+    def sided_frames(self) -> Tensor:
+        """Mirrored on the right, so that both sides of a body look alike from their joints."""
+        return (
+            self.frames()
+            * self.joints.new_tensor(np.where(IS_RIGHT[:, None], tree.MIRROR, 1))[:, None]
+        )
+
+    def rotations(self) -> Tensor:
+        """(B, 20, 3, 3) from the T-pose."""
+        return self.frames() @ self.joints.new_tensor(tree.BONE_AXES).mT

@@ -1,0 +1,1 @@
+"""Scores of one result against the truth, a module for each kind of skeleton."""

@@ -1,0 +1,1 @@
+"""From a human skeleton to bones, skin weights and a T-pose."""

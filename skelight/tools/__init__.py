@@ -1,0 +1,1 @@
+"""Scripts that make the files which the package ships."""

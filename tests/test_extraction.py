@@ -1,0 +1,143 @@
+"""The shipped weights, on shapes whose axes are known in closed form."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+from scipy.spatial.transform import Rotation
+
+import skelight
+from skelight.metrics.medial import reconstruction_error
+from skelight.weights import RECORD_KEY, locate, read_checkpoint
+from tests.support.known import box, capsule, directions, euler, pieces, torus
+
+TURN = Rotation.from_euler("xyz", [20, 50, 75], degrees=True).as_matrix()
+
+
+def medial(points, **options):
+    """The skeleton of the turned shape, turned back."""
+    skeleton = skelight.extract(points @ TURN.T, "medial", **options)
+    skeleton.nodes = skeleton.nodes @ TURN
+    return skeleton
+
+
+@pytest.mark.parametrize("radius", [0.03, 0.15, 0.4])
+def test_a_rod_is_one_chain_on_its_axis_from_end_to_end(radius):
+    skeleton = medial(capsule(radius, 1)[0])
+    assert (len(skeleton.nodes), len(skeleton.edges), len(skeleton.faces)) == (100, 99, 0)
+    assert pieces(skeleton) == 1 and np.bincount(skeleton.edges.ravel()).max() == 2
+    assert np.median(np.linalg.norm(skeleton.nodes[:, :2], axis=1)) < 0.05 * radius
+    assert np.median(skeleton.radii) == pytest.approx(radius, rel=0.05)
+    assert np.ptp(skeleton.nodes[:, 2]) == pytest.approx(2, rel=0.04)
+
+
+@pytest.mark.parametrize("half_thickness", [0.03, 0.1, 0.25])
+def test_a_slab_is_one_sheet_in_its_middle_with_no_holes(half_thickness):
+    skeleton = medial(box([1, 0.8, half_thickness]))
+    assert pieces(skeleton) == euler(skeleton) == 1 and len(skeleton.faces) > 100
+    assert np.median(np.abs(skeleton.nodes[:, 2])) < 0.1 * half_thickness
+    assert np.median(skeleton.radii) == pytest.approx(half_thickness, rel=0.1)
+
+
+def test_a_ring_keeps_its_loop():
+    skeleton = medial(torus(1, 0.2)[0])
+    assert (pieces(skeleton), euler(skeleton), len(skeleton.faces)) == (1, 0, 0)
+    np.testing.assert_allclose(np.linalg.norm(skeleton.nodes, axis=1), 1, atol=0.03)
+
+
+def test_a_ball_is_its_centre():
+    skeleton = medial(directions(np.random.default_rng(0), 2000))
+    assert len(skeleton.nodes) == 100
+    assert np.median(np.linalg.norm(skeleton.nodes, axis=1)) < 0.1
+
+
+def test_separate_objects_stay_separate():
+    rod = capsule(0.1, 0.8, 1000)[0]
+    assert pieces(medial(np.vstack([rod, rod + [0.7, 0, 0]]))) == 2
+
+
+@pytest.mark.parametrize("flat", [[1, 1, 0], [1, 0, 0]])
+@pytest.mark.parametrize("count", [20, 3000])
+def test_flat_straight_and_tiny_clouds(flat, count):
+    points = np.random.default_rng(0).uniform(-1, 1, (count, 3)) * flat
+    skeleton = skelight.extract(points, "medial")
+    assert len(skeleton.nodes) == 100 and np.isfinite(skeleton.balls).all()
+    assert reconstruction_error(points, skeleton) < (0.03 if count > 20 else 0.4)
+
+
+@pytest.mark.parametrize("nodes", [1, 2, 12, 400])
+def test_any_node_count(nodes):
+    assert len(medial(box([1, 0.5, 0.1]), nodes=nodes).nodes) == nodes
+
+
+@pytest.mark.parametrize("count", [1500, 50_000])
+def test_unit_offset_order_seed_and_threads_change_nothing(count):
+    points = np.vstack([box([1, 0.6, 0.1], count), capsule(0.1, 0.7, count // 3)[0]])
+    first = skelight.extract(points, "medial")
+    torch.manual_seed(99)
+    torch.set_num_threads(2)
+    second = skelight.extract(points[::-1] * 1000 + [5e5, 5e6, 200], "medial")
+    torch.set_num_threads(1)
+    np.testing.assert_allclose((second.nodes - [5e5, 5e6, 200]) / 1000, first.nodes, atol=1e-4)
+    np.testing.assert_allclose(second.radii / 1000, first.radii, atol=1e-4)
+    np.testing.assert_array_equal(second.edges, first.edges)
+
+
+def test_every_kind_of_source(tmp_path):
+    mesh = trimesh.creation.cylinder(0.2, 2)
+    mesh.export(tmp_path / "rod.obj")
+    points = trimesh.sample.sample_surface(mesh, 3000, seed=0)[0]
+    sources = [mesh, mesh.scene(), tmp_path / "rod.obj", skelight.read(tmp_path / "rod.obj")]
+    for source in [*sources, trimesh.PointCloud(points), torch.tensor(points), points.tolist()]:
+        assert np.median(skelight.extract(source, "medial").radii) == pytest.approx(0.2, rel=0.05)
+
+
+@pytest.mark.parametrize("kind", ["curve", "medial"])
+def test_the_shipped_weights_match_their_record(kind):
+    path = locate(kind)
+    record = json.loads(path.with_suffix(".json").read_text())
+    assert hashlib.sha256(path.read_bytes()).hexdigest() == record["sha256"]
+    assert path.stat().st_size <= 5e6
+
+
+def test_a_bad_file_does_not_stop_the_others_and_no_result_replaces_another(cli, capsys):
+    Path("in").mkdir()
+    np.save("in/a.npy", capsule(0.1, 1)[0])
+    np.savetxt("in/a.xyz", capsule(0.3, 1)[0])
+    Path("in/0.ply").write_text("ply\n")
+    with pytest.raises(SystemExit, match="1"):
+        cli("extract in --kind medial --out out --format png")
+    assert "0.ply: it has no complete PLY header" in capsys.readouterr().err
+    radii = [np.median(skelight.Skeleton.load(f"out/a.{s}.json").radii) for s in ("npy", "xyz")]
+    assert radii == pytest.approx([0.1, 0.3], rel=0.05) and Path("out/a.xyz.png").exists()
+
+
+def test_no_output_replaces_a_users_file(cli):
+    trimesh.creation.box([1, 1, 3]).export("scan.ply")
+    before = Path("scan.ply").read_bytes()
+    with pytest.raises(SystemExit, match="would be lost"):
+        cli("extract scan.ply --kind medial --out . --format ply")
+    assert Path("scan.ply").read_bytes() == before
+    for _ in range(2):  # the second run must not take the first one's results for scans
+        cli("extract . --kind medial --out out --format ply")
+    assert sorted(file.name for file in Path("out").iterdir()) == ["scan.json", "scan.ply"]
+
+
+class Payload:
+    def __reduce__(self):
+        return (Path.touch, (Path("ran"),))
+
+
+def test_wrong_weights_are_refused(cli):
+    newer = read_checkpoint(locate("medial"))
+    newer[RECORD_KEY]["version"] = 2
+    cases = {"upgrade": newer, "not written by skelight": {"a": 1}, "plain tensors": Payload()}
+    for cause, contents in cases.items():
+        torch.save(contents, "w.ckpt")
+        with pytest.raises(skelight.SkelightError, match=f"w.ckpt: .*{cause}"):
+            skelight.extract(np.eye(3), weights="w.ckpt")
+    assert not Path("ran").exists()

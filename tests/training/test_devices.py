@@ -1,0 +1,118 @@
+"""Several processes, and runs that break."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from lightning.pytorch import Callback
+
+from skelight.weights import load_weights
+from tests.support.known import logged, state, table
+from tests.support.methods import METHODS, PAPER_BODIES, PAPER_POINTS
+
+TWO = "--trainer.accelerator=cpu --trainer.devices=2"
+ONE = "--trainer.strategy=auto --trainer.devices=1"
+KEEP = "--trainer.callbacks+=as_a_rank.KeepWeights"
+
+
+def scores(run):
+    return {k: float(v) for k, v in table(f"runs/{run}/metrics.csv")[-1].items() if "/" in k}
+
+
+def last(run):
+    return f"runs/{run}/checkpoints/last.ckpt"
+
+
+def test_every_module_on_two_processes_is_as_on_one(cli, stock):
+    """One launch does all, since starting processes takes longer than the work."""
+    ddp, fsdp = (
+        f"--config overlays/{name} {TWO} --data.cache_dir=cache" for name in ("ddp", "fsdp")
+    )
+    lines = [f"fit {PAPER_BODIES} {ddp} --name whole", f"fit {PAPER_BODIES} {fsdp} --name sharded"]
+    lines.append(f"predict --ckpt_path {last('sharded')} --name sharded-predict")
+    for name, options in METHODS.items():
+        lines.append(f"fit {options} {ddp} {KEEP} --name {name}")
+        lines += [f"{c} --ckpt_path {last(name)} --name {name}-{c}" for c in ("test", "predict")]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    script = Path(__file__).parents[1] / "support/as_a_rank.py"
+    subprocess.run([*torchrun, *meeting, script, *lines], check=True, timeout=500)
+
+    for log, least in (("caches", 10), ("predictions", 25)):
+        written = Path(log).read_text().splitlines()
+        assert len(set(written)) == len(written) >= least
+    assert len(table("runs/KernelCNN-predict/predictions.csv")) == 5
+    for name, options in METHODS.items():
+        first, second = (torch.load(f"runs/{name}/rank{rank}.pt") for rank in (0, 1))
+        assert all(torch.equal(first[key], second[key]) for key in first)
+        cli(f"test --ckpt_path {last(name)} {options} {ONE} --name {name}-one")
+        rows = table(f"runs/{name}-test/shapes.csv")
+        assert len(rows) == 5 and rows == table(f"runs/{name}-one/shapes.csv")
+        assert scores(f"{name}-test") == pytest.approx(scores(f"{name}-one"))
+    whole, sharded = (load_weights(last(run)).model for run in ("whole", "sharded"))
+    torch.testing.assert_close(dict(sharded.named_parameters()), dict(whole.named_parameters()))
+
+
+def test_lightning_starts_the_second_process_itself(shell, tmp_path):
+    shell(f"fit {METHODS['KernelCNN']} --config overlays/ddp {TWO}")
+    (run,) = (tmp_path / "runs").iterdir()
+    assert len(table(run / "shapes.csv")) == 5 and (run / "checkpoints/last.ckpt").exists()
+
+
+def test_a_killed_fit_resumes_to_the_same_weights(cli):
+    options = f"{METHODS['KernelCNN']} --data.batch_size=2 --trainer.max_epochs=12"
+    command = [sys.executable, "-m", "skelight", "fit", *options.split(), "--name=killed"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while not Path(last("killed")).exists() and process.poll() is None:
+            time.sleep(0.01)
+        time.sleep(0.15)
+        process.kill()
+    assert torch.load(last("killed"), weights_only=True)["epoch"] < 11
+    cli(f"fit --ckpt_path {last('killed')}")
+    cli(f"fit {options} --name whole")
+    torch.testing.assert_close(state("killed"), state("whole"), rtol=0, atol=0)
+
+
+def test_a_checkpoint_that_is_cut_short_does_not_replace_the_last(cli, monkeypatch):
+    cli(f"fit {PAPER_POINTS} --name a")
+    before = Path(last("a")).read_bytes()
+
+    def dying(contents, file):
+        file.write(b"half")
+        raise OSError(28, os.strerror(28))
+
+    monkeypatch.setattr(torch, "save", dying)
+    with pytest.raises(SystemExit, match="No space left"):
+        cli(f"fit --ckpt_path {last('a')} --trainer.max_epochs=2")
+    assert Path(last("a")).read_bytes() == before
+
+
+class Poison(Callback):
+    def __init__(self, step: int):
+        self.step = step
+
+    def on_before_optimizer_step(self, trainer, module, optimiser):
+        if trainer.global_step == self.step:
+            next(module.parameters()).grad.fill_(torch.nan)
+
+
+@pytest.mark.parametrize(("step", "every"), [(2, 1), (3, 1), (3, 9)])
+def test_a_fit_that_diverges_keeps_its_last_good_checkpoint(cli, step, every):
+    """An epoch has two steps. After its last, no loss shows the damage before the checkpoint."""
+    poison = f"--trainer.callbacks+=test_devices.Poison --trainer.callbacks.step={step}"
+    length = f"--trainer.max_epochs=3 --trainer.check_val_every_n_epoch={every}"
+    with pytest.raises(SystemExit, match="not finite"):
+        cli(f"fit {METHODS['KernelCNN']} --data.batch_size=3 {poison} {length} --name a")
+    assert all(tensor.isfinite().all() for tensor in state("a").values())
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_mixed_precision_trains_and_scores_in_float32(cli, stock, name):
+    quick = "--data.limit=2 --data.split_seed=2" if name != "KernelCNN" else ""
+    cli(f"fit {METHODS[name]} {quick} --config overlays/bf16 --name half")
+    cli(f"validate --ckpt_path {last('half')} --trainer.precision=32-true --name full")
+    assert logged("runs/full", "val/loss") == logged("runs/half", "val/loss")
