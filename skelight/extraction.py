@@ -61,6 +61,7 @@ class Extractor:
         self.check(options)
         with opened(source) as cloud:
             skeleton = self.model.extract(cloud, self.weights.preprocessing, options)
+        skeleton.unit = cloud.unit
         skeleton.provenance = deepcopy(self.origin) | skeleton.provenance
         return skeleton
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skelight.core.units import metres_per
 from skelight.errors import SkelightError
 
 
@@ -20,6 +21,8 @@ class Cloud:
         scene: the `trimesh.Scene` that a mesh was read from, with its materials.
         up: the axis that its format takes to point up.
         path: the file that it was read from.
+        unit: of its coordinates, such as `m` or `mm`, if the file or the user gave one.
+        crs: its coordinate reference system as WKT, if the file has one.
     """
 
     points: np.ndarray
@@ -28,6 +31,8 @@ class Cloud:
     scene: Any = None
     up: str = "z"
     path: Path | None = None
+    unit: str | None = None
+    crs: str | None = None
     _finite: np.ndarray | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -45,6 +50,11 @@ class Cloud:
         given, self.attributes = self.attributes, {}
         for name, values in given.items():
             self.attach(name, values)
+
+    @property
+    def metres(self) -> float | None:
+        """The length of one unit in metres, or None if the unit is not known."""
+        return metres_per(self.unit)
 
     def attach(self, name: str, values: np.ndarray) -> None:
         """Add an attribute that has a row for each row of the input, dropped ones included."""

@@ -23,6 +23,8 @@ class SkeletonData:
         provenance: how it was made: weights, settings and package version.
         survey: a curve skeleton's roots, branches and point labels.
         body: a human skeleton's rotations, confidences and part labels.
+        unit: of its lengths, such as `m` or `mm`; None where the scan's unit is not known.
+        warnings: reasons not to trust this result, in plain sentences. Usually there are none.
     """
 
     nodes: np.ndarray
@@ -34,6 +36,8 @@ class SkeletonData:
     provenance: dict[str, Any] = field(default_factory=dict)
     survey: Survey | None = None
     body: Body | None = None
+    unit: str | None = None
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.nodes = np.asarray(self.nodes, np.float64).reshape(-1, 3)

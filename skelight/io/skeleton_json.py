@@ -13,6 +13,7 @@ from skelight.errors import SkelightError, error_context, unreadable_as
 
 VERSION = 1
 _ARRAYS = ("nodes", "radii", "edges", "faces")
+_OPTIONAL = ("unit", "warnings")
 _SURVEY = (
     "up",
     "roots",
@@ -39,6 +40,7 @@ def write_json(skeleton: SkeletonData, path: Path) -> None:
         "names": skeleton.names,
         "provenance": skeleton.provenance,
     }
+    document |= {name: value for name in _OPTIONAL if (value := getattr(skeleton, name))}
     for key, (_, fields) in _EXTRAS.items():
         if (extra := getattr(skeleton, key)) is not None:
             document[key] = {name: np.asarray(getattr(extra, name)).tolist() for name in fields}
@@ -61,5 +63,6 @@ def read_skeleton[S: SkeletonData](path: Path, result_type: type[S]) -> S:
         return result_type(
             **{name: document[name] for name in (*_ARRAYS, "kind", "names")},
             provenance=document.get("provenance", {}),
+            **{name: document[name] for name in _OPTIONAL if name in document},
             **extras,
         )
