@@ -20,9 +20,9 @@ from skelight.viz.tubes import body_colours, part_colours
 
 if __name__ == "__main__":
     rng = np.random.default_rng(4)
-    stock = make_body_bank(rng, 8)
-    person = Person(stock, int(np.abs(np.ptp(stock.vertices[..., 1], axis=1) - 1.75).argmin()))
-    dress(rng, person, warmly=True)
+    bank = make_body_bank(rng, 8)
+    person = Person(bank, int(np.abs(np.ptp(bank.vertices[..., 1], axis=1) - 1.75).argmin()))
+    dress(rng, person, street_clothes=True)
     posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), np.full(2, 0.3))
     cloud = skelight.Cloud(*trimesh.remesh.subdivide(posed.vertices, posed.faces))
     found = skelight.extract(cloud, "human", up="y")

@@ -20,18 +20,18 @@ from skelight.synthetic.people.poses import random_pose
 if __name__ == "__main__":
     torch.set_num_threads(1)
     rng = np.random.default_rng(3)
-    stock = make_body_bank(rng, 10)
+    bank = make_body_bank(rng, 10)
     header("what", "s")
     for condition in scans.CONDITIONS:
         clouds = [
-            scans.scoring_scan(rng, stock, n, None, condition, 20_000).points for n in range(10)
+            scans.scoring_scan(rng, bank, n, None, condition, 20_000).points for n in range(10)
         ]
         times = [seconds(partial(skelight.extract, cloud, "human"), 3) for cloud in clouds]
         row(
             f"Python, 10 {condition} clouds: median, slowest",
             f"{median(times):.3f}, {max(times):.3f}",
         )
-    person = Person(stock, 0)
+    person = Person(bank, 0)
     posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), np.zeros(2))
     mesh = trimesh.Trimesh(posed.vertices, posed.faces, process=False)
     with TemporaryDirectory() as folder:

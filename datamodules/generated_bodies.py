@@ -22,9 +22,9 @@ from .clips import captured_poses, clips_by_split, pose_items, pose_of
 from .items import Item, Loaded
 
 _STREAMS = {"val": 0, "test": 1, "train": 2}
-_STOCK = {"val": 100, "test": 200, "train": 1000}
+_BANK_SIZES = {"val": 100, "test": 200, "train": 1000}
 _DENSE = 20_000
-_OTHER_THINGS = 0.04
+_NON_HUMANS = 0.04
 
 
 class GeneratedBodies(BodyDataModule):
@@ -39,7 +39,7 @@ class GeneratedBodies(BodyDataModule):
         test: test shapes.
         conditions: of validation and test shapes, in turn: `clean`, `dressed` or `depth`.
         plain: train only on whole, bare bodies, as the paper does. Otherwise also on clothes,
-            cartoons, scanners' faults, and things that are nobody.
+            cartoons, scanners' faults, and things that are no person.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class GeneratedBodies(BodyDataModule):
             raise SkelightError(
                 f"unknown conditions {sorted(unknown)}; choose from {scans.CONDITIONS}"
             )
-        self._stocks: dict[str, BodyBank] = {}
+        self._banks: dict[str, BodyBank] = {}
 
     def find(self) -> dict[str, list[Item]]:
         found = {}
@@ -80,9 +80,9 @@ class GeneratedBodies(BodyDataModule):
 
     def load(self, item: Item) -> Loaded:
         split, seed, number = str(item.key[-3]), int(item.key[-2]), int(item.key[-1])
-        rng, stock = np.random.default_rng([seed, _STREAMS[split], number]), self._stock(split)
-        row = number % len(stock.heads)
-        scan = scans.scoring_scan(rng, stock, row, pose_of(item), item.category, _DENSE)
+        rng, bank = np.random.default_rng([seed, _STREAMS[split], number]), self._bank(split)
+        row = number % len(bank.heads)
+        scan = scans.scoring_scan(rng, bank, row, pose_of(item), item.category, _DENSE)
         cloud = Cloud(scan.points, attributes={"parts": scan.parts})
         return Loaded(cloud, joints=scan.joints, rotations=scan.rotations)
 
@@ -93,19 +93,21 @@ class GeneratedBodies(BodyDataModule):
     def _fresh(self) -> Dataset:
         count = min(self.sizes["train"], self.limit or self.sizes["train"])
         return _FreshBodies(
-            self, count, self._stock("train", count), captured_poses(self._clips["train"])
+            self, count, self._bank("train", count), captured_poses(self._clips["train"])
         )
 
     @cached_property
     def _clips(self) -> dict[str, list[Path]]:
         return clips_by_split(self.motions, self.subjects)
 
-    def _stock(self, split: str, most: int | None = None) -> BodyBank:
+    def _bank(self, split: str, most: int | None = None) -> BodyBank:
         with _LOADING:
-            if split not in self._stocks:
+            if split not in self._banks:
                 rng = np.random.default_rng([self.split_seed, _STREAMS[split]])
-                self._stocks[split] = make_body_bank(rng, min(_STOCK[split], most or _STOCK[split]))
-            return self._stocks[split]
+                self._banks[split] = make_body_bank(
+                    rng, min(_BANK_SIZES[split], most or _BANK_SIZES[split])
+                )
+            return self._banks[split]
 
 
 _LOADING = Lock()
@@ -113,9 +115,9 @@ _LOADING = Lock()
 
 class _FreshBodies(Dataset):
     def __init__(
-        self, data: GeneratedBodies, count: int, stock: BodyBank, captured: np.ndarray
+        self, data: GeneratedBodies, count: int, bank: BodyBank, captured: np.ndarray
     ) -> None:
-        self.count, self.stock, self.captured = count, stock, captured
+        self.count, self.bank, self.captured = count, bank, captured
         self.seed, self.plain, self.augment = data.seed, data.plain, data.augmentation
         self.face_forward = data.face_forward
         self.points, self.sampler = data.preprocessing.points or 2048, data.preprocessing.sampler
@@ -125,11 +127,11 @@ class _FreshBodies(Dataset):
 
     def __getitem__(self, key: tuple[int, int]) -> Shape:
         rng = np.random.default_rng([self.seed, _STREAMS["train"], *key])
-        if not self.plain and rng.random() < _OTHER_THINGS:
-            scan = scans.other_thing(rng, self.stock)
+        if not self.plain and rng.random() < _NON_HUMANS:
+            scan = scans.non_human_scan(rng, self.bank)
         else:
             drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 2)))
-            scan = scans.training_scan(rng, self.stock, self.captured, drawn, self.plain)
+            scan = scans.training_scan(rng, self.bank, self.captured, drawn, self.plain)
         frame = Frame.around(scan.points)
         points = frame.normalise(scan.points).astype(np.float32)
         rows = sample(torch.from_numpy(points)[None], self.points, self.sampler)[0].numpy()

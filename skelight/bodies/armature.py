@@ -25,12 +25,12 @@ OF_JOINT = np.array([0, 2, 3, 5, 7, 8, 9, 9, 11, 12, 13, 13, *LEGS.ravel()])
 
 
 def mirrored(pose: np.ndarray) -> np.ndarray:
-    """The same pose by the other hand. It serves local and world rotations alike."""
+    """Swap left and right in a pose (..., 22, 3, 3), of local or of world rotations."""
     return pose[..., MIRRORED, :, :] * np.outer(MIRROR, MIRROR)
 
 
 def to_world(local: np.ndarray, parents: np.ndarray = PARENTS) -> np.ndarray:
-    """(..., B, 3, 3) from rotations relative to each parent, which comes before its children."""
+    """Compose local rotations (..., B, 3, 3) down the tree. Parents come before their children."""
     world = local.copy()
     for bone, parent in enumerate(parents.tolist()):
         if parent >= 0:
@@ -39,11 +39,12 @@ def to_world(local: np.ndarray, parents: np.ndarray = PARENTS) -> np.ndarray:
 
 
 def to_local(world: np.ndarray, parents: np.ndarray = PARENTS) -> np.ndarray:
+    """The inverse of `to_world`: rotations (..., B, 3, 3) relative to each bone's parent."""
     return np.where(parents[:, None, None] < 0, world, world[..., parents, :, :].mT @ world)
 
 
 def posed_heads(heads: np.ndarray, world: np.ndarray, parents: np.ndarray = PARENTS) -> np.ndarray:
-    """(..., B, 3) where the bones start, once each is turned by `world`. The root stays put."""
+    """Forward kinematics: move `heads` (B, 3) by `world` (..., B, 3, 3). The root stays put."""
     offsets = heads - heads[..., parents, :]
     posed = (world[..., parents, :, :] @ offsets[..., None])[..., 0]
     for bone, parent in enumerate(parents.tolist()):
@@ -64,6 +65,6 @@ def blend(weights: np.ndarray, matrices: np.ndarray) -> np.ndarray:
 
 
 def skin(vertices: np.ndarray, weights: np.ndarray, matrices: np.ndarray) -> np.ndarray:
-    """(V, 3) the vertices, moved by their blend of the bones' matrices."""
+    """Linear blend skinning of `vertices` (V, 3), by `weights` (V, B) and `matrices` (B, 3, 4)."""
     own = blend(weights, matrices)
     return np.einsum("vij,vj->vi", own[..., :3], vertices) + own[..., 3]

@@ -72,7 +72,7 @@ def body_axes(joints: np.ndarray) -> np.ndarray:
 
 
 def rotations_from(joints: np.ndarray) -> np.ndarray:
-    """(20, 3, 3) turns from the T-pose, for joints that come without any.
+    """Estimate the bones' rotations (20, 3, 3) from the T-pose, given only `joints` (20, 3).
 
     A limb swings from its parent, and a bent elbow or knee says how it is twisted.
     """
@@ -83,21 +83,21 @@ def rotations_from(joints: np.ndarray) -> np.ndarray:
     neck = rotations[SHOULDER_CENTER]
     rotations[HEAD] = swing(neck @ _NECK_SLOPE, joints[HEAD] - joints[SHOULDER_CENTER]) @ neck
     for limb, fold in zip(LIMBS[1:], (1, 1, -1, -1), strict=True):
-        turn = rotations[PARENTS[limb[0]]]
+        rotation = rotations[PARENTS[limb[0]]]
         for joint in limb[:3]:
             rest = _FOOT_SLOPE if joint in ANKLES else BONE_AXES[joint, :, 1]
-            turn = swing(turn @ rest, spans[joint]) @ turn
+            rotation = swing(rotation @ rest, spans[joint]) @ rotation
             if joint == limb[0]:
                 along, lower = unit(spans[joint]), unit(spans[limb[1]])
-                forward = _STRAIGHT * turn[:, 2] + fold * (lower - along * (lower @ along))
-                turn = frame_along(along, np.cross(along, forward)) @ BONE_AXES[joint].T
-            rotations[joint] = turn
-        rotations[limb[3]] = turn
+                forward = _STRAIGHT * rotation[:, 2] + fold * (lower - along * (lower @ along))
+                rotation = frame_along(along, np.cross(along, forward)) @ BONE_AXES[joint].T
+            rotations[joint] = rotation
+        rotations[limb[3]] = rotation
     return rotations
 
 
 def completed(joints: np.ndarray) -> np.ndarray:
-    """With a guess for each joint that `as_kinect` left unknown."""
+    """Fill in the joints (20, 3) that `as_kinect` left as NaN, by extrapolating the limbs."""
     guesses = joints.copy()
     guesses[HIP_CENTER] = joints[HIPS].mean(axis=0)
     guesses[HANDS] = 1.3 * joints[WRISTS] - 0.3 * joints[ELBOWS]

@@ -10,7 +10,7 @@ _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9
 
 
 def from_vectors(vectors: np.ndarray) -> np.ndarray:
-    """About each vector, by its length in radians. SciPy takes five times as long for a pose."""
+    """Rodrigues' formula: (..., 3, 3) from rotation vectors (..., 3). SciPy is 5 times slower."""
     angles = np.sqrt(np.vecdot(vectors, vectors))[..., None, None]
     cross = (unit(vectors) @ _CROSS).reshape(*vectors.shape, 3)
     return np.eye(3) + np.sin(angles) * cross + (1 - np.cos(angles)) * (cross @ cross)
@@ -39,7 +39,7 @@ def frame_along(y: np.ndarray, towards_x: np.ndarray) -> np.ndarray:
 
 
 def nearest_rotation(matrices: np.ndarray) -> np.ndarray:
-    """The nearest in the least-squares sense, so of a sum of rotations it is their mean."""
+    """Project (..., 3, 3) onto rotations by SVD. Of a sum of rotations this gives their mean."""
     left, _, right = np.linalg.svd(matrices)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right

@@ -19,7 +19,7 @@ def depth_points(depth: np.ndarray, per_pixel: float) -> tuple[np.ndarray, tuple
 
 
 @dataclass
-class Image:
+class DepthImage:
     """A mesh seen from far along +Z of `view` (3, 3), whose columns are the camera's axes.
 
     Attributes:
@@ -35,23 +35,24 @@ class Image:
     pixel: float
 
     @classmethod
-    def of(cls, view: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> Image:
-        placed = np.ascontiguousarray((vertices @ view).T, np.float32)
-        pixel = float(np.ptp(placed[:2], axis=1).max()) / (_PIXELS - 1 - 2 * _MARGIN)
-        corner = placed[:2].min(axis=1) - _MARGIN * pixel
-        placed[:2] = (placed[:2] - corner[:, None]) / pixel
-        return cls(view, *_drawn(placed, faces), corner, pixel)
+    def of(cls, view: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> DepthImage:
+        projected = np.ascontiguousarray((vertices @ view).T, np.float32)
+        pixel = float(np.ptp(projected[:2], axis=1).max()) / (_PIXELS - 1 - 2 * _MARGIN)
+        corner = projected[:2].min(axis=1) - _MARGIN * pixel
+        projected[:2] = (projected[:2] - corner[:, None]) / pixel
+        return cls(view, *_rasterise(projected, faces), corner, pixel)
 
     def sees(self, points: np.ndarray) -> np.ndarray:
-        """(N,) for points on the mesh."""
+        """(N,) true for those of the mesh's `points` (N, 3) that pass the depth test."""
         x, y, z = self.view.T @ points.T
         i, j = ((np.stack([x, y]) - self.corner[:, None]) / self.pixel + 0.5).astype(int)
         return (self.faces[i, j] >= 0) & (z > self.heights[i, j] - 1.2 * self.pixel)
 
 
 @compiled(fastmath=True)
-def _drawn(placed: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    xs, ys, zs = placed[0], placed[1], placed[2]
+def _rasterise(projected: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Z-buffer rendering of vertices (3, V) in pixels. Returns heights and faces, (P, P) each."""
+    xs, ys, zs = projected[0], projected[1], projected[2]
     heights, shown = np.full((_PIXELS, _PIXELS), _NOTHING), np.full((_PIXELS, _PIXELS), -1)
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]

@@ -10,6 +10,5 @@ def part_scores(found: np.ndarray, true: np.ndarray) -> tuple[float, float]:
     right = np.bincount(true[found == true], minlength=NO_PART + 1)
     either = sum(np.bincount(labels, minlength=NO_PART + 1) for labels in (found, true)) - right
     present = np.flatnonzero(either[:NO_PART])
-    return right.sum() / len(true), (right[present] / either[present]).mean() if len(
-        present
-    ) else 1.0
+    miou = (right[present] / either[present]).mean() if len(present) else 1.0
+    return right.sum() / len(true), miou

@@ -14,7 +14,7 @@ from skelight import SkelightError
 from skelight.batch import Prediction, Shape
 from skelight.bodies import armature, cmu, parts, rotations
 from skelight.bodies import joints as tree
-from skelight.geometry.depth import Image
+from skelight.geometry.depth import DepthImage
 from skelight.geometry.frame import Frame
 from skelight.geometry.up import to_y_up
 from skelight.human.aggregation import MemberPrediction, adaptive_weights, combined
@@ -130,7 +130,7 @@ def test_a_camera_sees_the_near_half_of_the_nearer_ball():
         for r, z in ((1, 0), (0.5, -3))
     )
     both = near + far
-    image = Image.of(np.eye(3), both.vertices, both.faces)
+    image = DepthImage.of(np.eye(3), both.vertices, both.faces)
     seen, heights = image.sees(near.vertices), near.vertices[:, 2]
     assert seen[heights > 0.5].all() and not seen[heights < -0.1].any()
     assert not image.sees(far.vertices).any()

@@ -10,9 +10,9 @@ from skelight.synthetic.people.outfits import simplify
 from skelight.synthetic.people.person import Person, Posed
 
 
-def animal(rng: np.random.Generator, stock: BodyBank) -> Posed:
+def animal(rng: np.random.Generator, bank: BodyBank) -> Posed:
     """With a deep, narrow trunk, a long neck, a muzzle, and straight legs under it."""
-    person = Person(stock, int(rng.integers(len(stock.heads))))
+    person = Person(bank, int(rng.integers(len(bank.heads))))
     simplify(rng, person)
     person.reproportion(rng, cartoon=False)
     scales = np.ones((len(person.stretches), 3))

@@ -1,4 +1,4 @@
-"""A stock of undressed bodies from the Anny model (NAVER; mesh and rig from MakeHuman, CC0)."""
+"""A bank of undressed bodies from the Anny model (NAVER; mesh and rig from MakeHuman, CC0)."""
 
 import re
 from dataclasses import dataclass
@@ -94,7 +94,7 @@ class BodyBank:
         return limbs_of(self.weights)
 
     @cached_property
-    def stations(self) -> np.ndarray:
+    def limb_positions(self) -> np.ndarray:
         """(V,) the count of bones from the limb's start: 1 at elbows and knees, 4 at the neck."""
         starts = np.array([0, 1, 2, 3, 4, 5, *2 * [3, 0, 1, 2], *2 * [0, 1, 2, 3], *6 * [2.5]])
         own = self.weights * (self.limbs[:, None] == LIMBS)
@@ -102,28 +102,29 @@ class BodyBank:
 
     @cached_property
     def to_t_pose(self) -> np.ndarray:
-        """(S, B, 3, 3) each bone's turn from the A-pose to the armature's T-pose."""
-        turns = np.tile(np.eye(3), (len(self.heads), len(BONES), 1, 1))
+        """(S, B, 3, 3) each bone's rotation from the A-pose to the armature's T-pose."""
+        rotations = np.tile(np.eye(3), (len(self.heads), len(BONES), 1, 1))
         for arm, leg, fingers, sign in zip(
             armature.ARMS, armature.LEGS, FINGERS, (np.ones(3), MIRROR), strict=True
         ):
             for chain, aim in (([*arm[1:], fingers[0]], [1, 0, 0]), (leg[:3], [0, -1, 0])):
                 for bone, child in pairwise(chain):
-                    before = turns[:, PARENTS[bone]]
+                    before = rotations[:, PARENTS[bone]]
                     span = (before @ (self.heads[:, child] - self.heads[:, bone])[..., None])[
                         ..., 0
                     ]
-                    turns[:, bone] = swing(span, np.multiply(aim, sign)) @ before
-            turns[:, fingers] = turns[:, arm[3], None]
-        return turns
+                    rotations[:, bone] = swing(span, np.multiply(aim, sign)) @ before
+            rotations[:, fingers] = rotations[:, arm[3], None]
+        return rotations
 
 
 def limbs_of(weights: np.ndarray) -> np.ndarray:
+    """(V,) the row of `joints.LIMBS` that holds most of each vertex's skin weights (V, B)."""
     return (weights @ np.eye(5, dtype=weights.dtype)[LIMBS]).argmax(axis=1)
 
 
 def make_body_bank(rng: np.random.Generator, count: int) -> BodyBank:
-    """From infants to the old, and from the lean to the obese."""
+    """Draw `count` random bodies, from infants to the old and from the lean to the obese."""
     model = _anny()
     names = [name.removeprefix("mixamorig:") for name in model.bone_labels]
     traits = {name: rng.random(count) for name in model.phenotype_labels}
@@ -184,10 +185,10 @@ def _mesh() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     weights = np.zeros((len(indices), len(BONES)), np.float32)
     np.add.at(weights, (np.arange(len(indices))[:, None], columns), shares)
     faces, template = model.faces.numpy(), model.template_vertices.numpy()
-    pieces = connected_components(_links(faces, len(template)))[1]
-    faces = faces[pieces[faces[:, 0]] == np.bincount(pieces).argmax()]
+    components = connected_components(_links(faces, len(template)))[1]
+    faces = faces[components[faces[:, 0]] == np.bincount(components).argmax()]
     owners = np.take_along_axis(indices, shares.argmax(axis=1)[:, None], axis=1)
-    cells = np.hstack([np.floor(template / _CELL), owners, pieces[:, None]])
+    cells = np.hstack([np.floor(template / _CELL), owners, components[:, None]])
     _, firsts, cell = np.unique(cells, axis=0, return_index=True, return_inverse=True)
     faces = firsts[cell][faces]
     faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]

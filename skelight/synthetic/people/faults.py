@@ -6,17 +6,20 @@ from scipy.ndimage import uniform_filter
 
 from skelight.bodies.parts import NO_PART
 from skelight.bodies.rotations import frame_along
-from skelight.geometry.depth import Image
+from skelight.geometry.depth import DepthImage
 from skelight.geometry.vectors import unit
 from skelight.synthetic.choices import pick
 
 UP = np.array([0.0, 1.0, 0.0])
 
 
-def as_depth_camera(
-    rng: Generator, image: Image, height: float, crudeness: float
+def depth_camera_points(
+    rng: Generator, image: DepthImage, height: float, crudeness: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Points and their faces. A cheap camera fattens outlines, blurs, ripples and rounds."""
+    """Degrade a depth image as a cheap camera does: dilate, blur, ripple and quantise it.
+
+    Returns its points (N, 3), and the mesh's face (N,) that each shows.
+    """
     depths, faces = image.heights, image.faces
     for axis in (0, 1) * round(2.2 * crudeness * height / (140 * image.pixel)):
         shift = pick(rng, [-1, 1])
@@ -45,10 +48,13 @@ def as_depth_camera(
     return np.column_stack([xy, z]) @ image.view.T, faces[i, j]
 
 
-def damaged(
+def add_scan_faults(
     rng: Generator, points: np.ndarray, parts: np.ndarray, height: float, cut_out: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With holes, floor, strays and noise. A camera's `cut_out` loses toes and keeps some floor."""
+    """Add holes, a floor, outliers and noise to `points` (N, 3) with their `parts` (N,).
+
+    A `cut_out` is a depth camera's mask of a person, which loses toes and keeps some floor.
+    """
     kept = np.ones(len(points), bool)
     if rng.random() < 0.2:
         for hole in points[-rng.integers(1, 7) :]:

@@ -9,7 +9,7 @@ from skelight.bodies.armature import ARMS, LEGS
 from skelight.geometry.vectors import unit
 from skelight.synthetic.choices import pick
 from skelight.synthetic.people.body_bank import BONES, HEAD, limbs_of
-from skelight.synthetic.people.person import NO_LIMB, Person, Piece
+from skelight.synthetic.people.person import NO_LIMB, Person, SkinnedMesh
 
 _RINGS, _SPOKES = 9, 20
 _DOWN, _AROUND = (
@@ -30,22 +30,24 @@ _CHEST = BONES.index("Spine2")
 
 
 def simplify(rng: Generator, person: Person) -> None:
-    """Towards a figure of round or square tubes, perhaps pinched at the joints like a puppet."""
-    stock, skin = person.stock, person.pieces[0]
+    """Reshape a body towards round or square tubes, as modelled characters and puppets have."""
+    bank, skin = person.bank, person.meshes[0]
     vertices = skin.vertices + min(rng.uniform(0, 1.6), 1) * (person.smoothed - skin.vertices)
     axis, radial = _from_axis(person, vertices)
     squareness = pick(rng, [2, 2, 3, 6])
     radii = np.linalg.norm(radial, squareness, axis=1) + 1e-4
-    mean = (radii @ stock.weights) / stock.weights.sum(axis=0)
+    mean = (radii @ bank.weights) / bank.weights.sum(axis=0)
     for limb in (ARMS[:, 1:3], LEGS[:, :2]):
         mean[limb] += rng.random() * (mean[limb].mean() - mean[limb])
-    strength = rng.uniform(0, 1, 3)[(stock.limbs + 1) // 2] * np.where(stock.stations < 2, 1, 0.7)
-    factors = (stock.weights @ mean / radii) ** strength
+    strength = rng.uniform(0, 1, 3)[(bank.limbs + 1) // 2] * np.where(
+        bank.limb_positions < 2, 1, 0.7
+    )
+    factors = (bank.weights @ mean / radii) ** strength
     if rng.random() < 0.3:
-        factors *= 1 - rng.uniform(0.2, 0.8) * (1 - stock.weights.max(axis=1))
+        factors *= 1 - rng.uniform(0.2, 0.8) * (1 - bank.weights.max(axis=1))
     vertices = axis + radial * factors[:, None]
     if rng.random() < 0.5:  # a head that is a ball or a box
-        share = stock.weights[:, HEAD, None]
+        share = bank.weights[:, HEAD, None]
         middle = vertices[share[:, 0] > 0.9].mean(axis=0) * [0, 1, 0.7]
         outward = vertices - middle
         sizes = np.linalg.norm(outward, pick(rng, [2, 3, 8]), axis=1, keepdims=True)
@@ -56,49 +58,54 @@ def simplify(rng: Generator, person: Person) -> None:
     skin.vertices = person.smoothed = vertices.astype(np.float32)
 
 
-def dress(rng: Generator, person: Person, warmly: bool = False) -> None:
-    """Anything from tights to a coat, each garment or none; `warmly`, a jacket and trousers."""
-    stock, skin, size = person.stock, person.pieces[0], person.height
-    stations, kind = stock.stations, (stock.limbs + 1) // 2
+def dress(rng: Generator, person: Person, street_clothes: bool = False) -> None:
+    """Add random clothes, shoes, hair and accessories; `street_clothes` are jacket and trousers."""
+    bank, skin, size = person.bank, person.meshes[0], person.height
+    limb_positions, kind = bank.limb_positions, (bank.limbs + 1) // 2
     trunk, arms, legs = kind == 0, kind == 1, kind == 2
-    hem = rng.uniform(-0.45, 0.1 if warmly else 0.6)
-    top = (trunk & (stations >= hem) & (stations < 4.3)) | (legs & (stations < -hem))
-    top |= arms & (stations < rng.choice([0, 0.6, 1.4, 1.95, 2.05][3 * warmly :]))
-    cuff = rng.choice([0.4, 0.95, 1.9, 2.1][2 * warmly :])
-    bottom = (trunk & (stations < 1)) | (legs & (stations < cuff))
-    shoes = legs & (stations > pick(rng, [2.0, 1.9, 1.3]))
+    hem = rng.uniform(-0.45, 0.1 if street_clothes else 0.6)
+    top = (trunk & (limb_positions >= hem) & (limb_positions < 4.3)) | (
+        legs & (limb_positions < -hem)
+    )
+    top |= arms & (limb_positions < rng.choice([0, 0.6, 1.4, 1.95, 2.05][3 * street_clothes :]))
+    cuff = rng.choice([0.4, 0.95, 1.9, 2.1][2 * street_clothes :])
+    bottom = (trunk & (limb_positions < 1)) | (legs & (limb_positions < cuff))
+    shoes = legs & (limb_positions > pick(rng, [2.0, 1.9, 1.3]))
     head = skin.vertices - (person.heads[HEAD] + person.tails[HEAD]) / 2
-    hair = trunk & (stations > 4.8) & (head[:, 1] - head[:, 2] > rng.uniform(-0.04, 0) * size)
-    thickness, covered = np.zeros(len(stations), np.float32), np.zeros(len(stations), bool)
+    hair = trunk & (limb_positions > 4.8) & (head[:, 1] - head[:, 2] > rng.uniform(-0.04, 0) * size)
+    thickness, covered = (
+        np.zeros(len(limb_positions), np.float32),
+        np.zeros(len(limb_positions), bool),
+    )
     for region, chance, usual in (
         (bottom, 0.9, 0.006),
         (top, 0.9, 0.008),
         (shoes, 0.8, 0.006),
         (hair, 0.8, 0.009),
     ):
-        if rng.random() < chance or warmly:
-            thickness[region] = size * usual * min(rng.exponential() + 0.7 * warmly, 3.5)
+        if rng.random() < chance or street_clothes:
+            thickness[region] = size * usual * min(rng.exponential() + 0.7 * street_clothes, 3.5)
             covered |= region
     waves = rng.normal(0, rng.uniform(15, 90) / size, (3, 4)).astype(np.float32)
     folds = np.sin(skin.vertices @ waves).mean(axis=1)
-    bulges = np.einsum("vi,vi->v", skin.vertices - person.smoothed, stock.normals).clip(0)
+    bulges = np.einsum("vi,vi->v", skin.vertices - person.smoothed, bank.normals).clip(0)
     lift = rng.uniform(0.7, 1) * bulges + thickness * (1 + rng.uniform(0, 1.8) * folds)
-    cloth = person.smoothed + stock.normals * lift[:, None]
+    cloth = person.smoothed + bank.normals * lift[:, None]
 
     axis, radial = _from_axis(person, cloth)
     widths = np.sqrt(np.einsum("vi,vi->v", radial, radial)) + 1e-4
     loose = (
         size
         * rng.uniform([0.06, 0.018, 0.028], [0.095, 0.04, 0.055])
-        * (rng.random(3) < 0.55 + 0.3 * warmly)
+        * (rng.random(3) < 0.55 + 0.3 * street_clothes)
     )
-    hanging = (top | bottom) & ~shoes & (stations < np.where(trunk, 3, 2.1))
+    hanging = (top | bottom) & ~shoes & (limb_positions < np.where(trunk, 3, 2.1))
     cloth = axis + radial * np.maximum(loose[kind] * hanging / widths, 1)[:, None]
     outer = np.where(covered[:, None], cloth, skin.vertices).astype(np.float32)
     if rng.random() < 0.15:  # a model that keeps its body under its clothes
-        person.pieces.append(replace(skin, faces=skin.faces[covered[skin.faces[:, 0]]]))
+        person.meshes.append(replace(skin, faces=skin.faces[covered[skin.faces[:, 0]]]))
     skin.vertices = outer
-    if warmly:
+    if street_clothes:
         return
     if rng.random() < 0.2:
         _add_skirt(rng, person)
@@ -106,13 +113,13 @@ def dress(rng: Generator, person: Person, warmly: bool = False) -> None:
 
 
 def _from_axis(person: Person, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    axis = person.stock.anchors @ np.vstack([person.heads, person.tails])
+    axis = person.bank.anchors @ np.vstack([person.heads, person.tails])
     return axis, vertices - axis
 
 
 def _add_skirt(rng: Generator, person: Person) -> None:
     """A skirt, a gown or the tails of a coat, which the legs carry along."""
-    skin, hip, ankle = person.pieces[0], person.heads[LEGS[0, 0]], person.heads[LEGS[0, 2]]
+    skin, hip, ankle = person.meshes[0], person.heads[LEGS[0, 0]], person.heads[LEGS[0, 2]]
     waist, leg = person.heads[1, 1], hip[1] - ankle[1]
     hem = hip[1] - leg * rng.uniform(0.2, 1.0)
     is_level = np.abs(skin.vertices[:, 1] - hip[1]) < 0.06 * leg
@@ -135,16 +142,20 @@ def _add_skirt(rng: Generator, person: Person) -> None:
         corner = skin.faces[:, 0]
         under = (skin.limbs[corner] >= 3) & (skin.vertices[corner, 1] > hem + 0.08 * leg)
         skin.faces = skin.faces[~under]
-    person.pieces.append(Piece(vertices.astype(np.float32), _FACES, weights, limbs_of(weights)))
+    person.meshes.append(
+        SkinnedMesh(vertices.astype(np.float32), _FACES, weights, limbs_of(weights))
+    )
 
 
 def _add_accessories(rng: Generator, person: Person) -> None:
-    def add(bone: int, centre: np.ndarray, radii: np.ndarray, power: float = 1.0) -> Piece:
+    def add(bone: int, centre: np.ndarray, radii: np.ndarray, power: float = 1.0) -> SkinnedMesh:
         vertices = centre + radii * np.sign(_SPHERE) * np.abs(_SPHERE) ** power
         weights = np.zeros((len(vertices), len(BONES)), np.float32)
         weights[:, bone] = 1
-        person.pieces.append(Piece(vertices.astype(np.float32), _FACES, weights, limbs_of(weights)))
-        return person.pieces[-1]
+        person.meshes.append(
+            SkinnedMesh(vertices.astype(np.float32), _FACES, weights, limbs_of(weights))
+        )
+        return person.meshes[-1]
 
     size, middle = person.height, (person.heads[HEAD] + person.tails[HEAD]) / 2
     skull = np.linalg.norm(person.tails[HEAD] - middle)

@@ -1,4 +1,4 @@
-"""One body of the stock: its proportions, and putting it into a pose."""
+"""One body of a body bank: its proportions, and putting it into a pose."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ NO_LIMB = -1
 
 
 @dataclass
-class Piece:
+class SkinnedMesh:
     """A skinned mesh in the A-pose. `limbs` (V,) are rows of `joints.LIMBS`, or `NO_LIMB`."""
 
     vertices: np.ndarray
@@ -35,8 +35,8 @@ class Posed:
     """A mesh in a pose.
 
     Attributes:
-        rest: (V, 3) the vertices in the A-pose, where parts are told.
-        rotations: (20, 3, 3) each joint's turn from the T-pose.
+        rest: (V, 3) the vertices in the A-pose, in which parts are labelled.
+        rotations: (20, 3, 3) each joint's rotation from the T-pose.
     """
 
     vertices: np.ndarray
@@ -49,21 +49,21 @@ class Posed:
 
 
 class Person:
-    """A body in the A-pose. `pieces` starts with its skin; clothes change that and add more.
+    """A body in the A-pose. `meshes` starts with its skin; clothes change that and add more.
 
-    It is the stock's body `row`, moved by `share` of the way towards the body `other`.
+    It is the bank's body `row`, moved by `share` of the way towards the body `other`.
     """
 
-    def __init__(self, stock: BodyBank, row: int, other: int = 0, share: float = 0.0) -> None:
-        sizes = np.ptp(stock.heads[[row, other], :, 1], axis=1)
+    def __init__(self, bank: BodyBank, row: int, other: int = 0, share: float = 0.0) -> None:
+        sizes = np.ptp(bank.heads[[row, other], :, 1], axis=1)
         towards = float(share * sizes[0] / sizes[1])
         vertices, self.smoothed, self.heads, self.tails = (
             (1 - share) * values[row] + towards * values[other]
-            for values in (stock.vertices, stock.smoothed, stock.heads, stock.tails)
+            for values in (bank.vertices, bank.smoothed, bank.heads, bank.tails)
         )
-        self.stock, self.to_t_pose = stock, stock.to_t_pose[row]
+        self.bank, self.to_t_pose = bank, bank.to_t_pose[row]
         self.height = float(np.ptp(vertices[:, 1]))
-        self.pieces = [Piece(vertices, stock.faces, stock.weights, stock.limbs)]
+        self.meshes = [SkinnedMesh(vertices, bank.faces, bank.weights, bank.limbs)]
         self.stretches = np.tile(np.eye(3), (len(BONES), 1, 1))
 
     def reproportion(self, rng: np.random.Generator, cartoon: bool) -> None:
@@ -89,9 +89,9 @@ class Person:
 
     def t_posed(self) -> tuple[np.ndarray, np.ndarray]:
         """The heads and the tails (22, 3) of the armature's bones."""
-        turns = self.to_t_pose @ self.stretches
-        heads = armature.posed_heads(self.heads, turns, PARENTS)
-        tails = heads + (turns @ (self.tails - self.heads)[..., None])[..., 0]
+        rotations = self.to_t_pose @ self.stretches
+        heads = armature.posed_heads(self.heads, rotations, PARENTS)
+        tails = heads + (rotations @ (self.tails - self.heads)[..., None])[..., 0]
         return heads[: len(armature.BONES)], tails[: len(armature.BONES)]
 
     def posed(self, local: np.ndarray, grips: np.ndarray) -> Posed:
@@ -99,20 +99,20 @@ class Person:
         curls = np.zeros((*FINGERS.shape, 3))
         curls[..., 2] = (grips * [-1, 1])[:, None]
         world = armature.to_world(np.vstack([local, from_vectors(curls.reshape(-1, 3))]), PARENTS)
-        turns = world @ self.to_t_pose @ self.stretches
-        heads = armature.posed_heads(self.heads, turns, PARENTS)
-        matrices = armature.transforms(self.heads, turns, heads)
+        rotations = world @ self.to_t_pose @ self.stretches
+        heads = armature.posed_heads(self.heads, rotations, PARENTS)
+        matrices = armature.transforms(self.heads, rotations, heads)
         spans = (self.tails - self.heads)[_JOINT_BONES]
         rest_joints = self.heads[_JOINT_BONES] + _ALONG[:, None] * spans
         rest_joints[:, 2] += _AHEAD * spans[:, 1]
         own = matrices[_JOINT_BONES]
-        starts = np.cumsum([0, *(len(piece.vertices) for piece in self.pieces)])
+        starts = np.cumsum([0, *(len(mesh.vertices) for mesh in self.meshes)])
         return Posed(
-            np.vstack([armature.skin(p.vertices, p.weights, matrices) for p in self.pieces]),
-            np.vstack([p.faces + start for p, start in zip(self.pieces, starts, strict=False)]),
-            np.concatenate([piece.limbs for piece in self.pieces]),
+            np.vstack([armature.skin(p.vertices, p.weights, matrices) for p in self.meshes]),
+            np.vstack([p.faces + start for p, start in zip(self.meshes, starts, strict=False)]),
+            np.concatenate([mesh.limbs for mesh in self.meshes]),
             np.vecdot(own[..., :3], rest_joints[:, None]) + own[..., 3],
             world[armature.OF_JOINT],
-            np.vstack([piece.vertices for piece in self.pieces]),
+            np.vstack([mesh.vertices for mesh in self.meshes]),
             rest_joints,
         )

@@ -66,10 +66,12 @@ def random_pose(
     starts = armature.posed_heads(heads, world)
     ends = starts + (world @ (tails - heads)[..., None])[..., 0]
     leg = np.linalg.norm(heads[LEGS[0, 0]] - heads[LEGS[0, 2]])
-    gaps = _gaps(starts[:, _SOLIDS] / leg, ends[:, _SOLIDS] / leg, _RADII, _APART)
-    cost = 20 * (-gaps.min(axis=(1, 2)) - _SQUEEZE).clip(0)
+    distances = _capsule_distances(starts[:, _SOLIDS] / leg, ends[:, _SOLIDS] / leg, _RADII, _APART)
+    cost = 20 * (-distances.min(axis=(1, 2)) - _SQUEEZE).clip(0)
     if rng.random() < 0.35:  # hands that rest on the body
-        cost += np.minimum(gaps, gaps.mT)[:, _HANDS].reshape(_CANDIDATES, 2, -1).min(2).sum(1)
+        cost += (
+            np.minimum(distances, distances.mT)[:, _HANDS].reshape(_CANDIDATES, 2, -1).min(2).sum(1)
+        )
     return poses[cost.argmin()]
 
 
@@ -119,9 +121,11 @@ def _rotations(angles: np.ndarray) -> np.ndarray:
 
 
 @compiled(fastmath=True)
-def _gaps(starts: np.ndarray, ends: np.ndarray, radii: np.ndarray, apart: np.ndarray) -> np.ndarray:
-    """(K, S, S) between capsules, each tried at four places along it."""
-    gaps = np.ones((len(starts), len(radii), len(radii)))
+def _capsule_distances(
+    starts: np.ndarray, ends: np.ndarray, radii: np.ndarray, apart: np.ndarray
+) -> np.ndarray:
+    """(K, S, S) distances between S capsules in K poses, from four samples along each axis."""
+    distances = np.ones((len(starts), len(radii), len(radii)))
     for pose in range(len(starts)):
         s, e = starts[pose], ends[pose]
         for a, b in zip(*np.nonzero(apart)):  # noqa: B905 (Numba has no strict)
@@ -133,5 +137,5 @@ def _gaps(starts: np.ndarray, ends: np.ndarray, radii: np.ndarray, apart: np.nda
                         near = s[a, k] + u * (e[a, k] - s[a, k])
                         squared += (near - s[b, k] - v * (e[b, k] - s[b, k])) ** 2
                     least = min(least, squared)
-            gaps[pose, a, b] = np.sqrt(least) - radii[a] - radii[b]
-    return gaps
+            distances[pose, a, b] = np.sqrt(least) - radii[a] - radii[b]
+    return distances
