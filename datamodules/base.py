@@ -1,5 +1,6 @@
 """The plumbing that all data sets share."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,21 +9,32 @@ from typing import Any
 import numpy as np
 import torch
 from lightning.pytorch import LightningDataModule
+from lightning.pytorch.utilities import suggested_max_num_workers
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from skelight.batch import PLACED_FIELDS, POINT_FIELDS, WHOLE_FIELDS, Batch, Shape
-from skelight.errors import SkelightError, error_context
+from skelight.batch import POINT_FIELDS, POSITION_FIELDS, SHAPE_FIELDS, Batch, Shape
+from skelight.errors import LeftOutWarning, SkelightError, error_context
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.sampling import Sampler
 from skelight.kernel.graph_features import Graph, graph_features
 from skelight.runtime.caches import cache_folder, fingerprint_of_code
+from skelight.training.seeds import run_seed
 
 from . import cache
-from .epochs import EpochSampler, TrainingShapes, Turn, turned, turned_for_scoring
-from .items import Item, Loaded, shuffled
+from .epochs import (
+    EpochSampler,
+    TrainingBatches,
+    TrainingShapes,
+    Turn,
+    already_collated,
+    random_cube_symmetry,
+    rotated_for_scoring,
+)
+from .items import EmptyShapeError, Item, Loaded, shuffled
 
 _SHAPES_PER_FILE = 500
+_MOST_WORKERS = 8  # per device; each may hold a copy of the training shapes
 _SPLITS_OF_STAGE = {
     "fit": ["train", "val"],
     "validate": ["val"],
@@ -40,10 +52,11 @@ class CloudDataModule(LightningDataModule):
         graph: for `KernelCNN`, the features to prepare: `geodesic`, or a complex for the paper's.
         turn: score each shape at a random `heading` about Y, or under `any` rotation.
         remove_outliers: drop tiny clusters far from the object. Duplicates always go.
-        augment: turn and mirror training shapes by the symmetries of a cube.
+        augment: rotate and mirror training shapes by the symmetries of a cube.
         batch_size: shapes per step and device.
-        num_workers: loader processes. Prepared shapes are in memory, so none are needed.
-        seed: of the order and the augmentation.
+        num_workers: processes per device that prepare training batches. By default up to 8 beside
+            a GPU, and none on a CPU, where the training step needs the cores.
+        seed: of the order and the augmentation. By default the run's, `--seed_everything`.
         split_seed: of the splits that the data set does not fix itself.
         limit: the most shapes per split, for quick runs.
         cache_dir: where prepared shapes are kept; by default ~/.cache/skelight.
@@ -56,8 +69,8 @@ class CloudDataModule(LightningDataModule):
         remove_outliers: bool = True,
         augment: bool = False,
         batch_size: int = 4,
-        num_workers: int = 0,
-        seed: int = 0,
+        num_workers: int | None = None,
+        seed: int | None = None,
         split_seed: int = 0,
         limit: int | None = None,
         cache_dir: str | None = None,
@@ -70,7 +83,7 @@ class CloudDataModule(LightningDataModule):
         self.augment = augment
         self.batch_size = batch_size
         self.num_workers = num_workers
-        self.seed = seed
+        self.seed = run_seed() if seed is None else seed
         self.split_seed = split_seed
         self.limit = limit
         self.cache_dir = Path(cache_dir).expanduser() if cache_dir else cache_folder()
@@ -89,11 +102,17 @@ class CloudDataModule(LightningDataModule):
         """A split's prepared shapes."""
         if split not in self._shapes:
             self._shapes[split] = [s for path in self._cached(split) for s in cache.load(path)]
+            kept = {shape.id for shape in self._shapes[split]}
+            if skipped := [item.id for item in self._items[split] if item.id not in kept]:
+                counted = f"{len(skipped)} of the {len(self._items[split])} {split} shapes"
+                message = f"skipped {counted}, which are empty: {', '.join(skipped)}"
+                warnings.warn(message, LeftOutWarning, stacklevel=2)
         return self._shapes[split]
 
     def training_set(self) -> Dataset:
         """The training shapes by (epoch, index)."""
-        return TrainingShapes(self.shapes("train"), self.seed, turned if self.augment else None)
+        augment = random_cube_symmetry if self.augment else None
+        return TrainingShapes(self.shapes("train"), self.seed, augment)
 
     def category_names(self) -> list[str]:
         """Those of the whole data set, whatever the `limit`."""
@@ -112,30 +131,39 @@ class CloudDataModule(LightningDataModule):
                 raise SkelightError(f"{type(self).__name__} has no {split} shapes ({sizes})")
 
     def train_dataloader(self) -> DataLoader:
-        shapes = self.training_set()
-        ranks, rank = (
-            (self.trainer.world_size, self.trainer.global_rank) if self.trainer else (1, 0)
+        ranks, rank, workers, prepare, has_cuda = 1, 0, 0, None, False
+        if trainer := self.trainer:
+            ranks, rank = trainer.world_size, trainer.global_rank
+            prepare = getattr(trainer.lightning_module, "batch_preparer", lambda: None)()
+            has_cuda = trainer.strategy.root_device.type == "cuda"
+            if trainer.strategy.root_device.type != "cpu":
+                workers = min(suggested_max_num_workers(trainer.num_devices), _MOST_WORKERS)
+        if self.num_workers is not None:
+            workers = self.num_workers
+        batches = TrainingBatches(self.training_set(), self.seed, prepare)
+        return DataLoader(
+            batches,
+            batch_size=self.batch_size,
+            sampler=EpochSampler(batches, ranks, rank, seed=self.seed),
+            collate_fn=already_collated,
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            pin_memory=has_cuda,
         )
-        return self._loader(shapes, EpochSampler(shapes, ranks, rank, seed=self.seed))
 
     def val_dataloader(self) -> DataLoader:
-        return self._loader(self.shapes("val"))
+        return self._scoring_loader("val")
 
     def test_dataloader(self) -> DataLoader:
-        return self._loader(self.shapes("test"))
+        return self._scoring_loader("test")
 
     def predict_dataloader(self) -> DataLoader:
-        return self._loader(self.shapes("predict"))
+        return self._scoring_loader("predict")
 
-    def _loader(self, shapes: Any, sampler: EpochSampler | None = None) -> DataLoader:
-        return DataLoader(
-            shapes,
-            batch_size=self.batch_size,
-            sampler=sampler,
-            num_workers=self.num_workers,
-            persistent_workers=self.num_workers > 0,
-            collate_fn=Batch.of,
-        )
+    def _scoring_loader(self, split: str) -> DataLoader:
+        """These shapes are in memory and ready, so workers would have nothing to do."""
+        shapes: Any = self.shapes(split)
+        return DataLoader(shapes, batch_size=self.batch_size, collate_fn=Batch.of)
 
     @cached_property
     def _unlimited(self) -> dict[str, list[Item]]:
@@ -175,25 +203,29 @@ class CloudDataModule(LightningDataModule):
                 for path, part in missing.items():
                     shapes = []
                     for shape in pool.map(partial(self._prepare, turn=turn), part):
-                        shapes.append(shape)
+                        if shape is not None:
+                            shapes.append(shape)
                         progress.update()
                     cache.save(shapes, path)
         self._caches[split] = list(parts)
         return self._caches[split]
 
-    def _prepare(self, item: Item, turn: Turn | None) -> Shape:
+    def _prepare(self, item: Item, turn: Turn | None) -> Shape | None:
         with error_context(item.files[0] if len(item.files) == 1 else item.id):
-            loaded = self.load(item)
+            try:
+                loaded = self.load(item)
+            except EmptyShapeError:
+                return None
             if turn:
-                loaded = turned_for_scoring(loaded, turn, item.id)
+                loaded = rotated_for_scoring(loaded, turn, item.id)
             prepared = prepare(loaded.cloud, self.preprocessing)
             graph = graph_features(prepared.points, self.graph) if self.graph else {}
         fields = {
             name: values[prepared.source]
             for name, values in loaded.cloud.attributes.items()
             if name in POINT_FIELDS
-        } | {name: getattr(loaded, name) for name in WHOLE_FIELDS}
-        for name in PLACED_FIELDS:
+        } | {name: getattr(loaded, name) for name in SHAPE_FIELDS}
+        for name in POSITION_FIELDS:
             if (rows := fields.get(name)) is not None:
                 fields[name] = prepared.frame.normalise(rows).astype(np.float32)
         return Shape(item.id, item.category, prepared.points, prepared.frame, **fields, **graph)

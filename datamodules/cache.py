@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skelight.batch import GRAPH_FIELDS, POINT_FIELDS, WHOLE_FIELDS, Shape
+from skelight.batch import GRAPH_FIELDS, POINT_FIELDS, SHAPE_FIELDS, Shape
 from skelight.errors import error_context, unreadable_as
 from skelight.geometry.frame import Frame
 from skelight.runtime.atomic import atomic_write
@@ -15,7 +15,7 @@ from skelight.runtime.caches import stamp_of
 
 from .items import Item
 
-_FIELDS = (*POINT_FIELDS, *WHOLE_FIELDS, *GRAPH_FIELDS)
+_FIELDS = (*POINT_FIELDS, *SHAPE_FIELDS, *GRAPH_FIELDS)
 _ABSENT = -1
 
 
@@ -29,6 +29,7 @@ def fingerprint(items: Sequence[Item], settings: object, code: bytes) -> str:
 
 
 def save(shapes: Sequence[Shape], path: Path) -> None:
+    """Write one `.npz`, in which each field is concatenated over the shapes."""
     arrays = {
         "ids": np.array([shape.id for shape in shapes]),
         "categories": np.array([shape.category for shape in shapes]),
@@ -44,6 +45,7 @@ def save(shapes: Sequence[Shape], path: Path) -> None:
 
 
 def load(path: Path) -> list[Shape]:
+    """Read the shapes that `save` wrote."""
     with error_context(path), unreadable_as("a cache (delete it)"), np.load(path) as archive:
         columns: dict[str, list[Any]] = {}
         for name in set(_FIELDS) & set(archive):

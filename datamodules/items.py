@@ -8,6 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from skelight.core.cloud import Cloud
+from skelight.errors import SkelightError
+
+
+class EmptyShapeError(SkelightError):
+    """Raised by `load` for a shape that its publishers left empty. It is skipped and named."""
 
 
 @dataclass(frozen=True)

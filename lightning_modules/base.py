@@ -10,10 +10,11 @@ from lightning.pytorch import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
-from skelight.batch import Answer, Batch
+from skelight.batch import Answer, Batch, BatchPreparer
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import Preprocessing
 from skelight.nets.blocks import full_precision
+from skelight.training.seeds import run_seed
 from skelight.weights import RECORD_KEY, Model, make_record
 
 from . import optimisers
@@ -49,19 +50,31 @@ class TrainableModule(ShapeModule):
     model: Model
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """Named scalar loss terms, each logged as `train/<name>`. `loss` is the total."""
         raise NotImplementedError
 
+    def batch_preparer(self) -> BatchPreparer | None:
+        """A function that computes each training batch's `prepared` in the loader's workers.
+
+        Work that needs no weights belongs there, such as sampling and neighbour search. The
+        function is pickled, so it must not refer to the module.
+        """
+        return None
+
     def step_rng(self, batch: Batch) -> np.random.Generator:
-        """Randomness that a resumed run repeats. It seeds torch's too, for dropout."""
+        """The one source of a training step's randomness, which a resumed run repeats.
+
+        It depends on the run's seed, the step and the batch's shapes. `training_step` seeds torch
+        from it too, so dropout and `torch.rand` need nothing more.
+        """
         names = [zlib.crc32(shape.id.encode()) for shape in batch.shapes]
-        rng = np.random.default_rng([self.current_epoch, *names])
-        torch.manual_seed(int(rng.integers(2**62)))
-        return rng
+        return np.random.default_rng([run_seed(), self.global_step, *names])
 
     def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
         return optimisers.configure(self)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        torch.manual_seed(int(self.step_rng(batch).integers(2**62)))
         losses = self.losses(batch)
         self._stop_unless_finite([losses["loss"]], "the loss is")
         for name, value in losses.items():

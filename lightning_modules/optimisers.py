@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import torch
-from lightning.pytorch import LightningModule
+from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.callbacks import Timer
 from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import nn
 
@@ -27,9 +28,13 @@ class MuonWithAdam(torch.optim.Adam):
     """
 
     def __init__(
-        self, parameters: list[nn.Parameter], lr: float, dtype: torch.dtype = torch.float32
+        self,
+        parameters: list[nn.Parameter],
+        lr: float,
+        dtype: torch.dtype = torch.float32,
+        weight_decay: float = _WEIGHT_DECAY,
     ) -> None:
-        self.dtype = dtype
+        self.dtype, self.weight_decay = dtype, weight_decay
         wide = [p for p in parameters if p.ndim == 2 and min(p.shape) >= _LEAST_MUON_SIDE]
         rest = [p for p in parameters if not any(p is matrix for matrix in wide)]
         super().__init__([{"params": wide, "lr": lr}, {"params": rest, "lr": lr / 2}])
@@ -46,9 +51,9 @@ class MuonWithAdam(torch.optim.Adam):
                 state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
             state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
             update = _orthogonalised(matrix.grad.lerp(state["momentum"], _MOMENTUM).to(self.dtype))
-            like_adam = 0.2 * max(matrix.shape) ** 0.5
-            matrix.mul_(1 - rate * _WEIGHT_DECAY).sub_(update, alpha=rate * like_adam)
-            matrix.grad = None  # so that Adam passes it by
+            scale_of_adam = 0.2 * max(matrix.shape) ** 0.5
+            matrix.mul_(1 - rate * self.weight_decay).sub_(update, alpha=rate * scale_of_adam)
+            matrix.grad = None  # so that Adam skips it
         super().step()
         return loss
 
@@ -64,31 +69,55 @@ def _orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
     return matrix
 
 
-def configure(module: LightningModule) -> OptimizerLRSchedulerConfig:
-    """From the module's hyperparameters `optimiser`, `learning_rate` and `schedule`.
+class _Progress:
+    """The share of a fit that is done: by its steps, or by `trainer.max_time` if that is nearer."""
 
-    A module with only a rate gets Adam at that rate.
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer, self.steps = trainer, trainer.estimated_stepping_batches
+        timers = [own for own in getattr(trainer, "callbacks", []) if isinstance(own, Timer)]
+        self.timer = next((own for own in timers if own.time_remaining() is not None), None)
+        self.start_up = 0.0
+
+    def at(self, step: int) -> float | None:
+        """None for a fit without an end."""
+        by_steps = step / self.steps if 0 < self.steps < math.inf else None
+        if self.timer is None:
+            return by_steps and min(by_steps, 1)
+        if step <= 1:  # starting workers and compiling must not use up the warm-up
+            self.start_up = self.timer.time_elapsed()
+        spent = self.timer.time_elapsed() - self.start_up
+        by_clock = spent / max(spent + (self.timer.time_remaining() or 0), 1e-9)
+        return self.trainer.strategy.broadcast(min(max(by_steps or 0, by_clock), 1))
+
+
+def configure(module: LightningModule) -> OptimizerLRSchedulerConfig:
+    """Build them from the hyperparameters `optimiser`, `learning_rate`, `schedule`, `weight_decay`.
+
+    A module with only a rate gets Adam at that rate. `weight_decay` is Muon's.
     `cosine` warms up and then falls to zero, `exponential` falls to 3 %, and `cyclical` falls
     along a cosine four times.
     """
-    rate, schedule = module.hparams["learning_rate"], module.hparams.get("schedule", "constant")
-    steps = module.trainer.estimated_stepping_batches
+    settings, progress = module.hparams, _Progress(module.trainer)
+    rate, schedule = settings["learning_rate"], settings.get("schedule", "constant")
     parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
     dtype = torch.bfloat16 if module.trainer.precision == "bf16-mixed" else torch.float32
-    is_muon = module.hparams.get("optimiser") == "muon"
     chosen = (
-        MuonWithAdam(parameters, rate, dtype) if is_muon else torch.optim.Adam(parameters, rate)
+        MuonWithAdam(parameters, rate, dtype, settings.get("weight_decay", _WEIGHT_DECAY))
+        if settings.get("optimiser") == "muon"
+        else torch.optim.Adam(parameters, rate)
     )
 
     def factor(step: int) -> float:
-        if schedule == "constant" or not 0 < steps < math.inf:
+        if schedule == "constant" or (done := progress.at(step)) is None:
             return 1.0
-        done = min(step / steps, 1)
         if schedule == "exponential":
             return _FINAL_DECAY**done
         if schedule == "cyclical":
             return (1 + math.cos(math.pi * (done * _CYCLES % 1))) / 2
-        return min((step + 1) / (_WARM_UP * steps + 1), (1 + math.cos(math.pi * done)) / 2)
+        warm_up = (step + 1) / (_WARM_UP * progress.steps + 1)
+        if progress.timer is not None:
+            warm_up = max(warm_up, done / _WARM_UP)
+        return min(warm_up, (1 + math.cos(math.pi * done)) / 2)
 
     scheduler = torch.optim.lr_scheduler.LambdaLR(chosen, factor)
     return {"optimizer": chosen, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}

@@ -1,7 +1,8 @@
 """What DataModules, LightningModules and callbacks hand to one another."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,14 +24,14 @@ class Shape:
         on_surface: (N,) false for strays and for points on buried surfaces.
         axis: (A, 4) balls that sample the true medial axis.
         joints: (J, 3) true joint positions.
-        directions: (N, 3) of the true axis at each point's ball.
-        axis_edges: (E, 2) rows of `axis`, where that is a curve skeleton.
+        directions: (N, 3) the true axis's unit direction at each point's ball.
+        axis_edges: (E, 2) pairs of rows of `axis`, where that is a curve skeleton.
         forks: (K, 3) true forks, where the rest of the axis is not known.
-        fork_angles: (K,) in degrees, between the two arms that leave each.
+        fork_angles: (K,) in degrees, between the two branches that leave each fork.
         parts: (N,) each point's part of a human body, from `bodies.parts`.
-        rotations: (20, 3, 3) each joint's true turn from the T-pose.
+        rotations: (20, 3, 3) each joint's true rotation from the T-pose.
         profiles: (K, C) the distances from each community of the shape's graph.
-        kernels: (K, K, C) between the communities.
+        kernels: (K, K, C) the geodesic kernels between those communities.
     """
 
     id: str
@@ -52,9 +53,12 @@ class Shape:
     kernels: np.ndarray | None = None
 
 
+# Those with a row per point, which are sampled along with the points.
 POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions", "parts")
-PLACED_FIELDS = ("points", "balls", "axis", "joints", "forks")
-WHOLE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles", "rotations")
+# Those whose first three columns are positions, which move with the points.
+POSITION_FIELDS = ("points", "balls", "axis", "joints", "forks")
+# Those that describe the shape as a whole.
+SHAPE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles", "rotations")
 GRAPH_FIELDS = ("profiles", "kernels")
 
 
@@ -63,7 +67,8 @@ class Batch:
     """Shapes, and their per-point fields stacked to (B, N, ...) for training.
 
     The tensors are cut to the smallest cloud, so nothing is ever padded. Scoring and prediction
-    read `shapes`, which are whole.
+    read `shapes`, which are whole. `prepared` is whatever the module's `batch_preparer` computed
+    in the loader, such as neighbour indices: tensors, in any dicts, sequences and dataclasses.
     """
 
     shapes: tuple[Shape, ...]
@@ -73,10 +78,11 @@ class Batch:
     on_surface: Tensor | None = None
     directions: Tensor | None = None
     parts: Tensor | None = None
+    prepared: Any = None
 
     @classmethod
     def of(cls, shapes: Sequence[Shape]) -> Batch:
-        """The `collate_fn` of every loader."""
+        """Stack the per-point fields that all of these shapes have."""
         count = min(len(shape.points) for shape in shapes)
         tensors = {
             name: torch.from_numpy(np.stack([getattr(shape, name)[:count] for shape in shapes]))
@@ -85,14 +91,35 @@ class Batch:
         }
         return cls(tuple(shapes), **tensors)
 
-    def to(self, device: torch.device, non_blocking: bool = False) -> Batch:
+    def to(self, device: torch.device) -> Batch:
         """Move the tensors. Lightning calls this."""
-        tensors = {
-            name: tensor.to(device, non_blocking=non_blocking)
-            for name in POINT_FIELDS
-            if (tensor := getattr(self, name)) is not None
-        }
-        return Batch(self.shapes, **tensors)
+        is_async = torch.device(device).type == "cuda"
+        return self._map(lambda tensor: tensor.to(device, non_blocking=is_async))
+
+    def pin_memory(self) -> Batch:
+        """Page-lock the tensors, so that they copy to a GPU while it works. Loaders call this."""
+        return self._map(Tensor.pin_memory)
+
+    def _map(self, function: Callable[[Tensor], Tensor]) -> Batch:
+        return replace(_map_tensors(replace(self, shapes=()), function), shapes=self.shapes)
+
+
+#: Computes `Batch.prepared` on the CPU, given a generator that is seeded for this batch.
+BatchPreparer = Callable[[Batch, np.random.Generator], Any]
+
+
+def _map_tensors(value: Any, function: Callable[[Tensor], Tensor]) -> Any:
+    if isinstance(value, Tensor):
+        return function(value)
+    if isinstance(value, dict):
+        return {key: _map_tensors(item, function) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        build = getattr(value, "_make", type(value))  # `_make` builds a named tuple
+        return build(_map_tensors(item, function) for item in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        items = {own.name: getattr(value, own.name) for own in fields(value) if own.init}
+        return replace(value, **_map_tensors(items, function))
+    return value
 
 
 @dataclass

@@ -16,7 +16,7 @@ from tests.support.methods import METHODS, PAPER_BODIES, PAPER_POINTS
 
 TWO = "--trainer.accelerator=cpu --trainer.devices=2"
 ONE = "--trainer.strategy=auto --trainer.devices=1"
-KEEP = "--trainer.callbacks+=as_a_rank.KeepWeights"
+KEEP = "--trainer.callbacks+=tests.support.as_a_rank.KeepWeights"
 
 
 def scores(run):
@@ -40,7 +40,12 @@ def test_every_module_on_two_processes_is_as_on_one(cli, stock):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     script = Path(__file__).parents[1] / "support/as_a_rank.py"
-    subprocess.run([*torchrun, *meeting, script, *lines], check=True, timeout=500)
+    subprocess.run(
+        [*torchrun, *meeting, script, *lines],
+        check=True,
+        timeout=500,
+        env=os.environ | {"PYTHONPATH": str(script.parents[2])},
+    )
 
     for log, least in (("caches", 10), ("predictions", 25)):
         written = Path(log).read_text().splitlines()
@@ -103,7 +108,9 @@ class Poison(Callback):
 @pytest.mark.parametrize(("step", "every"), [(2, 1), (3, 1), (3, 9)])
 def test_a_fit_that_diverges_keeps_its_last_good_checkpoint(cli, step, every):
     """An epoch has two steps. After its last, no loss shows the damage before the checkpoint."""
-    poison = f"--trainer.callbacks+=test_devices.Poison --trainer.callbacks.step={step}"
+    poison = (
+        f"--trainer.callbacks+=tests.training.test_devices.Poison --trainer.callbacks.step={step}"
+    )
     length = f"--trainer.max_epochs=3 --trainer.check_val_every_n_epoch={every}"
     with pytest.raises(SystemExit, match="not finite"):
         cli(f"fit {METHODS['KernelCNN']} --data.batch_size=3 {poison} {length} --name a")
