@@ -17,7 +17,7 @@ class Cloud:
     Attributes:
         points: (N, 3) float64.
         faces: (F, 3) indices into `points`, or None for a plain cloud.
-        attributes: arrays with one row per point, such as `labels`.
+        attributes: arrays with one row per point, such as LAS classes or a column of labels.
         scene: the `trimesh.Scene` that a mesh was read from, with its materials.
         up: the axis that its format takes to point up.
         path: the file that it was read from.
@@ -33,7 +33,7 @@ class Cloud:
     path: Path | None = None
     unit: str | None = None
     crs: str | None = None
-    _finite: np.ndarray | None = field(default=None, init=False, repr=False)
+    _kept: np.ndarray | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         points = np.asarray(self.points)
@@ -45,28 +45,39 @@ class Cloud:
             )
         self.points = points.astype(np.float64, copy=False)
         self.faces = _checked_faces(self.faces, len(points))
-        if not np.isfinite(np.einsum("ij->", self.points)):  # one quick pass, and no BLAS threads
-            self._keep(np.isfinite(self.points).all(axis=1))
         given, self.attributes = self.attributes, {}
         for name, values in given.items():
             self.attach(name, values)
+        if not np.isfinite(np.einsum("ij->", self.points)):  # one quick pass, and no BLAS threads
+            self.keep(np.isfinite(self.points).all(axis=1), "no point has finite coordinates")
 
     @property
     def metres(self) -> float | None:
         """The length of one unit in metres, or None if the unit is not known."""
         return metres_per(self.unit)
 
+    @property
+    def rows(self) -> np.ndarray:
+        """(N,) each point's row or record in the input, from 0, where dropped ones count too."""
+        return np.arange(len(self.points)) if self._kept is None else np.flatnonzero(self._kept)
+
     def attach(self, name: str, values: np.ndarray) -> None:
         """Add an attribute that has a row for each row of the input, dropped ones included."""
-        rows = len(self.points if self._finite is None else self._finite)
+        rows = len(self.points if self._kept is None else self._kept)
         if len(values) != rows:
             raise SkelightError(f"there are {len(values)} {name} for {rows} points")
-        self.attributes[name] = values if self._finite is None else values[self._finite]
+        self.attributes[name] = values if self._kept is None else values[self._kept]
 
-    def _keep(self, kept: np.ndarray) -> None:
+    def keep(self, kept: np.ndarray, if_none: str) -> None:
+        """Drop the points that `kept` (N,) does not mark. If none is left, `if_none` is why."""
         if not kept.any():
-            raise SkelightError("no point has finite coordinates")
-        self.points, self._finite = self.points[kept], kept
+            raise SkelightError(if_none)
+        if kept.all():
+            return
+        of_input = np.ones(len(kept), bool) if self._kept is None else self._kept.copy()
+        of_input[self.rows] = kept
+        self.points, self._kept = self.points[kept], of_input
+        self.attributes = {name: values[kept] for name, values in self.attributes.items()}
         if self.faces is not None:
             whole = self.faces[kept[self.faces].all(axis=1)]
             self.faces = (np.cumsum(kept) - 1)[whole] if len(whole) else None

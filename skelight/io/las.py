@@ -1,5 +1,6 @@
-"""LAS and LAZ."""
+"""LAS and LAZ, through laspy."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +8,19 @@ import numpy as np
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
+from skelight.io.columns import ColumnRequest, as_attribute, find_column
+from skelight.io.declared_units import common_unit, crs_unit
 from skelight.io.limits import require_rows, require_within_limit
 from skelight.io.meshes import joined
 
 _CHUNK = 1 << 21
+# GeoTIFF's keys, with which LAS before 1.4 describes a CRS, and EPSG's codes of units.
+_MODEL_TYPE, _HORIZONTAL_UNIT, _VERTICAL_UNIT = 1024, 3076, 4099
+_PROJECTED = 1
+_EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "us-ft"}
 
 
-def read_las(path: Path) -> Cloud:
+def read_las(path: Path, request: ColumnRequest) -> Cloud:
     import laspy
 
     with laspy.open(path) as file:
@@ -22,17 +29,53 @@ def read_las(path: Path) -> Cloud:
             room = path.stat().st_size - header.offset_to_point_data
             require_rows("points", promised, max(room, 0) // header.point_format.size)
         require_within_limit(promised)
-        chunks = [_columns(chunk) for chunk in file.chunk_iterator(_CHUNK)]
-    require_rows("points", promised, sum(len(points) for points, _ in chunks))
+        names = list(header.point_format.dimension_names)
+        extra = {key: names[find_column(names, key)] for key in request.attributes}
+        extra["classification"] = "classification"
+        chunks = [
+            (points, kept, *(as_attribute(np.asarray(records[name])) for name in extra.values()))
+            for records, points, kept in point_chunks(file)
+        ]
+    require_rows("points", promised, sum(len(chunk[0]) for chunk in chunks))
     if not chunks:
         raise SkelightError("there are no points")
-    points, classes = (joined(list(column)) for column in zip(*chunks, strict=True))
-    return Cloud(points, attributes={"classification": classes})
+    points, kept, *values = (joined(list(column)) for column in zip(*chunks, strict=True))
+    cloud = Cloud(points, attributes=dict(zip(extra, values, strict=True)))
+    cloud.keep(kept, "all its points are marked as withheld")
+    cloud.unit, cloud.crs = georeference(header, cloud.points[0])
+    return cloud
 
 
-def _columns(chunk: Any) -> tuple[np.ndarray, np.ndarray]:
-    points = np.empty((len(chunk), 3), order="F")
-    for axis, name in enumerate("XYZ"):
-        np.multiply(chunk.array[name], chunk.scales[axis], out=points[:, axis])
-        points[:, axis] += chunk.offsets[axis]
-    return points, np.array(chunk.classification)
+def point_chunks(file: Any, size: int = _CHUNK) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
+    """An open `laspy.LasReader`, in chunks of `size` records.
+
+    Yields the records, their coordinates (n, 3), and which of them (n,) are not withheld.
+    """
+    for records in file.chunk_iterator(size):
+        points = np.empty((len(records), 3), order="F")
+        for axis, name in enumerate("XYZ"):
+            np.multiply(records.array[name], records.scales[axis], out=points[:, axis])
+            points[:, axis] += records.offsets[axis]
+        yield records, points, np.asarray(records.withheld) == 0
+
+
+def georeference(header: Any, point: np.ndarray) -> tuple[str | None, str | None]:
+    """The unit, and the CRS as WKT, of a file that holds `point` (3,). Either may be unknown."""
+    records = [*header.vlrs, *(header.evlrs or ())]
+    if not any(record.user_id == "LASF_Projection" for record in records):
+        return None, None
+    from pyproj.exceptions import CRSError
+
+    try:
+        crs = header.parse_crs()
+    except CRSError:
+        crs = None
+    has_wkt = crs is not None and any(getattr(record, "string", "") for record in records)
+    entries = (key for record in records for key in getattr(record, "geo_keys", ()))
+    keys = {} if has_wkt else {key.id: key.value_offset for key in entries}
+    if crs is not None and crs.is_geographic and keys.get(_MODEL_TYPE) == _PROJECTED:
+        crs = None  # only the datum of a projection that has no EPSG code
+    own = None if crs is None else crs_unit(crs, point)
+    unit = _EPSG_UNITS.get(keys.get(_HORIZONTAL_UNIT, 0), own)
+    common_unit([unit, _EPSG_UNITS.get(keys.get(_VERTICAL_UNIT, 0))])
+    return unit, crs.to_wkt() if own is not None and own == unit else None

@@ -16,13 +16,14 @@ def mapped(path: Path) -> memoryview:
 
 
 def require_plausible(name: str, promised: int, size: int) -> None:
-    """A row takes at least a byte."""
+    """Refuse a header that promises more rows than the file's `size` in bytes."""
     if promised > size:
         raise SkelightError(f"the file is cut off: it is too short for {promised} {name}")
     require_within_limit(promised, name)
 
 
 def require_rows(name: str, promised: int, found: int) -> None:
+    """Refuse a file that holds fewer rows than its header promises."""
     if not 0 <= promised <= found:
         raise SkelightError(
             f"the file is cut off: its header promises {promised} {name}, and it holds {found}"

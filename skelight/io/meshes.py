@@ -1,4 +1,4 @@
-"""OBJ, STL and glTF, and trimesh's objects in memory."""
+"""OBJ and STL, trimesh's objects in memory, and polygons as triangles."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,15 +8,14 @@ import numpy as np
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
+from skelight.io.columns import ColumnRequest
 from skelight.io.limits import require_within_limit
 
 
-def read_mesh(path: Path) -> Cloud:
+def read_mesh(path: Path, request: ColumnRequest) -> Cloud:
     import trimesh
 
-    cloud = from_trimesh(trimesh.load_scene(path, process=False))
-    cloud.up = "y" if path.suffix.lower() in (".glb", ".gltf") else "z"
-    return cloud
+    return from_trimesh(trimesh.load_scene(path, process=False))
 
 
 def from_trimesh(geometry: Any) -> Cloud:
@@ -52,12 +51,15 @@ def joined(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def triangulate(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Fans (F, 3) over polygons whose `corners` are listed one after another."""
+    """Fan triangulation (F, 3) of polygons whose `corners` are listed one after another.
+
+    `sizes` (P,) has each polygon's number of corners.
+    """
     sizes = sizes.astype(np.int64)
-    fans = np.maximum(sizes - 2, 0)
-    hubs = np.repeat(np.cumsum(sizes) - sizes, fans)
-    spokes = hubs + np.arange(len(hubs)) - np.repeat(np.cumsum(fans) - fans, fans)
-    return corners[np.column_stack([hubs, spokes + 1, spokes + 2])]
+    triangles = np.maximum(sizes - 2, 0)
+    apexes = np.repeat(np.cumsum(sizes) - sizes, triangles)
+    edges = apexes + np.arange(len(apexes)) - np.repeat(np.cumsum(triangles) - triangles, triangles)
+    return corners[np.column_stack([apexes, edges + 1, edges + 2])]
 
 
 def polygons_from_lines(lines: list[str], skip: int = 0) -> np.ndarray:

@@ -7,13 +7,14 @@ import numpy as np
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
+from skelight.io.columns import ColumnRequest
 from skelight.io.limits import LONGEST_HEADER, mapped, require_plausible, require_rows
 from skelight.io.meshes import polygons_from_lines
 
 _HEADER = re.compile(r"\s*(?:ST)?C?N?OFF\s*(\d+)[ \t]+(\d+)[^\r\n]*")
 
 
-def read_off(path: Path) -> Cloud:
+def read_off(path: Path, request: ColumnRequest) -> Cloud:
     data = mapped(path)
     header = _HEADER.match(_text(data[:LONGEST_HEADER]))
     if header is None:

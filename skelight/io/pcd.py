@@ -8,13 +8,14 @@ import numpy as np
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
-from skelight.io.arrays import from_array
+from skelight.io.arrays import from_fields
+from skelight.io.columns import ColumnRequest
 from skelight.io.limits import LONGEST_HEADER, mapped, require_plausible, require_rows
 
 _MOST_COMPRESSION = 90  # LZF turns 3 bytes into at most 264
 
 
-def read_pcd(path: Path) -> Cloud:
+def read_pcd(path: Path, request: ColumnRequest) -> Cloud:
     data = mapped(path)
     end = re.compile(rb"^DATA[ \t]+(\w+)[ \t]*\r?\n", re.MULTILINE).search(data, 0, LONGEST_HEADER)
     if end is None:
@@ -30,14 +31,15 @@ def read_pcd(path: Path) -> Cloud:
         require_plausible("points", count, len(body))
         rows = [line for line in str(body, "ascii").splitlines() if line.strip()]
         require_rows("points", count, len(rows))
-        return from_array(np.loadtxt(rows, list(zip(names, "d" * len(names), shapes, strict=True))))
+        fields = list(zip(names, "d" * len(names), shapes, strict=True))
+        return from_fields(np.loadtxt(rows, fields, ndmin=1), request)
     types = [f"<{t.lower()}{size}" for t, size in zip(header["TYPE"], header["SIZE"], strict=True)]
     record = np.dtype(list(zip(names, types, shapes, strict=True)))
     if encoding == "binary":
         require_rows("points", count, len(body) // record.itemsize)
-        return from_array(np.frombuffer(body, record, count))
+        return from_fields(np.frombuffer(body, record, count), request)
     if encoding == "binary_compressed":
-        return from_array(_decompress(body, record, count))
+        return from_fields(_decompress(body, record, count), request)
     raise SkelightError(f"unknown encoding {encoding!r}")
 
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
-from skelight.io.arrays import from_array
+from skelight.io.arrays import from_fields
+from skelight.io.columns import ColumnRequest
+from skelight.io.declared_units import unit_stated
 from skelight.io.limits import LONGEST_HEADER, mapped, require_plausible, require_rows
 from skelight.io.meshes import polygons_from_lines, triangulate
 
@@ -25,6 +27,7 @@ _C_TYPES = {
     "double": "float64",
 }
 _CORNERS = ("vertex_indices", "vertex_index")
+_LEAST_OPACITY = 0.2  # fainter Gaussian splats model haze and reflections, off the surface
 
 
 @dataclass
@@ -41,26 +44,42 @@ class _Element:
     properties: list[_Property] = field(default_factory=list)
 
     @property
-    def corners_at(self) -> int:
-        for place, column in enumerate(self.properties):
+    def corner_property(self) -> int:
+        for index, column in enumerate(self.properties):
             if column.name in _CORNERS and column.length_dtype is not None:
-                return place
+                return index
         raise SkelightError("its faces have no list named vertex_indices")
 
 
-def read_ply(path: Path) -> Cloud:
+def read_ply(path: Path, request: ColumnRequest) -> Cloud:
     data = mapped(path)
     end = re.compile(rb"^end_header[ \t]*\r?\n", re.MULTILINE).search(data, 0, LONGEST_HEADER)
     if end is None:
         raise SkelightError("it has no complete PLY header")
-    byte_order, elements = _parse_header(str(data[: end.start()], "utf-8-sig", "replace"))
+    header = str(data[: end.start()], "utf-8-sig", "replace")
+    byte_order, elements = _parse_header(header)
     body = data[end.end() :]
     for element in elements:
         require_plausible(f"{element.name} rows", element.count, len(body))
     vertices, faces = _binary(body, elements) if byte_order else _ascii(body, elements)
     if vertices is None:
         raise SkelightError("there are no points")
-    return from_array(vertices, faces)
+    fields = vertices.dtype.names or ()
+    if "packed_position" in fields:
+        raise SkelightError("it holds compressed Gaussian splats; export them as a plain PLY")
+    cloud = from_fields(vertices, request, faces)
+    cloud.unit = unit_stated(header)
+    if "opacity" in fields and ("scale_0" in fields or "f_dc_0" in fields):
+        opaque = _is_opaque(vertices["opacity"][cloud.rows])
+        cloud.keep(opaque, "all its Gaussian splats are nearly transparent")
+    return cloud
+
+
+def _is_opaque(opacities: np.ndarray) -> np.ndarray:
+    """Which Gaussian splats (N,) are surface. Most files store the logit of the opacity."""
+    is_plain = opacities.min() >= 0 and _LEAST_OPACITY < opacities.max() <= 1
+    logit = np.log(_LEAST_OPACITY / (1 - _LEAST_OPACITY))
+    return opacities >= (_LEAST_OPACITY if is_plain else logit)
 
 
 def _parse_header(header: str) -> tuple[str, list[_Element]]:
@@ -95,7 +114,7 @@ def _ascii(
             columns = [(column.name, float) for column in element.properties]
             vertices = np.loadtxt(rows, columns, usecols=range(len(columns)), ndmin=1)
         elif element.name == "face":
-            faces = polygons_from_lines(rows, skip=element.corners_at)
+            faces = polygons_from_lines(rows, skip=element.corner_property)
     return vertices, faces
 
 
@@ -109,13 +128,13 @@ def _binary(
             for column in element.properties
         )
         require_rows(f"{element.name} rows", element.count, len(body) // least)
-        rows = _rows_like_the_first(body, element)
+        rows = _uniform_rows(body, element)
         if element.name == "vertex":
             vertices = rows
         if rows is not None:
             size = rows.nbytes
             if element.name == "face":
-                corners = rows[element.properties[element.corners_at].name]
+                corners = rows[element.properties[element.corner_property].name]
                 sizes = np.broadcast_to(corners.shape[1], len(corners))
                 faces = (
                     corners.astype(np.int64)
@@ -130,7 +149,7 @@ def _binary(
     return vertices, faces
 
 
-def _rows_like_the_first(body: memoryview, element: _Element) -> np.ndarray | None:
+def _uniform_rows(body: memoryview, element: _Element) -> np.ndarray | None:
     """All rows as records, or None if their lists differ in length."""
     fields: list[tuple] = []
     lengths = {}

@@ -9,26 +9,38 @@ import numpy as np
 
 from skelight.core.cloud import Cloud
 from skelight.errors import error_context
-from skelight.io import read
+from skelight.io import read, require_usable
 from skelight.io.arrays import from_array
+from skelight.io.columns import ColumnRequest, Columns
 from skelight.io.meshes import from_trimesh
 
 
 @contextmanager
-def opened(source: Any) -> Iterator[Cloud]:
+def opened(
+    source: Any, columns: Columns | None = None, attributes: Columns = ()
+) -> Iterator[Cloud]:
     """The source's cloud. If it is a file, any error inside names it."""
     with error_context(source) if isinstance(source, str | PathLike) else nullcontext():
-        yield as_cloud(source)
+        yield as_cloud(source, columns, attributes)
 
 
-def as_cloud(source: Any) -> Cloud:
-    """From a path, an (N, 3) array or tensor, a `Cloud`, or a trimesh object."""
-    if isinstance(source, Cloud):
-        return source
+def as_cloud(source: Any, columns: Columns | None = None, attributes: Columns = ()) -> Cloud:
+    """From a path, an array or tensor with a row per point, a `Cloud`, or a trimesh object.
+
+    `columns` and `attributes` are those of `read`.
+    """
     if isinstance(source, str | PathLike):
-        return read(source)
+        return read(source, columns, attributes)
+    request = ColumnRequest.of(columns, attributes)
     # By their modules' names, so that neither library has to be imported.
     modules = {base.__module__ for base in type(source).__mro__}
-    if "torch" in modules:
-        return from_array(source.detach().cpu().double().numpy())
-    return from_trimesh(source) if "trimesh.parent" in modules else from_array(np.asarray(source))
+    if isinstance(source, Cloud):
+        cloud = source
+    elif "trimesh.parent" in modules:
+        cloud = from_trimesh(source)
+    elif "torch" in modules:
+        cloud = from_array(source.detach().cpu().double().numpy(), request)
+    else:
+        cloud = from_array(np.asarray(source), request)
+    require_usable(cloud, request)
+    return cloud

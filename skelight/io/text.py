@@ -1,166 +1,177 @@
-"""Points as rows of text: XYZ, PTS, TXT and CSV."""
+"""Points as rows of text, parsed by `numpy.loadtxt`."""
 
-import csv
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, islice, pairwise, zip_longest
+from itertools import accumulate, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.io import limits
-from skelight.io.limits import require_plausible, require_rows
-
-_PREAMBLE_LINES = 100
-_SHORTEST_ROW = 6  # bytes
-_AXIS_NAME = re.compile(
-    r"(?:(?:points?|pos|position|coord)[ ._:]?)?([xyz])(?:\s*[(\[].*|_\w{1,5})?"
+from skelight.io.arrays import require_row_per_point
+from skelight.io.column_names import unit_of
+from skelight.io.columns import (
+    AmbiguousColumnsError,
+    ColumnRequest,
+    as_attribute,
+    find_column,
+    find_coordinates,
 )
+from skelight.io.text_cells import (
+    count_numbers,
+    is_blank,
+    is_comment,
+    may_be_thousands,
+    number,
+    split,
+    split_names,
+)
+from skelight.io.text_layout import HEAD_LINES, TextLayout, find_layout
+
+_SHORTEST_ROW = 6  # bytes
+_BLOCK = 1 << 16  # characters; an odd row slows down only its own block
+
+
+def read_text(path: Path, request: ColumnRequest) -> Cloud:
+    with path.open("rb") as raw:
+        encoding = json.detect_encoding(raw.read(4))  # UTF-8, -16 or -32
+    with path.open(encoding=encoding, errors="replace") as file:
+        head = [line.rstrip("\n") for line in islice(file, HEAD_LINES)]
+    layout = find_layout(head, request)
+    require_row_per_point(len(head) - layout.start, len(layout.names))
+    _require_room(path, layout.promised)
+    table = _TextTable(path, encoding, layout)
+    axes = _find_axes(table, request)
+    extra = {key: find_column(layout.names, key) for key in request.attributes}
+    records = table.load([*axes, *extra.values()], numeric=[*axes, *layout.sample])
+    limits.require_rows("points", layout.promised or 0, len(records))
+    points = np.ascontiguousarray(structured_to_unstructured(records[[str(i) for i in axes]]))
+    rows = len(points) - _ends_in_totals(points)
+    return Cloud(
+        points[:rows],
+        attributes={key: as_attribute(records[str(i)][:rows]) for key, i in extra.items()},
+        unit=unit_of([layout.names[axis] for axis in axes]) or layout.unit,
+    )
+
+
+def _find_axes(table: _TextTable, request: ColumnRequest) -> list[int]:
+    layout = table.layout
+    try:
+        axes = find_coordinates(layout.names, layout.sample, request)
+    except AmbiguousColumnsError:  # the first rows may be a single scan line, so ask them all
+        records = table.load(list(layout.sample), numeric=list(layout.sample))
+        axes = find_coordinates(layout.names, {i: records[str(i)] for i in layout.sample}, request)
+    for axis in axes:
+        if may_be_thousands(cells := layout.cells[axis]):
+            raise SkelightError(
+                f"cannot tell whether {max(cells, key=len)} has decimals or thousands; "
+                "save it without thousands separators"
+            )
+    return axes
 
 
 @dataclass(frozen=True)
-class _Dialect:
-    """`delimiter` is None for runs of white space."""
+class _TextTable:
+    path: Path
+    encoding: str
+    layout: TextLayout
 
-    delimiter: str | None
-    decimal_comma: bool
+    def load(self, columns: list[int], numeric: list[int]) -> np.ndarray:
+        """Records (N,) with a field for each column, named by its index: floats, or strings."""
+        kinds = {index: "f8" if index in numeric else "O" for index in columns}
+        has_commas = self.layout.delimiter != "," and any(
+            "," in "".join(self.layout.cells[index]) for index in kinds if index in numeric
+        )
+        if not has_commas:
+            with suppress(ValueError):
+                return self._parse(self.path, kinds, self.layout.start)
+        parts = []
+        for first, lines in self._blocks():
+            try:
+                plain = "".join(lines).replace(",", ".").split("\n") if has_commas else lines
+                parts.append(self._parse(plain, kinds))
+            except ValueError:
+                rows = (self._row(n, line, kinds) for n, line in enumerate(lines, first))
+                parts.append(np.array(list(filter(None, rows)), _fields(kinds)))
+        return np.concatenate(parts)
 
-    @classmethod
-    def of(cls, line: str) -> _Dialect:
-        for delimiter in (";", "\t"):
-            if line.strip().count(delimiter) >= 2:
-                return cls(delimiter, decimal_comma=True)
-        words = line.split()
-        if "," not in line or (len(words) >= 3 and all(map(cls(None, True).is_number, words))):
-            return cls(None, decimal_comma=True)
-        return cls(",", decimal_comma=False)
+    def _parse(self, source: Any, kinds: dict[int, str], skip: int = 0) -> np.ndarray:
+        """Unwanted columns are read as empty strings, so that NumPy checks each row's length."""
+        every = {index: kinds.get(index, "U0") for index in range(len(self.layout.names))}
+        records = np.loadtxt(
+            source,
+            _fields(kinds if self.layout.ragged else every),
+            delimiter=self.layout.delimiter,
+            skiprows=skip,
+            usecols=list(kinds) if self.layout.ragged else None,
+            ndmin=1,
+            encoding=self.encoding,
+            quotechar='"',
+        )
+        return records[[str(index) for index in kinds]]
 
-    def split(self, line: str) -> list[str]:
-        if self.delimiter is None:
-            return line.split()
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=self.delimiter))]
+    def _blocks(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows in blocks, each with the number of its first line."""
+        with self.path.open(encoding=self.encoding, errors="replace") as file:
+            first = 1 + len(list(islice(file, self.layout.start)))
+            while lines := file.readlines(_BLOCK):
+                if not all(is_blank(line) or is_comment(line) for line in lines):
+                    yield first, lines
+                first += len(lines)
 
-    def is_number(self, cell: str) -> bool:
-        if cell.startswith(",") or cell.endswith(",") or not cell.isascii():
-            return False
-        try:
-            float(cell.strip('"').replace(",", ".") if self.decimal_comma else cell)
-        except ValueError:
-            return False
-        return True
-
-
-def read_text(path: Path) -> Cloud:
-    head = list(islice(_lines(path), 2 * _PREAMBLE_LINES))
-    start, dialect = _first_row(head)
-    above = [line for line in head[:start] if not _is_blank(line)]
-    columns = _axis_columns(above, head[start : start + _PREAMBLE_LINES], dialect)
-    promised = int(above[-1]) if above and above[-1].strip().isdecimal() else None
-    _require_room(path, promised)
-    load = partial(np.loadtxt, delimiter=dialect.delimiter, usecols=columns, quotechar='"', ndmin=2)
-    try:
-        points = load(path, skiprows=start, encoding="utf-8-sig")
-    except ValueError:  # rows that NumPy cannot take as they are, which is twice as slow
-        rows = partial(_data_rows, path, start, promised is not None)
-        try:
-            points = load(
-                row.replace(",", ".") if dialect.decimal_comma else row for _, row in rows()
+    def _row(self, line_number: int, line: str, kinds: dict[int, str]) -> tuple | None:
+        """The values of a line that NumPy could not take as it is, or None if it is no row."""
+        line, layout = line.rstrip("\n"), self.layout
+        cells, width = split(line, layout.delimiter), len(layout.names)
+        is_count = layout.promised is not None and line.strip().isdecimal()
+        if is_blank(line) or is_comment(line) or is_count or self._is_words(line, cells):
+            return None
+        if layout.delimiter is None and len(cells) < width == len(line.split(" ")):
+            cells = line.split(" ")  # an empty cell between two spaces
+        # Cells have shifted if one is missing between spaces, or a number is left over.
+        is_short = len(cells) < width and layout.delimiter is None
+        is_shifted = (is_short or count_numbers(cells[width:][:1])) and not layout.ragged
+        if len(cells) <= max(kinds) or is_shifted:
+            raise SkelightError(
+                f"line {line_number} has {len(cells)} cells, and others {width}: {line[:80]!r}"
             )
-        except ValueError:
-            _name_bad_line(rows(), dialect, columns)
-            raise
-    require_rows("points", promised or 0, len(points))
-    return Cloud(points)
+        values = [number(cells[i]) if kind == "f8" else cells[i] for i, kind in kinds.items()]
+        if None in values:
+            cell = cells[list(kinds)[values.index(None)]]
+            raise SkelightError(f"line {line_number} has {cell[:40]!r} where a number should be")
+        return tuple(values)
+
+    def _is_words(self, line: str, cells: list[str]) -> bool:
+        """A closing remark, or the header again where files were joined."""
+        if count_numbers(cells):
+            return False
+        names = split_names(line.lstrip("\ufeff"), self.layout.delimiter)[0]
+        return not re.search(r"\d", line) or names == self.layout.names
 
 
-def _lines(path: Path) -> Iterator[str]:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        yield from (line.rstrip("\n") for line in file)
+def _fields(kinds: dict[int, str]) -> Sequence[tuple[str, str]]:
+    return [(str(index), kind) for index, kind in kinds.items()]
 
 
-def _data_rows(path: Path, start: int, has_counts: bool) -> Iterator[tuple[int, str]]:
-    """Numbered lines. A PTS file of several scans has a count above each."""
-    for number, line in islice(enumerate(_lines(path), 1), start, None):
-        if not (_is_blank(line) or (has_counts and line.strip().isdecimal())):
-            yield number, line
+def _ends_in_totals(points: np.ndarray) -> bool:
+    """Whether the last row is a spreadsheet's sum of the others, which would pass for a point."""
+    sums = np.einsum("ij->j", points[:-1])
+    return len(points) > 16 and bool(sums.any()) and np.allclose(points[-1], sums, 1e-3, 0)
 
 
 def _require_room(path: Path, promised: int | None) -> None:
     size = path.stat().st_size
-    require_plausible("points", promised or 0, size)
+    limits.require_plausible("points", promised or 0, size)
     if size // _SHORTEST_ROW > limits.MOST_POINTS:
         with path.open("rb") as file:
             blocks = iter(partial(file.read, 1 << 22), b"")
             for rows in accumulate(block.count(b"\n") for block in blocks):
                 limits.require_within_limit(rows)
-
-
-def _is_blank(line: str) -> bool:
-    """Spreadsheets write an empty row as its delimiters."""
-    return not line.strip(' \t,;"')
-
-
-def _first_row(lines: list[str]) -> tuple[int, _Dialect]:
-    for start, line in enumerate(lines[:_PREAMBLE_LINES]):
-        dialect = _Dialect.of(line)
-        if _count_numbers(line, dialect) >= 3:
-            width = len(dialect.split(line))
-            # A damaged first row must be reported like any other, not passed over as a title.
-            while start and _count_numbers(lines[start - 1], dialect) >= 2:
-                if len(dialect.split(lines[start - 1])) != width:
-                    break
-                start -= 1
-            return start, dialect
-    if any("\0" in line for line in lines[:2]):
-        raise SkelightError("it is not UTF-8 text; save it as UTF-8")
-    sample = next((line for line in reversed(lines[:3]) if line.strip()), "")
-    raise SkelightError(f"no line has three numbers for x, y and z; one reads {sample[:80]!r}")
-
-
-def _count_numbers(line: str, dialect: _Dialect) -> int:
-    is_comment = line.lstrip().startswith(("#", "//"))
-    return 0 if is_comment else sum(map(dialect.is_number, dialect.split(line)))
-
-
-def _axis_columns(above: list[str], rows: list[str], dialect: _Dialect) -> list[int]:
-    table = [dialect.split(row) for row in rows if _count_numbers(row, dialect)]
-    headers = [dialect.split(line.lstrip("/# ")) for line in above]
-    for names in reversed(headers):
-        matches = [_AXIS_NAME.fullmatch(name.strip('"').lower()) for name in names]
-        axes = [match and match[1] for match in matches]
-        if all(axis in axes for axis in "xyz"):
-            if any(table[0][len(names) :]):
-                raise SkelightError(
-                    f"the header names {len(names)} columns, but the rows have {len(table[0])}"
-                )
-            return [axes.index(axis) for axis in "xyz"]
-    columns = list(zip_longest(*table, fillvalue=""))
-    numeric = [place for place, cells in enumerate(columns) if any(map(dialect.is_number, cells))]
-    if len(numeric) > 3:
-        has_other_names = any(len(names) == len(columns) and all(names) for names in headers[-1:])
-        if _counts_up(columns[numeric[0]]) or (has_other_names and dialect.delimiter):
-            raise SkelightError(
-                f"cannot tell which of its {len(columns)} columns are the coordinates; "
-                "name them x, y and z in a header line"
-            )
-    return numeric[:3]
-
-
-def _counts_up(cells: tuple[str, ...]) -> bool:
-    """Whether a column looks like the numbers of the points."""
-    if len(cells) < 4 or not all(map(str.isdecimal, cells)):
-        return False
-    return all(int(after) == int(before) + 1 for before, after in pairwise(cells))
-
-
-def _name_bad_line(rows: Iterator[tuple[int, str]], dialect: _Dialect, columns: list[int]) -> None:
-    for number, line in rows:
-        if line.lstrip().startswith("#"):
-            continue
-        cells = dialect.split(line)
-        if len(cells) <= max(columns) or not all(dialect.is_number(cells[c]) for c in columns):
-            raise SkelightError(f"line {number} has no numbers for x, y and z: {line[:80]!r}")

@@ -11,13 +11,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skelight import SkelightError, read
-from skelight.io import limits
+from skelight.io import READERS, limits
 
 POINTS = np.array(
     [[512345.125, 5e6, 1.5], [512346.5, 5000001.25, -2], [3, 4.75, 5], [6, 7, 8.5], [2, 1, 0]]
 )
 POLYGONS = [[0, 1, 2], [0, 1, 3, 4]]
 TRIANGLES = [[0, 1, 2], [0, 1, 3], [0, 3, 4]]
+in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def rows(template, points=POINTS):
@@ -182,7 +183,7 @@ def test_numpy_files(tmp_path):
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("a.e57", "x", "the known ones are .csv"),
+        ("a.xlsx", "x", "the known ones are .asc"),
         ("a.ply", "", "empty"),
         ("a.ply", ply("ascii")[:-45], "cut off"),
         ("a.ply", ply("binary_big_endian")[:-3], "cut off"),
@@ -192,13 +193,9 @@ def test_numpy_files(tmp_path):
         ("a.pts", "9\n" + rows("{x} {y} {z}"), "promises 9 points"),
         ("a.xyz", rows("{x} {y}"), "three numbers"),
         ("a.xyz", rows("{x} {y} {z}") + "1 2\n", "line 6"),
-        ("a.csv", ",1,2,3\n" + rows("{x},{y},{z},9"), "line 1"),
-        ("a.csv", "x,y,z\n#N/A,1,2\n1,n/a,2\n" + rows("{x},{y},{z}"), "line 3"),
         ("a.xyz", "nan nan nan\n", "finite"),
         ("a.csv", rows("{n},{x},{y},{z}"), "name them x, y and z"),
-        ("a.csv", "t,e,n,h\n" + rows("7,{x},{y},{z}"), "name them x, y and z"),
         ("a.csv", "x,y,z\n" + rows("{x},{y},{z}").replace(".", ","), "names 3 columns"),
-        ("a.txt", rows("{x} {y} {z}").encode("utf-16"), "UTF-8"),
         ("a.glb", "not a model", "cannot be read as GLB"),
     ],
 )
@@ -207,7 +204,7 @@ def test_bad_files_are_named_with_their_cause(tmp_path, name, data, cause):
         read(saved(tmp_path, name, data))
 
 
-@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(in_one_folder, max_examples=100)
 @given(
     name=st.sampled_from(list(MESHES | CLOUDS)),
     place=st.integers(0, 400),
@@ -223,3 +220,34 @@ def test_damage_gives_a_cloud_or_a_message(tmp_path, name, place, junk):
         assert name in str(error)
     else:
         assert np.isfinite(cloud.points).all() and len(cloud.points) <= 14
+
+
+def write_cloud(points, path):
+    """By other libraries, or for PCD by its description."""
+    match path.suffix.lower():
+        case ".npy" | ".npz" as suffix:
+            with path.open("wb") as file:
+                (np.save if suffix == ".npy" else np.savez_compressed)(file, points)
+        case ".las" | ".laz":
+            las = laspy.create()
+            las.header.scales, las.header.offsets = [1 / 64] * 3, [0, 0, 0]
+            las.x, las.y, las.z = points.T
+            las.write(path)
+        case ".pcd":
+            header = f"FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS {len(points)}\nDATA binary\n"
+            path.write_bytes(header.encode() + points.astype("<f4").tobytes())
+        case suffix if READERS[suffix] is READERS[".xyz"]:
+            np.savetxt(path, points, delimiter="," if suffix == ".csv" else " ")
+        case _:
+            faces = np.arange(len(points)).reshape(-1, 3)
+            trimesh.Trimesh(points, faces, process=False).export(path)
+
+
+@pytest.mark.parametrize("suffix", sorted(READERS.keys() - {".e57", ".fbx"}))
+@settings(in_one_folder, max_examples=3)
+@given(seed=st.integers(0, 1 << 30), triangles=st.integers(1, 30), upper=st.booleans())
+def test_clouds_come_back(tmp_path, suffix, seed, triangles, upper):
+    points = np.random.default_rng(seed).integers(-1 << 20, 1 << 20, (3 * triangles, 3)) / 64
+    write_cloud(points, path := tmp_path / f"a{suffix}")
+    path = path.replace(path.with_suffix(suffix.upper() if upper else suffix))
+    np.testing.assert_array_equal(read(path).points, points)

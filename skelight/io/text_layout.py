@@ -1,0 +1,174 @@
+"""How a text table is laid out, from its first lines: titles, header, count and rows."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from skelight.errors import SkelightError
+from skelight.io import column_names
+from skelight.io.columns import ColumnRequest, has_fractions
+from skelight.io.declared_units import unit_named, unit_stated
+from skelight.io.text_cells import (
+    Delimiter,
+    count_numbers,
+    find_delimiter,
+    is_blank,
+    is_comment,
+    number,
+    split,
+    split_names,
+)
+
+HEAD_LINES = 200
+_DELIMITER_LINES = 20
+_SAMPLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class TextLayout:
+    """What the first lines say about the whole file.
+
+    Attributes:
+        delimiter: between the cells of a row.
+        start: the number of lines above the first row.
+        names: one for each column, empty where the file gives none.
+        ragged: whether rows differ in length by design, as COLMAP's and those of a PTS may.
+        cells: the first rows' text, by column.
+        sample: the same rows' values, for each numeric column.
+        promised: the count of points, if a line above the rows gives one.
+        unit: the unit, if a line above the rows states one.
+    """
+
+    delimiter: Delimiter
+    start: int
+    names: list[str]
+    ragged: bool
+    cells: list[tuple[str, ...]]
+    sample: dict[int, np.ndarray]
+    promised: int | None
+    unit: str | None
+
+
+def find_layout(head: list[str], request: ColumnRequest) -> TextLayout:
+    """The rows set the pattern, and the lines above the first that fits it are the preamble."""
+    if head and head[0].lower().startswith("ncols"):
+        raise SkelightError("it is an ESRI raster of heights, not a table of points")
+    lines = {n: line for n, line in enumerate(head) if not (is_blank(line) or is_comment(line))}
+    delimiter = find_delimiter(list(lines.values())[-_DELIMITER_LINES:])
+    rows = {n: split(line, delimiter) for n, line in lines.items()}
+    body = [cells for cells in list(rows.values())[-_SAMPLE_ROWS:] if count_numbers(cells) >= 3]
+    if not body:
+        shown = next(reversed(lines.values()), "")[:80]
+        raise SkelightError(f"no line has three numbers for x, y and z; one reads {shown!r}")
+    width, alike = Counter(map(len, reversed(body))).most_common(1)[0]
+    ragged = len(body) - alike > max(len(body) / 10, 1)
+    cells = list(zip(*(row for row in body if len(row) == width), strict=True))
+    numeric = [index for index, column in enumerate(cells) if _is_numeric(column)]
+
+    def fits(row: list[str]) -> bool:
+        has_words = any(number(row[index]) is None for index in numeric if index < len(row))
+        return (ragged or len(row) == width) and count_numbers(row) >= 3 and not has_words
+
+    start = next((n for n, row in rows.items() if fits(row)), None)
+    if start is None:
+        raise SkelightError(f"its rows have text among the numbers: {' '.join(body[-1])[:80]!r}")
+    sample = {i: np.array([number(cell) for cell in cells[i]], float) for i in numeric}
+    header, names = _find_header(head[:start], delimiter, width, sample, request)
+    if header is None and _is_pandas_header(rows[start], sample):
+        header, names, start = start, rows[start], start + 1
+    if header is not None:
+        # Below a header, a damaged row must be reported and not passed over as a title.
+        below = (n for n, row in rows.items() if n > header and len(row) > 2 and count_numbers(row))
+        start = min(start, next(below, start))
+        if not names[0] and len(sample) > 3:
+            sample.pop(0, None)  # the row labels of pandas and R
+    above = [line.strip() for line in head[:start] if not is_blank(line)]
+    promised = int(above[-1]) if above and above[-1].isdecimal() else None
+    unit = unit_stated("\n".join(above))
+    ragged = ragged or promised is not None
+    return TextLayout(delimiter, start, names, ragged, cells, sample, promised, unit)
+
+
+def _is_numeric(cells: tuple[str, ...]) -> bool:
+    """`(1.5)` and `1.5-` count, so that they are reported and their column is not passed over."""
+    filled = [cell for cell in cells[-_DELIMITER_LINES:] if cell] or list(filter(None, cells))
+    return (
+        sum(number(cell.strip("()").rstrip("-")) is not None for cell in filled) > len(filled) / 4
+    )
+
+
+def _is_pandas_header(row: list[str], sample: dict[int, np.ndarray]) -> bool:
+    """pandas heads the columns of a plain array with 0, 1, 2, which would pass for a point."""
+    labels = row if row[0] else row[1:]
+    counts = labels == [str(index) for index in range(len(labels))]
+    return counts and any(map(has_fractions, sample.values()))
+
+
+def _find_header(
+    above: list[str],
+    delimiter: Delimiter,
+    width: int,
+    sample: dict[int, np.ndarray],
+    request: ColumnRequest,
+) -> tuple[int | None, list[str]]:
+    """The header's line, and a name for each column.
+
+    It is the lowest line that names the axes, or else the lowest with a word for each column.
+    """
+    candidates = [
+        (n, *split_names(line, delimiter)) for n, line in enumerate(above) if not is_blank(line)
+    ][::-1]
+    for n, names, by_spaces in candidates:
+        triples = column_names.qualified_axes(names)
+        if axes := column_names.plain_axes(names) or next(iter(triples), None):
+            if n + 1 < len(above):
+                names = _with_units(names, split_names(above[n + 1], delimiter)[0])
+            if aligned := _aligned(names, axes, by_spaces, width, sample):
+                return n, aligned
+            is_sentence = len(names) > width and len(sample) == 3 and axes == sorted(axes)
+            if not (request.coordinates or is_sentence):
+                raise SkelightError(
+                    f"the header names {len(names)} columns, but the rows have {width}; "
+                    "mend it, or choose the coordinates by number with --columns"
+                )
+    wants_names = not all(map(str.isdecimal, request.coordinates + request.attributes))
+    for n, names, _ in candidates:
+        is_words = len(names) == width and not count_numbers(names) and sum(map(bool, names)) >= 3
+        is_units = all(unit_named(name.strip("()[]")) for name in names[:3])
+        if is_words and not is_units and (wants_names or _may_name_columns(above[n], names)):
+            return n, names
+    return None, [""] * width
+
+
+def _may_name_columns(line: str, names: list[str]) -> bool:
+    """A comment with as many words as there are columns is usually just a sentence."""
+    return not is_comment(line) or column_names.names_degrees(names)
+
+
+def _with_units(names: list[str], below: list[str]) -> list[str]:
+    """The names, each with its entry in a row of units below the header."""
+    if len(below) != len(names):
+        return names
+    units = [re.sub(r"[()\[\]]", "", cell) for cell in below]
+    return [f"{n} [{u}]" if unit_named(u) else n for n, u in zip(names, units, strict=True)]
+
+
+def _aligned(
+    names: list[str], axes: list[int], by_spaces: bool, width: int, sample: dict[int, np.ndarray]
+) -> list[str] | None:
+    """A name for each of `width` columns, or None if it is unclear which name heads which."""
+    if len(names) > width:
+        is_clear = max(axes) < (3 if by_spaces else width)
+        return names[:width] if is_clear else None
+    if len(names) == width or max(sample) < len(names):
+        return names + [""] * (width - len(names))
+
+    def is_measured(index: int) -> bool:
+        return index in sample and has_fractions(sample[index])
+
+    # The last columns may have no names. R instead leaves out the first, of its row labels.
+    shifts = (0, 1) if len(names) == width - 1 and not is_measured(0) else (0,)
+    fitting = [shift for shift in shifts if all(is_measured(axis + shift) for axis in axes)]
+    return ([""] * fitting[0] + names + [""] * width)[:width] if len(fitting) == 1 else None
