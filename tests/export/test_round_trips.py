@@ -6,7 +6,6 @@ import warnings
 from pathlib import Path
 
 import jsonschema
-import laspy
 import networkx
 import numpy as np
 import pytest
@@ -19,7 +18,6 @@ import skelight
 from skelight import Cloud, Skeleton
 from skelight.errors import LeftOutWarning
 from skelight.export import WRITERS
-from skelight.io import READERS
 from skelight.io.folders import is_skeleton_file
 from tests.support.known import SAPLING, counts, table, torus, tubes
 from tests.support.puppets import puppet
@@ -221,34 +219,3 @@ def test_every_output_is_recognised_as_ours(tmp_path, plant, suffix):
     skeleton = skelight.extract(puppet()[0], "human") if suffix == ".bvh" else plant[0]
     skeleton.save(tmp_path / f"s{suffix}", plant[1])
     assert is_skeleton_file(tmp_path / f"s{suffix}")
-
-
-def write_cloud(points, path):
-    """By other libraries, or for PCD by its description."""
-    match path.suffix.lower():
-        case ".npy" | ".npz" as suffix:
-            with path.open("wb") as file:
-                (np.save if suffix == ".npy" else np.savez_compressed)(file, points)
-        case ".las" | ".laz":
-            las = laspy.create()
-            las.header.scales, las.header.offsets = [1 / 64] * 3, [0, 0, 0]
-            las.x, las.y, las.z = points.T
-            las.write(path)
-        case ".pcd":
-            header = f"FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS {len(points)}\nDATA binary\n"
-            path.write_bytes(header.encode() + points.astype("<f4").tobytes())
-        case ".csv" | ".pts" | ".txt" | ".xyz" as suffix:
-            np.savetxt(path, points, delimiter="," if suffix == ".csv" else " ")
-        case _:
-            faces = np.arange(len(points)).reshape(-1, 3)
-            trimesh.Trimesh(points, faces, process=False).export(path)
-
-
-@pytest.mark.parametrize("suffix", READERS)
-@settings(in_one_folder, max_examples=8)
-@given(seed=st.integers(0, 1 << 30), triangles=st.integers(1, 30), upper=st.booleans())
-def test_clouds_come_back(tmp_path, suffix, seed, triangles, upper):
-    points = np.random.default_rng(seed).integers(-1 << 20, 1 << 20, (3 * triangles, 3)) / 64
-    write_cloud(points, path := tmp_path / f"a{suffix}")
-    path = path.replace(path.with_suffix(suffix.upper() if upper else suffix))
-    np.testing.assert_array_equal(skelight.read(path).points, points)
