@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from functools import cache
 from os import PathLike
 from typing import Any
@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from skelight import __version__
+from skelight.core.cloud import Cloud
 from skelight.core.options import ExtractOptions
 from skelight.core.survey import check_height
+from skelight.core.units import metres_per
 from skelight.errors import SkelightError
 from skelight.geometry.up import check_up
 from skelight.io.sources import opened
 from skelight.nets.model import SkeletonModel
+from skelight.runtime.devices import device_named
 from skelight.skeleton import Skeleton
 from skelight.weights import MODELS, load_weights
 
@@ -30,6 +33,7 @@ class Extractor:
         kind: str | None = None,
         weights: str | PathLike[str] | None = None,
         encoder: str | None = None,
+        device: str = "cpu",
     ) -> None:
         if kind is not None and kind not in KINDS:
             raise SkelightError(f"unknown kind {kind!r}; the known ones are {', '.join(KINDS)}")
@@ -39,6 +43,7 @@ class Extractor:
         self.model, self.kind = self.weights.model, self.weights.model.kind
         if kind not in (None, self.kind):
             raise SkelightError(f"{weights}: these are {self.kind} weights, not {kind} ones")
+        self.model.to(device_named(device))
         digest = hashlib.sha256(self.weights.path.read_bytes()).hexdigest()
         self.origin = {
             "skelight": __version__,
@@ -50,18 +55,18 @@ class Extractor:
         source: Any,
         nodes: int | None = None,
         *,
-        up: str | None = None,
-        tree: bool = False,
-        root: Sequence[float] | None = None,
-        diameter_at: float | None = None,
+        unit: str | None = None,
+        columns: str | Sequence[str | int] | None = None,
+        **options: Any,
     ) -> Skeleton:
-        options = ExtractOptions(
-            nodes=nodes, up=up, tree=bool(tree), root=root, diameter_at=diameter_at
-        )
-        self.check(options)
-        with opened(source) as cloud:
-            skeleton = self.model.extract(cloud, self.weights.preprocessing, options)
+        chosen = ExtractOptions(nodes=nodes, **options)
+        self.check(chosen)
+        metres_per(unit)
+        with opened(source, columns) as cloud:
+            cloud, doubts = _with_unit(cloud, unit)
+            skeleton = self.model.extract(cloud, self.weights.preprocessing, chosen)
         skeleton.unit = cloud.unit
+        skeleton.warnings = [*doubts, *skeleton.warnings]
         skeleton.provenance = deepcopy(self.origin) | skeleton.provenance
         return skeleton
 
@@ -89,6 +94,9 @@ def extract(
     tree: bool = False,
     root: Sequence[float] | None = None,
     diameter_at: float | None = None,
+    unit: str | None = None,
+    columns: str | Sequence[str | int] | None = None,
+    device: str = "cpu",
 ) -> Skeleton:
     """The skeleton of one shape, in its frame and units.
 
@@ -103,12 +111,41 @@ def extract(
         tree: curve only: leave loops open, so that each object is a rooted tree.
         root: curve only: a point at or near the root, in place of the lowest thick end.
         diameter_at: curve only: the height above the base at which tables give the diameter.
+        unit: of the scan's coordinates, such as `m`, `cm` or `mm`. By default the file's, if its
+            format has one. Nothing is rescaled: the result is labelled with it.
+        columns: those of a text or NumPy table that hold x, y and z, as `read` takes them.
+        device: where the network runs, such as `cuda` or `mps`.
     """
     own = weights is not None or encoder is not None
-    extractor = Extractor(kind, weights, encoder) if own else _shipped(kind or "curve")
-    return extractor(source, nodes, up=up, tree=tree, root=root, diameter_at=diameter_at)
+    extractor = (
+        Extractor(kind, weights, encoder, device) if own else _shipped(kind or "curve", device)
+    )
+    return extractor(
+        source,
+        nodes,
+        unit=unit,
+        columns=columns,
+        up=up,
+        tree=bool(tree),
+        root=root,
+        diameter_at=diameter_at,
+    )
 
 
 @cache
-def _shipped(kind: str) -> Extractor:
-    return Extractor(kind)
+def _shipped(kind: str, device: str) -> Extractor:
+    return Extractor(kind, device=device)
+
+
+def _with_unit(cloud: Cloud, unit: str | None) -> tuple[Cloud, list[str]]:
+    """The cloud in the unit that the user gave, and a warning if its file has another.
+
+    A coordinate reference system is surveyed, so it prevails. What a mesh format declares is
+    often only its exporter's default, so there the user does.
+    """
+    if unit is None or unit == cloud.unit:
+        return cloud, []
+    labelled = copy(cloud)
+    labelled.unit = cloud.unit if cloud.crs and cloud.unit else unit
+    doubt = f"The file is in {cloud.unit}, but {unit} was given; {labelled.unit} is used."
+    return labelled, [doubt] if cloud.unit else []

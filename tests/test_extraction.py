@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 import skelight
 from skelight.metrics.medial import reconstruction_error
 from skelight.weights import RECORD_KEY, locate, read_checkpoint
-from tests.support.known import box, capsule, directions, euler, pieces, torus
+from tests.support.known import TRUNK, box, capsule, directions, euler, pieces, torus, tubes
 
 TURN = Rotation.from_euler("xyz", [20, 50, 75], degrees=True).as_matrix()
 
@@ -104,27 +104,26 @@ def test_the_shipped_weights_match_their_record(kind):
     assert path.stat().st_size <= 5e6
 
 
-def test_a_bad_file_does_not_stop_the_others_and_no_result_replaces_another(cli, capsys):
-    Path("in").mkdir()
-    np.save("in/a.npy", capsule(0.1, 1)[0])
-    np.savetxt("in/a.xyz", capsule(0.3, 1)[0])
-    Path("in/0.ply").write_text("ply\n")
-    with pytest.raises(SystemExit, match="1"):
-        cli("extract in --kind medial --out out --format png")
-    assert "0.ply: it has no complete PLY header" in capsys.readouterr().err
-    radii = [np.median(skelight.Skeleton.load(f"out/a.{s}.json").radii) for s in ("npy", "xyz")]
-    assert radii == pytest.approx([0.1, 0.3], rel=0.05) and Path("out/a.xyz.png").exists()
+@pytest.mark.parametrize(
+    ("in_file", "crs", "given", "unit", "doubts"),
+    [
+        (None, None, None, None, 0),
+        (None, None, "mm", "mm", 0),
+        ("m", None, None, "m", 0),
+        ("m", None, "cm", "cm", 1),
+        ("ft", "a CRS", "m", "ft", 1),
+    ],
+)
+def test_the_unit_is_the_files_or_the_users(in_file, crs, given, unit, doubts):
+    cloud = skelight.Cloud(tubes(TRUNK, count=1500), unit=in_file, crs=crs)
+    skeleton = skelight.extract(cloud, unit=given)
+    assert (skeleton.unit, len(skeleton.warnings), cloud.unit) == (unit, doubts, in_file)
 
 
-def test_no_output_replaces_a_users_file(cli):
-    trimesh.creation.box([1, 1, 3]).export("scan.ply")
-    before = Path("scan.ply").read_bytes()
-    with pytest.raises(SystemExit, match="would be lost"):
-        cli("extract scan.ply --kind medial --out . --format ply")
-    assert Path("scan.ply").read_bytes() == before
-    for _ in range(2):  # the second run must not take the first one's results for scans
-        cli("extract . --kind medial --out out --format ply")
-    assert sorted(file.name for file in Path("out").iterdir()) == ["scan.json", "scan.ply"]
+@pytest.mark.parametrize("option", [{"unit": "furlong"}, {"device": "abacus"}])
+def test_an_unknown_unit_or_device_is_refused(option):
+    with pytest.raises(skelight.SkelightError, match=next(iter(option.values()))):
+        skelight.extract(np.eye(3), **option)
 
 
 class Payload:

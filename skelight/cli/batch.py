@@ -1,76 +1,153 @@
 """`skelight extract` over all its inputs, and the files that sum them up."""
 
 import argparse
-import sys
+import json
+from collections import Counter
+from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
-from tempfile import TemporaryFile
+from typing import Any
 
-from tqdm import tqdm
-
+from skelight.cli.inputs import Inputs, find_inputs
 from skelight.cli.job import Job, Outcome
-from skelight.cli.outputs import INDEX, SUMMARY, sources_of, stems_of, suffixes_of
-from skelight.cli.rigs import rigging_of, takes_of, write_take
-from skelight.cli.workers import outcomes
+from skelight.cli.rigs import animations_of, rigging_of, rigging_stamp, write_animation
+from skelight.cli.tasks import each_file, workers_of
+from skelight.cli.terminal import complain, say
 from skelight.core.options import ExtractOptions
-from skelight.errors import SkelightError, error_context
-from skelight.export.tables import write_table
+from skelight.errors import SkelightError
 from skelight.extraction import Extractor
-from skelight.runtime.cores import cores
-from skelight.runtime.file_names import printable
-from skelight.viz.index_page import write_index
+from skelight.io.columns import ColumnRequest
+from skelight.results.entries import Entry
+from skelight.results.folder import OutputFolder
+from skelight.results.formats import RESULT, suffixes_of
+from skelight.results.registration import register
+from skelight.results.reports import Report
+from skelight.results.summaries import INDEX, SUMMARY, write_summaries
+from skelight.runtime.workers import Workers, loaded_once
 
-_EXTRACTOR_OPTIONS = ("nodes", "up", "tree", "root", "diameter_at")
+_READING_OPTIONS = ("unit", "columns")
 
 
 def run(options: argparse.Namespace) -> bool:
-    """Whether every input gave a skeleton. A bad file does not stop the others."""
-    if options.jobs is not None and options.jobs < 1:
-        raise SkelightError(f"--jobs must be 1 or more, not {options.jobs}")
-    names = sources_of(options.inputs)
-    extractor = Extractor(options.kind, options.weights, options.encoder)
-    given = {name: getattr(options, name) for name in _EXTRACTOR_OPTIONS}
-    extractor.check(ExtractOptions(**given))
+    """Whether every scan gave the result that was asked for. A bad file does not stop the rest."""
+    workers, inputs, job = workers_of(options), find_inputs(options.inputs), _job_of(options)
+    folder = OutputFolder(options.out)
+    is_batch = len(inputs.scans) > 1 or options.inputs[0].is_dir()
+    summaries = _summaries_of(folder, job, is_batch)
+    animations = animations_of(inputs.scans, job, options.out)
+    reserved = [*summaries, *(name for report in animations for name in report.names)]
+    entries = register(folder, inputs.scans, inputs.others, job.suffixes, reserved)
+    inputs.name_the_skipped()
+    done: dict[Path, Entry] = {}
+    try:
+        _extract_all(workers, job, folder, entries, done)
+        for report, frames in animations.items():
+            write_animation(report, [done.get(frame) for frame in frames], folder, job.rigging)
+    finally:  # also after Ctrl-C, so that the table never lags behind the results
+        if not is_batch and len(folder.entries()) == 1:
+            summaries = []
+        for note in write_summaries(folder, summaries, job.force):
+            complain(note)
+    if is_batch:
+        written = ", ".join(str(folder.path / name) for name in summaries)
+        say(_tally(inputs, done) + (f" -> {written}" if written else ""))
+    return len(done) == len(entries)
+
+
+def _job_of(options: argparse.Namespace) -> Job:
+    """Check the options before any work is done."""
+    weights = options.weights and options.weights.absolute()
+    kind = options.kind or (None if weights else "curve")
+    extractor = loaded_once(Extractor, kind, weights, options.encoder, "cpu")
+    chosen = ExtractOptions(**{f.name: getattr(options, f.name) for f in fields(ExtractOptions)})
+    extractor.check(chosen)
+    if options.columns:
+        ColumnRequest.of(options.columns)
+    names = [*chosen.given(), *(name for name in _READING_OPTIONS if getattr(options, name))]
     suffixes = suffixes_of(options.format, extractor.kind)
-    is_batch = len(names) > 1 or options.inputs[0].is_dir()
-    shared = [SUMMARY] * any(suffix.endswith(".csv") for suffix in suffixes)
-    shared = [*shared, *[INDEX] * (".html" in suffixes)] if is_batch else []
     rigging = rigging_of(options, extractor.kind, suffixes)
-    takes = takes_of(names) if ".bvh" in suffixes and not options.motion else {}
-    stems = stems_of(names, options.out, suffixes, [*shared, *takes])
-    with error_context(f"cannot write to {options.out}"):
-        options.out.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=options.out).close()
-    job = Job(extractor, given, rigging, suffixes, INDEX in shared, options.force)
-    done: dict[Path, Outcome] = {}
-    finished = outcomes(job, stems, options.jobs or cores())
-    tqdm.monitor_interval = 0  # its thread would be there when the workers are forked
-    for source, outcome in tqdm(
-        finished, total=len(stems), unit="file", disable=None if is_batch else True
-    ):
-        done[source] = outcome
-        for fault in outcome.notes if outcome.rows else [outcome.message]:
-            tqdm.write(f"skelight: {fault}", sys.stderr)
-        if outcome.rows:
-            tqdm.write(printable(outcome.message))
-    _sum_up(
-        {source: done[source] for source in stems if done[source].rows}, stems, options.out, shared
+    return Job(
+        options.out.absolute(),
+        (extractor.kind, weights, options.encoder, options.device),
+        extractor.origin,
+        _plain({name: getattr(options, name) for name in names}),
+        suffixes,
+        _plain(rigging),
+        _plain(rigging_stamp(rigging)),
+        options.force,
     )
-    for name, sources in takes.items():
-        frames = [Path(f"{stems[s]}.json") if done[s].rows else None for s in sources]
-        write_take(frames, rigging, options.out / name)
-    return all(outcome.rows for outcome in done.values())
 
 
-def _sum_up(
-    done: dict[Path, Outcome], stems: dict[Path, Path], out: Path, shared: list[str]
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    """As they come back from a record, so that they can be compared with one."""
+    return json.loads(json.dumps(values, default=lambda path: str(path.absolute())))
+
+
+def _summaries_of(folder: OutputFolder, job: Job, is_batch: bool) -> list[str]:
+    """A batch refuses to go without its summaries. A single scan adds them only if it can."""
+    asked = {SUMMARY: ".csv", INDEX: ".html"}
+    names = []
+    for name, ending in asked.items():
+        if any(suffix.endswith(ending) for suffix in job.suffixes):
+            report = Report(folder.path, [name])
+            if is_batch:
+                report.check(allow_edited=True)
+            if is_batch or (folder.path.is_dir() and not (folder.path / name).exists()):
+                names.append(name)
+    return names
+
+
+def _extract_all(
+    workers: Workers,
+    job: Job,
+    folder: OutputFolder,
+    entries: dict[Path, Entry],
+    done: dict[Path, Entry],
 ) -> None:
-    names = {source: stems[source].relative_to(out).as_posix() for source in done}
-    rows = [{"file": names[source]} | row for source in done for row in done[source].rows]
-    cards = [(names[s], Path(f"{stems[s]}.html"), outcome.thumbnail) for s, outcome in done.items()]
-    for name in shared if rows else []:
-        with error_context(out / name):
-            if name == SUMMARY:
-                write_table(rows, out / name)
-            else:
-                write_index(cards, rows, out / name)
-        print(f"all {len(done)} -> {out / name}")
+    named = {file: (file.absolute(), entry.name) for file, entry in entries.items()}
+    with closing(each_file(workers, job, named)) as finished:
+        for file, outcome in finished:
+            if isinstance(outcome, SkelightError):
+                folder.save_problem(entries[file], str(outcome))
+                continue
+            done[file] = outcome.entry
+            say(f"{file}: {_described(outcome, job, folder)}")
+            for note in (*(f"warning: {text}" for text in outcome.entry.warnings), *outcome.notes):
+                complain(f"{file}: {note}")
+
+
+def _described(outcome: Outcome, job: Job, folder: OutputFolder) -> str:
+    entry = outcome.entry
+    if not outcome.is_new:
+        return f"{_headline(entry.rows)} (up to date)"
+    assumed = f" (taking {outcome.up} as up)" if outcome.up and "up" not in job.options else ""
+    files = ", ".join([str(folder.file(entry, RESULT)), *entry.suffixes])
+    return f"{_headline(entry.rows)} -> {files}{assumed}"
+
+
+def _headline(rows: list[dict[str, Any]]) -> str:
+    first = rows[0]
+    if "confidence" in first:
+        return "{nodes} joints, confidence {confidence:.2f}".format(**first)
+    if "nodes" in first:
+        return "{nodes} nodes, {edges} edges, {faces} faces".format(**first)
+    objects = f"{len(rows)} objects, " if len(rows) > 1 else ""
+    branches, length = (sum(row[name] for row in rows) for name in ("branches", "length"))
+    if not branches and first["leaf_share"]:
+        return "leaves alone, so the skeleton is their midribs"
+    total = f"of total length {length:.4g} {first['unit']}"
+    return f"{objects}{branches} branch{'es' * (branches != 1)} {total}"
+
+
+def _tally(inputs: Inputs, done: dict[Path, Entry]) -> str:
+    counts = Counter("doubtful" if entry.warnings else "done" for entry in done.values())
+    parts = {
+        "done": counts["done"],
+        "done with warnings": counts["doubtful"],
+        "failed": len(inputs.scans) - len(done),
+        "skipped": len(inputs.others),
+        "passed over as earlier results": inputs.results,
+    }
+    total = sum(parts.values())
+    listed = ", ".join(f"{count} {what}" for what, count in parts.items() if count)
+    return f"{total} file{'s' * (total != 1)}: {listed}"

@@ -1,128 +1,131 @@
-"""One input of `skelight extract`, from its file to its outputs."""
+"""One input of `skelight extract`, from its file to its outputs. This is what a worker runs."""
 
-import hashlib
-import json
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from skelight.bodies.cmu import skeleton_file
-from skelight.cli.outputs import RIG_SUFFIXES
+from skelight.core.cloud import Cloud
 from skelight.errors import LeftOutWarning, SkelightError, error_context
 from skelight.extraction import Extractor
-from skelight.io import read
-from skelight.measurements.summary import summary_rows
+from skelight.results.entries import Entry, recipe_of
+from skelight.results.folder import OutputFolder, read_input
+from skelight.results.formats import AUTOMATIC, RESULT, REVIEW, RIG_SUFFIXES, formats_of
+from skelight.results.ledger import edited_note, sha256_of
+from skelight.runtime.workers import loaded_once
 from skelight.skeleton import Skeleton
-from skelight.viz.picture import thumbnail
 
 
-@dataclass
+@dataclass(frozen=True)
 class Outcome:
-    """What the batch needs to know of one input. `rows` is empty if it failed."""
+    """What became of an input that has a result. `up` is the axis that was taken to point up."""
 
-    message: str
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    thumbnail: bytes = b""
+    entry: Entry
+    is_new: bool
+    notes: list[str]
+    up: str | None = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job:
-    """What is done to every input. `options` go to the extractor, and `rigging` to a rig."""
+    """What is done to every input. Its paths are absolute, and its options plain JSON values.
 
-    extractor: Extractor
+    Attributes:
+        out: the output folder.
+        model: the arguments of `Extractor`.
+        origin: the version and the weights, which every worker must share.
+        options: those arguments of the extractor that the user gave.
+        suffixes: the files to write beside the JSON.
+        rigging: the arguments of `Skeleton.rig`.
+        rigging_stamp: those with the hashes of their clips.
+        force: redo results that are up to date, and set aside files that were edited.
+    """
+
+    out: Path
+    model: tuple[str, Path | None, str | None, str]
+    origin: dict[str, Any]
     options: dict[str, Any]
-    rigging: dict[str, Any]
     suffixes: list[str]
-    thumbnails: bool
+    rigging: dict[str, Any]
+    rigging_stamp: dict[str, Any]
     force: bool
 
-    def __call__(self, source: Path, stem: Path) -> Outcome:
-        try:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", LeftOutWarning)
-                skeleton, up, is_new = self._results(source, stem)
-        except SkelightError as error:
-            return Outcome(str(error))
-        except Exception as error:  # a fault of ours must not cost the rest of the batch
-            return Outcome(f"{source}: failed with {error!r}")
-        rows = summary_rows(skeleton)
-        written = (
-            f"-> {stem}{', '.join(['.json', *self.suffixes[:-1]])}" if is_new else "(up to date)"
-        )
-        matters = skeleton.up or {".png", ".html"} & set(self.suffixes)
-        assumed = f" (taking {up} as up)" if matters and not self.options["up"] else ""
-        return Outcome(
-            f"{source}: {_in_brief(rows)} {written}{assumed}",
-            rows,
-            [f"{source}: {w.message}" for w in caught if w.category is LeftOutWarning],
-            thumbnail(skeleton, up) if self.thumbnails else b"",
-        )
-
-    def _results(self, source: Path, stem: Path) -> tuple[Skeleton, str, bool]:
-        """The skeleton, its up axis, and whether anything had to be written."""
-        with error_context(source):
-            stamp: dict[str, Any] = {"name": source.name, "sha256": _digest(source)}
-        stamp["options"] = self.options | self._rigging_stamp()
-        earlier = self._earlier(source, stem, stamp)
-        outputs = earlier.provenance["outputs"] if earlier else {}
-        outputs = {s: digest for s, digest in outputs.items() if _holds(f"{stem}{s}", digest)}
-        missing = [suffix for suffix in self.suffixes[:-1] if suffix not in outputs]
-        if earlier and not missing:
-            return earlier, earlier.provenance["source"]["up"], False
-        with error_context(source):
-            cloud = read(source)
-            skeleton = self.extractor(cloud, **self.options)
-        up = self.options["up"] or skeleton.up or cloud.up
-        skeleton.provenance |= {"source": stamp | {"up": up}, "outputs": outputs}
-        for suffix in missing:
-            if skeleton.body and suffix in RIG_SUFFIXES:
-                skeleton.rig(**self.rigging).save(f"{stem}{suffix}", cloud)
+    def __call__(self, named: tuple[Path, str]) -> Outcome:
+        """Bring the files of an input, given by its path and its entry's name, up to date."""
+        source, name = named
+        folder, sha256 = OutputFolder(self.out), sha256_of(source)
+        earlier = folder.entry(name)
+        wanted = self._with_formats(folder, earlier)
+        is_same = (earlier.sha256, earlier.recipe) == (sha256, recipe_of(self.origin, self.options))
+        review = folder.review(earlier)
+        if review and not (is_same or self.force):
+            raise SkelightError(
+                "its result was reviewed, and came from another scan, version or options; "
+                "it is left as it is, unless you pass --force"
+            )
+        if is_same and not self.force and self._is_complete(folder, earlier, wanted, source):
+            if earlier.problem:
+                folder.save_problem(earlier, "")
+            edited = folder.ledger.edited(earlier.files)
+            return Outcome(earlier, False, [edited_note(self.out / file) for file in edited])
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", LeftOutWarning)
+            cloud = read_input(source, self.options)
+            if is_same and review.edits and folder.file(earlier, RESULT).exists():
+                skeleton, unique = folder.result(earlier), []
             else:
-                skeleton.save(f"{stem}{suffix}", cloud, up, suffix)
-            outputs[suffix] = _digest(Path(f"{stem}{suffix}"))
-        skeleton.save(f"{stem}.json")
-        return skeleton, up, True
+                skeleton = self._extracted(source, cloud, sha256)
+                unique = _irreplaceable(earlier, sha256, bool(review) and not is_same)
+            made = skeleton.provenance["source"]
+            made |= {"path": earlier.source, "rigging": wanted.rigging_stamp}
+            notes = folder.save(wanted, skeleton, cloud, self.force, unique)
+        notes += [str(warning.message) for warning in caught if warning.category is LeftOutWarning]
+        if ".html" in wanted.suffixes:
+            folder.thumbnail(wanted)  # here, so that the index need not draw them one by one
+        matters = skeleton.up or {".png", ".html"} & set(wanted.suffixes)
+        return Outcome(folder.entry(name), True, notes, made["up"] if matters else None)
 
-    def _rigging_stamp(self) -> dict[str, Any]:
-        if (motion := self.rigging.get("motion")) is None:
-            return self.rigging
-        return self.rigging | {
-            "motion": [motion.name, *map(_digest, (motion, skeleton_file(motion)))]
+    def _extracted(self, source: Path, cloud: Cloud, sha256: str) -> Skeleton:
+        extractor = loaded_once(Extractor, *self.model)
+        if extractor.origin != self.origin:
+            raise SkelightError("its worker has another version of skelight, or other weights")
+        with error_context(source):
+            skeleton = extractor(cloud, **self.options)
+        skeleton.provenance["source"] = {
+            "name": source.name,
+            "sha256": sha256,
+            "options": self.options,
+            "up": self.options.get("up") or skeleton.up or cloud.up,
         }
+        return skeleton
 
-    def _earlier(self, source: Path, stem: Path, stamp: dict[str, Any]) -> Skeleton | None:
-        """The result of an earlier run, if it came from the same bytes, weights and options."""
+    def _with_formats(self, folder: OutputFolder, entry: Entry) -> Entry:
+        """The formats of earlier runs are written again with the new ones, so none goes stale."""
+        possible = {suffix for files in formats_of(self.model[0]).values() for suffix in files}
+        earlier = [s for s in entry.suffixes if s in possible and folder.file(entry, s).exists()]
+        entry = replace(entry, suffixes=sorted({*earlier, *self.suffixes}))
+        if set(RIG_SUFFIXES).isdisjoint(self.suffixes):
+            return entry
+        return replace(entry, rigging=self.rigging, rigging_stamp=self.rigging_stamp)
+
+    def _is_complete(self, folder: OutputFolder, entry: Entry, wanted: Entry, source: Path) -> bool:
+        """Whether every file is there, from a run that finished."""
         # A .gltf has its geometry in other files, and an OBJ or a PLY the textures of its rig.
-        is_skinned = self.extractor.kind == "human" and ".glb" in self.suffixes
-        if self.force or source.suffix.lower() in (".gltf", *(".obj", ".ply") * is_skinned):
-            return None
-        try:
-            earlier = Skeleton.load(f"{stem}.json")
-        except SkelightError:
-            return None
-        made = earlier.provenance
-        same_source = json.loads(json.dumps(stamp)).items() <= made.get("source", {}).items()
-        return earlier if same_source and self.extractor.origin.items() <= made.items() else None
+        is_skinned = self.model[0] == "human" and ".glb" in self.suffixes
+        if source.suffix.lower() in (".gltf", *(".obj", ".ply") * is_skinned):
+            return False
+        return (
+            bool(entry.rows)
+            and entry.rigging_stamp == wanted.rigging_stamp
+            and all(len(hashes) == 1 for hashes in entry.files.values())
+            and set(wanted.suffixes) <= set(entry.suffixes)
+            and all(folder.file(entry, suffix).exists() for suffix in (RESULT, *wanted.suffixes))
+        )
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _holds(path: str, digest: str) -> bool:
-    return Path(path).is_file() and _digest(Path(path)) == digest
-
-
-def _in_brief(rows: list[dict[str, Any]]) -> str:
-    if "confidence" in rows[0]:
-        return "{nodes} joints, confidence {confidence:.2f}".format(**rows[0])
-    if "nodes" in rows[0]:
-        return "{nodes} nodes, {edges} edges, {faces} faces".format(**rows[0])
-    objects = f"{len(rows)} objects, " if len(rows) > 1 else ""
-    branches, length = (sum(row[name] for row in rows) for name in ("branches", "length"))
-    if not branches and rows[0]["leaf_share"]:
-        return "leaves alone, so the skeleton is their midribs"
-    return f"{objects}{branches} branch{'es' * (branches != 1)} of total length {length:.4g}"
+def _irreplaceable(entry: Entry, sha256: str, has_outdated_review: bool) -> list[str]:
+    """The files that no run could make again: a review, or the result of an overwritten scan."""
+    if has_outdated_review:
+        return [entry.name + suffix for suffix in (RESULT, AUTOMATIC, REVIEW)]
+    is_unique = entry.corrections or entry.sha256 not in (None, sha256)
+    return [entry.name + RESULT] if is_unique else []

@@ -19,3 +19,8 @@ def metres_per(unit: str | None) -> float | None:
     if unit is not None and unit not in METRES_PER_UNIT:
         raise SkelightError(f"the unit must be one of {', '.join(METRES_PER_UNIT)}, not {unit!r}")
     return None if unit is None else METRES_PER_UNIT[unit]
+
+
+def unit_name(unit: str | None) -> str:
+    """What to print after a length."""
+    return unit or "scan units"

@@ -2,18 +2,26 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from skelight.core.skeleton_data import SkeletonData
+from skelight.core.units import unit_name
 from skelight.export.tables import write_table
 from skelight.measurements.curves import Measurements, rows_of
+from skelight.measurements.summary import summary_rows
 
-_NODE_COLUMNS = ("node", "x", "y", "z", "radius", "name")
 _EDGE_COLUMNS = ("edge", "start_node", "end_node")
 
 
 def write_measured(table: str, skeleton: SkeletonData, path: Path) -> None:
-    """`table` is `summary`, `branches` or `cylinders`."""
+    """`table` names one of the skeleton's `Measurements`, such as `summary` or `branches`."""
     columns = getattr(Measurements(skeleton), f"{table}_columns")
-    write_table(rows_of(columns), path, list(columns))
+    if table == "summary":
+        write_table(summary_rows(skeleton), path)
+        return
+    # The cylinders stay a table of numbers alone, as the readers of tree models expect.
+    unit = {} if table == "cylinders" else {"unit": unit_name(skeleton.unit)}
+    write_table((row | unit for row in rows_of(columns)), path, [*columns, *unit])
 
 
 def write_main_table(skeleton: SkeletonData, path: Path) -> None:
@@ -25,14 +33,15 @@ def write_main_table(skeleton: SkeletonData, path: Path) -> None:
 
 
 def write_nodes(skeleton: SkeletonData, path: Path) -> None:
-    names = skeleton.names or [""] * len(skeleton.nodes)
-    rows = ([n, *ball, names[n]] for n, ball in enumerate(skeleton.balls.tolist()))
-    table = [dict(zip(_NODE_COLUMNS, row, strict=True)) for row in rows]
-    for row, confidence in zip(
-        table, skeleton.body.confidences.tolist() if skeleton.body else (), strict=False
-    ):
-        row["confidence"] = confidence
-    write_table(table, path, [*_NODE_COLUMNS, *["confidence"] * bool(skeleton.body)])
+    count = len(skeleton.nodes)
+    columns = {
+        "node": np.arange(count),
+        **dict(zip(("x", "y", "z", "radius"), skeleton.balls.T, strict=True)),
+        "name": np.array(skeleton.names or [""] * count),
+        **({"confidence": skeleton.body.confidences} if skeleton.body else {}),
+        "unit": np.full(count, unit_name(skeleton.unit)),
+    }
+    write_table(rows_of(columns), path, list(columns))
 
 
 def write_edges(skeleton: SkeletonData, path: Path) -> None:

@@ -7,18 +7,22 @@ import numpy as np
 
 from skelight.core.marks import FORMAT
 from skelight.core.skeleton_data import SkeletonData
+from skelight.core.units import unit_name
 from skelight.errors import LeftOutWarning
 
-_ROOT, _BRANCH = 1, 3  # the format's soma and dendrite
+_SOMA, _DENDRITE = 1, 3  # the format's types of node
 
 
 def write_swc(skeleton: SkeletonData, path: Path) -> None:
-    """Parents come before their children, as most readers need."""
+    """Parents come before their children, as most readers need.
+
+    A cell has one soma, so further objects are dendrites with no parent.
+    """
     parents = _parents(skeleton)
     numbers = {node: number for number, node in enumerate(parents, 1)} | {-1: -1}
     balls = skeleton.balls.tolist()
     rows = [
-        f"{numbers[node]} {_ROOT if parent < 0 else _BRANCH} "
+        f"{numbers[node]} {_SOMA if numbers[node] == 1 else _DENDRITE} "
         f"{' '.join(map(repr, balls[node]))} {numbers[parent]}\n"
         for node, parent in parents.items()
     ]
@@ -28,7 +32,8 @@ def write_swc(skeleton: SkeletonData, path: Path) -> None:
         "node names": len(skeleton.names or ()),
     }
     note = ", ".join(f"{name} ({count})" for name, count in lost.items() if count)
-    path.write_text(f"# {FORMAT}\n" + (f"# left out: {note}\n" if note else "") + "".join(rows))
+    comments = [FORMAT, f"unit: {unit_name(skeleton.unit)}", *[f"left out: {note}"] * bool(note)]
+    path.write_text("".join(f"# {comment}\n" for comment in comments) + "".join(rows))
     if note:
         warnings.warn(f"SWC holds only trees; left out: {note}", LeftOutWarning, stacklevel=2)
 

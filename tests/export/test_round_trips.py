@@ -17,10 +17,8 @@ from matplotlib.image import imread
 import skelight
 from skelight import Cloud, Skeleton
 from skelight.errors import LeftOutWarning
-from skelight.export import WRITERS
 from skelight.io.folders import is_skeleton_file
 from tests.support.known import SAPLING, counts, table, torus, tubes
-from tests.support.puppets import puppet
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/skeleton.schema.json").read_text())
 MAP = np.array([512345.678, 5412345.678, 321.0])
@@ -104,6 +102,7 @@ def test_swc_is_a_spanning_forest_and_says_what_it_left_out(tmp_path, skeleton):
         skeleton.save(tmp_path / "s.swc")
     rows = np.loadtxt(tmp_path / "s.swc", ndmin=2)
     assert (rows[:, 0] == np.arange(len(rows)) + 1).all() and (rows[:, 6] < rows[:, 0]).all()
+    assert rows[:, 1].tolist() == [1] + [3] * (len(rows) - 1)  # MorphIO refuses a second soma
     nodes = [skeleton.balls.tolist().index(ball) for ball in rows[:, 2:6].tolist()]
     links = {frozenset((nodes[n], nodes[int(p) - 1])) for n, p in enumerate(rows[:, 6]) if p > 0}
     assert links <= set(map(frozenset, skeleton.edges.tolist()))
@@ -214,8 +213,7 @@ def test_the_picture_shows_each_branch(tmp_path, plant):
     assert len(colours[sizes > 60]) == len(SAPLING)
 
 
-@pytest.mark.parametrize("suffix", WRITERS)
-def test_every_output_is_recognised_as_ours(tmp_path, plant, suffix):
-    skeleton = skelight.extract(puppet()[0], "human") if suffix == ".bvh" else plant[0]
-    skeleton.save(tmp_path / f"s{suffix}", plant[1])
+@pytest.mark.parametrize("suffix", [".ply", ".labels.ply", ".obj", ".glb", ".csv", ".nodes.csv"])
+def test_what_could_be_read_as_a_scan_is_recognised_as_ours(tmp_path, plant, suffix):
+    plant[0].save(tmp_path / f"s{suffix}", plant[1])
     assert is_skeleton_file(tmp_path / f"s{suffix}")

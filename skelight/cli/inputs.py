@@ -1,0 +1,52 @@
+"""The files that a command's inputs stand for."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skelight.cli.terminal import complain
+from skelight.errors import SkelightError
+from skelight.io.folders import UNKNOWN_FORMAT, list_folder
+
+
+@dataclass
+class Inputs:
+    """Each file once, with its path from the folder that it was found in.
+
+    Attributes:
+        scans: the files to read. One that is named on the command line is always among them.
+        others: the files of no known format.
+        results: the number of skelight's own files that were passed over.
+    """
+
+    scans: dict[Path, Path] = field(default_factory=dict)
+    others: dict[Path, Path] = field(default_factory=dict)
+    results: int = 0
+
+    def name_the_skipped(self) -> None:
+        for file in self.others:
+            complain(f"{file}: skipped, since {UNKNOWN_FORMAT}")
+
+
+def find_inputs(given: list[Path]) -> Inputs:
+    """Search folders to any depth. One without a single scan is an error."""
+    inputs, seen = Inputs(), set[Path]()
+
+    def add(found: dict[Path, Path], file: Path, short: Path) -> None:
+        if (real := file.parent.resolve() / file.name) not in seen:
+            seen.add(real)
+            found[file] = short
+
+    listings = {path: list_folder(path) for path in given if path.is_dir()}
+    for path in given:
+        if path not in listings:
+            add(inputs.scans, path, Path(path.name))
+        elif listings[path].scans in ([], [path]):
+            raise SkelightError(f"{path} holds no cloud or mesh of a known format")
+        else:
+            for file in listings[path].scans:
+                add(inputs.scans, file, file.relative_to(path))
+    for path, listing in listings.items():
+        inputs.results += len(listing.results)
+        for file in listing.others:
+            add(inputs.others, file, file.relative_to(path))
+    return inputs

@@ -1,0 +1,1 @@
+"""The output folder: which file came from which input, and how to write one without loss."""
