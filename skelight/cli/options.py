@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from skelight.core.units import METRES_PER_UNIT
 from skelight.errors import SkelightError
 
 
@@ -26,8 +27,16 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
         choices=list("xyz"),
         help="default: y for glTF, else z; found for a human",
     )
-    add("--jobs", type=int, metavar="N", help="files at a time; default: one per core")
-    add("--force", action="store_true", help="redo results that are up to date")
+    add(
+        "--unit",
+        type=str.lower,
+        choices=list(METRES_PER_UNIT),
+        help="of the scans' coordinates; default: the file's, if its format has one",
+    )
+    add_columns(parser)
+    add_workers(parser)
+    add_device(parser)
+    add("--force", action="store_true", help="redo results that are up to date, or were edited")
     _add_weights(parser)
     add = parser.add_argument_group("curve").add_argument
     add("--tree", action="store_true", help="leave loops open, so that each object is a tree")
@@ -62,6 +71,21 @@ def add_to_classify(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, default=3, metavar="K", help="classes per shape; default: 3")
     add("--out", type=Path, metavar="FILE.csv", help="also write them as a table")
     _add_weights(parser)
+
+
+def add_columns(parser: argparse.ArgumentParser) -> None:
+    about = "the columns of a text or NumPy table that hold x, y and z: names, or numbers from 1"
+    parser.add_argument("--columns", metavar="X,Y,Z", help=about)
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--jobs", type=int, metavar="N", help="files at a time; default: one per core")
+    add("--scheduler", metavar="ADDRESS", help="spread the files over this Dask cluster")
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="cpu", help="such as cuda or mps; default: cpu")
 
 
 def check_top(top: int) -> None:
