@@ -13,6 +13,8 @@ ROW ?=
 OWN_UV := .uv/bin/uv
 UV := $(or $(shell command -v uv),$(OWN_UV))
 export UV_SYSTEM_CERTS ?= 1
+# Or each start would compile torch again wherever Python may not write its bytecode.
+export UV_COMPILE_BYTECODE ?= 1
 EXTRAS := bodies,dask,wandb,dev
 BIN := .venv/bin
 INSTALLED := .venv/.installed
