@@ -1,6 +1,6 @@
 """Classifying shapes by their points, and by kernels between their graphs' communities."""
 
-import zlib
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +9,17 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from skelight.batch import Batch, Classification, Shape
-from skelight.classifier.augmentation import varied_communities, varied_points
-from skelight.classifier.model import ClassifierModel
+from skelight.classifier.augmentation import Augmentation, augmented, augmented_communities
+from skelight.classifier.losses import point_loss
+from skelight.classifier.model import ClassifierModel, Evidence
+from skelight.classifier.orientation import heading_alignment, manhattan_alignment
+from skelight.classifier.scanning import filled
 from skelight.errors import SkelightError
-from skelight.geometry.heading import squaring_turn
 from skelight.geometry.up import to_y_up
 from skelight.kernel.graph_features import Graph
+from skelight.nets.blocks import full_precision
 from skelight.runtime.ranks import merged_over_ranks
-from skelight.weights import RECORD_KEY, start_branches
+from skelight.weights import RECORD_KEY, locate, read_checkpoint, start_branches
 
 from . import optimisers
 from .base import TrainableModule
@@ -26,51 +29,57 @@ class KernelCNN(TrainableModule):
     """Names a shape's category. Its classes are the data set's categories.
 
     Each branch learns by itself, since the graph's features are the same in every epoch and a
-    joint network could learn them by heart. Every validation sets how far each is trusted.
+    joint network could learn them by heart. Every validation calibrates the probabilities.
 
     Args:
         encoder: a class path, or None to leave the points out. `skelight.nets` states the contract.
         encoder_args: its keyword arguments, as plain values.
-        graph: `geodesic` for the default's communities, a complex for the paper's matrix and
-            CNN, or None.
+        graph: `geodesic` for communities of the geodesic graph, a complex for the paper's matrix
+            and CNN, or None.
         weights: a checkpoint whose branches to start from; `classifier` is the shipped one.
-        frozen: keep the points' branch as `weights` has it, and train only the graph's.
-        up: the data's up axis.
+        frozen: keep the point branch as `weights` has it, and train only the graph branch.
+        up: the data's up axis, or None if its shapes lie any way up.
         smoothing: the share of each label that is spread over all classes.
         optimiser: Muon learns faster in short runs.
         learning_rate: its peak.
         schedule: of the learning rate.
+        weight_decay: of Muon's matrices, per unit of learning rate.
+        copies: differently varied copies of each shape in a step. More keep a GPU busy.
+        augmentation: how they are varied.
     """
 
     model: ClassifierModel
 
     def __init__(
         self,
-        encoder: str | None = "skelight.nets.PatchPyramid",
+        encoder: str | None = "skelight.nets.ObjectEncoder",
         encoder_args: dict[str, Any] | None = None,
         graph: Graph | None = "geodesic",
         weights: str | None = None,
         frozen: bool = False,
-        up: str = "y",
+        up: str | None = "y",
         smoothing: float = 0.2,
         optimiser: optimisers.Optimiser = "muon",
         learning_rate: float = 0.005,
         schedule: optimisers.Schedule = "cosine",
+        weight_decay: float = 0.02,
+        copies: int = 1,
+        augmentation: Augmentation = Augmentation(),  # noqa: B008
     ) -> None:
         super().__init__()
-        self.save_hyperparameters()
-        points = {"encoder": encoder, "encoder_args": encoder_args or {}} if encoder else None
-        self.model, self.upright = ClassifierModel(points, graph, ["unnamed"]), to_y_up(up)
+        self.save_hyperparameters(ignore="augmentation")
+        self.augmentation, self.up = augmentation, up
+        self.model = self._built(read_checkpoint(locate(weights)) if weights else None)
         started = start_branches(self.model, weights) if weights else []
         self.is_trained = len(started) == len(self.model.branches)
         if frozen and not ("points" in started and graph):
             raise SkelightError("frozen needs weights with a branch for points, and a graph")
         self._fixed = ["points"] * frozen
-        self._turns: dict[int, np.ndarray] = {}
-        self._validated: dict[str, tuple[np.ndarray, int]] = {}
+        self._aligned: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._validated: dict[str, tuple[Evidence, int]] = {}
 
     def setup(self, stage: str) -> None:
-        data = getattr(self.trainer, "datamodule", None)
+        data = self._data
         if (prepared := getattr(data, "graph", None)) != self.model.graph and self.model.graph:
             raise SkelightError(
                 f"the model reads the graph {self.model.graph}, but the data has {prepared}; "
@@ -86,6 +95,10 @@ class KernelCNN(TrainableModule):
                 self.model.branches[name].requires_grad_(False)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self.model.any_pose and not _has_any_pose(checkpoint):
+            self.model = self._built(checkpoint)
+            for name in self._fixed:
+                self.model.branches[name].requires_grad_(False)
         self.model.name_classes(checkpoint[RECORD_KEY]["model"]["classes"])
 
     def train(self, mode: bool = True) -> Self:
@@ -95,52 +108,89 @@ class KernelCNN(TrainableModule):
         return self
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        model, rng = self.model, self.step_rng(batch)
-        true = np.eye(len(model.classes), dtype=np.float32)[
-            [model.classes.index(shape.category) for shape in batch.shapes]
-        ]
-        losses = {}
-        for name, branch in model.branches.items():
-            if name in self._fixed:
-                continue
-            if name == "points":
-                squared = [self._squared(s)[: batch.points.shape[1]] for s in batch.shapes]
-                points, targets = varied_points(np.stack(squared), true, rng)
-                inputs = [points.to(self.device)]
-            else:
-                inputs, targets = model.graph_inputs(batch.shapes), true
-                if model.graph == "geodesic":
-                    inputs = varied_communities(inputs[0], inputs[1], rng)
-            losses[name] = self._loss(branch(*inputs), torch.from_numpy(targets))
+        model, losses = self.model, {}
+        true = [model.classes.index(shape.category) for shape in batch.shapes]
+        labels = torch.tensor(true).to(self.device)
+        if "points" in model.branches and not self._fixed:
+            losses["points"] = self._point_loss(batch, labels)
+        if model.graph:
+            inputs = model.graph_inputs(batch.shapes)
+            if model.graph == "geodesic":
+                inputs = augmented_communities(*inputs)
+            losses["graph"] = self._cross_entropy(model.branches["graph"](*inputs), labels)
         return losses | {"loss": torch.stack(list(losses.values())).sum()}
 
     def answer(self, single: Batch, scored: bool) -> Classification:
         shape, model = single.shapes[0], self.model
-        scores = model.scores(shape, self.upright)
-        found = Classification(shape, model.ranked(scores))
+        is_rotated = getattr(self._data, "turn", None) == "any" and model.any_pose
+        evidence = model.evidence(shape, None if is_rotated else self.up, self._count(single))
+        found = Classification(shape, model.ranked(evidence))
         if scored:
             if shape.category not in model.classes:
                 raise SkelightError(f"{shape.id}: the classifier has no class {shape.category!r}")
-            true = model.classes.index(shape.category)
-            each = torch.from_numpy(scores), torch.full((len(scores),), true)
-            found.scores["loss"] = len(scores) * self._loss(*each).item()
+            true, scores = model.classes.index(shape.category), torch.from_numpy(evidence.scores)
+            mean = self._cross_entropy(scores, torch.full((len(scores),), true))
+            found.scores["loss"] = len(scores) * mean.item()
             if self.trainer.state.fn == "fit":
-                self._validated[shape.id] = scores, true
+                self._validated[shape.id] = evidence, true
         return found
 
     def on_validation_epoch_end(self) -> None:
         rows, self._validated = merged_over_ranks(self._validated), {}
         if rows:
-            scores, true = zip(*(rows[name] for name in sorted(rows)), strict=True)
-            self.model.calibrate(np.array(scores), np.array(true))
+            evidence, true = zip(*(rows[name] for name in sorted(rows)), strict=True)
+            self.model.calibrate(evidence, np.array(true))
 
-    def _loss(self, scores: Tensor, targets: Tensor) -> Tensor:
-        smoothing = self.hparams["smoothing"]
-        return cross_entropy(scores.float(), targets.to(scores.device), label_smoothing=smoothing)
+    @property
+    def _data(self) -> Any:
+        return getattr(self._trainer, "datamodule", None)
 
-    def _squared(self, shape: Shape) -> np.ndarray:
-        key = zlib.crc32(shape.id.encode()) << 32 | zlib.crc32(shape.points.tobytes())
-        if key not in self._turns:
-            turn = self.upright @ squaring_turn(shape.points @ self.upright)
-            self._turns[key] = turn.astype(np.float32)
-        return shape.points @ self._turns[key]
+    def _count(self, batch: Batch) -> int:
+        """The number of points that the network sees of each shape."""
+        return (self._data and self._data.preprocessing.points) or batch.points.shape[1]
+
+    def _built(self, checkpoint: dict[str, Any] | None) -> ClassifierModel:
+        """An untrained model, whose point branch is of the kind that the checkpoint has."""
+        encoder, arguments = self.hparams["encoder"], self.hparams["encoder_args"] or {}
+        points = {"encoder": encoder, "encoder_args": arguments}
+        if checkpoint is None or _has_any_pose(checkpoint):
+            points["any_pose"] = True
+        return ClassifierModel(points if encoder else None, self.hparams["graph"], ["unnamed"])
+
+    def _point_loss(self, batch: Batch, labels: Tensor) -> Tensor:
+        settings, copies = self.augmentation, self.hparams["copies"]
+        if not self.model.any_pose:
+            settings = replace(settings, outliers=0, any_axis=0, any_rotation=0)
+        count = self._count(batch)
+        points = torch.from_numpy(np.stack([self._align(s, count) for s in batch.shapes]))
+        with full_precision(labels):
+            views = augmented(
+                points.to(self.device).repeat(copies, 1, 1),
+                labels.repeat(copies),
+                len(self.model.classes),
+                settings,
+                self.step_rng(batch),
+                upright=self.up is not None,
+            )
+        return point_loss(self.model.point_branch(views.points), views, self.hparams["smoothing"])
+
+    def _cross_entropy(self, scores: Tensor, labels: Tensor) -> Tensor:
+        return cross_entropy(scores.float(), labels, label_smoothing=self.hparams["smoothing"])
+
+    def _align(self, shape: Shape, count: int) -> np.ndarray:
+        """(count, 3) the shape's points, upright and along the axes. They are kept for reuse."""
+        known = self._aligned.get(shape.id)
+        if known is None or not np.array_equal(known[0], shape.points[:2]):
+            points = shape.points @ to_y_up(self.up or "y")
+            points = points @ (heading_alignment if self.up else manhattan_alignment)(points)
+            aligned = torch.from_numpy(points).float()
+            if len(aligned) < count:
+                aligned = filled(aligned[None], count)[0]
+            known = self._aligned[shape.id] = shape.points[:2].copy(), aligned.numpy()
+        return known[1]
+
+
+def _has_any_pose(checkpoint: dict[str, Any]) -> bool:
+    """False only for a point branch of 0.4.0, which knows upright shapes alone."""
+    points = checkpoint[RECORD_KEY]["model"].get("points")
+    return not points or points.get("any_pose", False)

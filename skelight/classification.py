@@ -4,14 +4,11 @@ from functools import cache
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from skelight.batch import Shape
 from skelight.classifier.model import ClassifierModel
-from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.geometry.preparation import prepare
-from skelight.geometry.up import check_up, to_y_up
+from skelight.geometry.up import check_up
 from skelight.io.sources import opened
 from skelight.kernel.graph_features import graph_features
 from skelight.weights import load_weights
@@ -31,11 +28,11 @@ class Classifier:
     def __call__(self, source: Any, up: str | None = None) -> list[tuple[str, float]]:
         check_up(up)
         with opened(source) as cloud:
-            upright = Cloud(cloud.points @ to_y_up(up or cloud.up), cloud.faces)
-            prepared = prepare(upright, self.preprocessing)
+            up = up or (None if self.model.any_pose else cloud.up)
+            prepared = prepare(cloud, self.preprocessing)
             graph = graph_features(prepared.points, self.model.graph) if self.model.graph else {}
         shape = Shape("", "", prepared.points, prepared.frame, **graph)
-        return self.model.ranked(self.model.scores(shape, np.eye(3)))
+        return self.model.ranked(self.model.evidence(shape, up, self.preprocessing.points))
 
 
 def classify(

@@ -1,59 +1,188 @@
-"""How the classifier's training shapes are varied."""
+"""How the classifier's training shapes are varied, in batches on the training device."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor
+from torch.nn.functional import normalize, one_hot, pad
 
-from skelight.geometry.heading import boxed
-
-_LEAST_KEPT = 0.75
-_STRETCH = 0.22
-_TILT = np.radians(1.5)
-_UNSQUARED, _NOISY, _MIXED = 0.08, 0.25, 0.5
-_NOISE = 0.012
-
-
-def varied_points(
-    points: np.ndarray, targets: np.ndarray, rng: np.random.Generator
-) -> tuple[Tensor, np.ndarray]:
-    """Squared clouds (B, N, 3), thinned, stretched, mirrored and mixed, and their new targets."""
-    clouds, count, _ = points.shape
-    points = points[:, rng.permutation(count)[: round(count * rng.uniform(_LEAST_KEPT, 1))]]
-    stretch = np.exp(rng.uniform(-_STRETCH, _STRETCH, (clouds, 1, 3)))
-    stretch[..., ::2] *= rng.choice([-1, 1], (clouds, 1, 2))
-    turns = rng.normal(0, _TILT, (clouds, 3)) * (rng.random((clouds, 1)) < _NOISY)
-    turns[:, 1] += rng.uniform(-np.pi, np.pi, clouds) * (rng.random(clouds) < _UNSQUARED)
-    moves = Rotation.from_rotvec(turns).as_matrix() * stretch.transpose(0, 2, 1)
-    points = boxed(torch.from_numpy(points @ moves.astype(np.float32))).numpy()
-    for row in np.flatnonzero(rng.random(clouds) < _NOISY):
-        points[row] += rng.normal(0, rng.uniform(0, _NOISE), points.shape[1:])
-    if rng.random() < _MIXED:
-        points, targets = _mixed(points, targets, rng)
-    sizes, shifts = rng.normal(1, 0.04, (clouds, 1, 1)), rng.normal(0, 0.02, (clouds, 1, 3))
-    return torch.from_numpy((points * sizes + shifts).astype(np.float32)), targets
+from skelight.classifier import scanning
+from skelight.classifier.orientation import boxed
+from skelight.classifier.outliers import outliers
+from skelight.classifier.randomness import chance, uniform
+from skelight.geometry.neighbours import gather
 
 
-def _mixed(
-    points: np.ndarray, targets: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each cloud loses a region, and gets the next cloud's points there (after PointCutMix)."""
-    count = points.shape[1]
-    swapped, others = rng.integers(1, count // 2), np.roll(points, 1, axis=0)
-    own, foreign = (
-        np.take_along_axis(
-            side, ((side - points[:, :1]) ** 2).sum(axis=2).argpartition(swapped)[..., None], 1
-        )
-        for side in (points, others)
+@dataclass(frozen=True)
+class Augmentation:
+    """Each share is the part of a batch that is changed so. The changes combine.
+
+    Attributes:
+        outliers: generated things of no class, added to the batch, which teach `unknown`.
+        mixed: share that swaps a region with another shape (PointCutMix), against overfitting.
+        one_sided: share that is seen from one side only.
+        thinned: share that has fewer points, so that density tells nothing.
+        without_underside: share that lacks its lowest points, as after a floor's removal.
+        floors: share that stands on a floor.
+        any_heading: share that is not aligned with X and Z, for when alignment fails.
+        any_axis: share with any of the six directions up.
+        any_rotation: share that is rotated arbitrarily, for shapes with no flat faces to align.
+        slanted: share of those two that is also rotated about one axis, by up to 35 degrees.
+        noisy: share with Gaussian noise, and share with a slight tilt.
+        noise: its greatest standard deviation, in half-widths of the shape.
+        stretch: the greatest natural logarithm of the stretch along each axis.
+    """
+
+    outliers: float = 0.08
+    mixed: float = 0.2
+    one_sided: float = 0.22
+    thinned: float = 0.08
+    without_underside: float = 0.1
+    floors: float = 0.1
+    any_heading: float = 0.12
+    any_axis: float = 0.42
+    any_rotation: float = 0.13
+    slanted: float = 0.2
+    noisy: float = 0.35
+    noise: float = 0.015
+    stretch: float = 0.22
+
+
+@dataclass
+class TrainingViews:
+    """The network's inputs and their truth.
+
+    Attributes:
+        points: (B, N, 3) in about [-1, 1].
+        targets: (B, classes + 1) each class's share of the points. The last is `unknown`.
+        up: (B,) the nearest of `UP_DIRECTIONS`.
+        has_floor: (B,) 1 or 0.
+    """
+
+    points: Tensor
+    targets: Tensor
+    up: Tensor
+    has_floor: Tensor
+
+
+def augmented(
+    points: Tensor,
+    labels: Tensor,
+    classes: int,
+    settings: Augmentation,
+    rng: np.random.Generator,
+    upright: bool = True,
+) -> TrainingViews:
+    """Vary aligned clouds (B, N, 3) of the classes `labels` (B,).
+
+    Unless they are `upright`, on Y, any of their sides is taken as the top.
+    `rng` decides how many get each change, and torch's random state decides the rest.
+    """
+
+    def how_many(share: float) -> int:
+        return int(share * len(points) + rng.random())
+
+    def some_rows(share: float) -> Tensor:
+        return uniform(points, 0, 1, len(points)).argsort()[: how_many(share)]
+
+    if not upright:
+        points = points @ _cube_symmetries(points)
+    if extra := how_many(settings.outliers):
+        points = torch.cat([points, outliers(points, extra)])
+        labels = pad(labels, (0, extra), value=classes)
+    clouds = len(points)
+    targets = one_hot(labels, classes + 1).float()
+    stretch = uniform(points, -settings.stretch, settings.stretch, clouds, 1, 3).exp()
+    points = boxed(_shuffled(points * stretch) @ _headings(points, settings.any_heading))
+    if len(rows := some_rows(settings.mixed)) > 1:
+        points[rows], targets[rows] = _cut_and_mixed(points[rows], targets[rows])
+    for share, change in (
+        (settings.without_underside, scanning.without_underside),
+        (settings.one_sided, scanning.seen_from_one_side),
+        (settings.thinned, scanning.thinned),
+    ):
+        if len(rows := some_rows(share)):
+            points[rows] = change(points[rows])
+    has_floor = points.new_zeros(clouds)
+    if len(rows := some_rows(settings.floors)):
+        points[rows] = scanning.on_a_floor(points[rows])
+        has_floor = has_floor.index_fill(0, rows, 1)
+
+    rotations = _poses(points, settings)
+    noise = uniform(points, 0, settings.noise, clouds, 1, 1)
+    noise = noise * chance(points, settings.noisy, clouds, 1, 1)
+    points = boxed(_shuffled(points) @ rotations) + noise * torch.randn_like(points)
+    sizes, shifts = (
+        uniform(points, 0.93, 1.07, clouds, 1, 1),
+        uniform(points, -0.03, 0.03, clouds, 1, 3),
     )
-    share = swapped / count
-    mixed = np.concatenate([own[:, swapped:], foreign[:, :swapped]], axis=1)
-    return mixed, (1 - share) * targets + share * np.roll(targets, 1, axis=0)
+    up = torch.cat([rotations[:, 1], -rotations[:, 1]], dim=1).argmax(dim=1)
+    return TrainingViews(points * sizes + shifts, targets, up, has_floor)
 
 
-def varied_communities(profiles: Tensor, kernels: Tensor, rng: np.random.Generator) -> list[Tensor]:
-    """Some of the communities, with noise on what they measured."""
-    kept = rng.permutation(profiles.shape[1])[: round(profiles.shape[1] * rng.uniform(0.6, 1))]
+def augmented_communities(profiles: Tensor, kernels: Tensor) -> list[Tensor]:
+    """A random part of the communities of `profiles` (B, K, C) and `kernels`, with noise."""
+    count = profiles.shape[1]
+    kept = torch.randperm(count)[: round(count * float(torch.empty(()).uniform_(0.6, 1)))]
     profiles, kernels = profiles[:, kept], kernels[:, kept][:, :, kept]
-    each = rng.normal(0, 0.02, (*profiles.shape[:2], 1)) + rng.normal(0, 0.02, profiles.shape)
-    return [profiles + torch.from_numpy(each).to(profiles), kernels]
+    noise = torch.randn_like(profiles[..., :1]) + torch.randn_like(profiles)
+    return [profiles + 0.02 * noise, kernels]
+
+
+def _shuffled(points: Tensor) -> Tensor:
+    return gather(points, uniform(points, 0, 1, *points.shape[:2]).argsort(dim=1))
+
+
+def _headings(like: Tensor, any_heading: float) -> Tensor:
+    """(B, 3, 3) quarter turns about Y, or for some any turn, and half of them mirrored."""
+    clouds = len(like)
+    quarters = uniform(like, 0, 4, clouds)
+    angles = (
+        torch.where(chance(like, any_heading, clouds), quarters, quarters.floor()) * torch.pi / 2
+    )
+    x, y, _ = torch.eye(3, device=like.device)
+    return _rotations(angles[:, None] * y) * (1 - 2 * x * chance(like, 0.5, clouds, 1, 1))
+
+
+def _cube_symmetries(like: Tensor) -> Tensor:
+    """(B, 3, 3) permutations of the axes, with any signs."""
+    signs = torch.where(chance(like, 0.5, len(like), 1, 3), 1.0, -1.0)
+    return one_hot(uniform(like, 0, 1, len(like), 3).argsort(dim=1), 3) * signs
+
+
+def _poses(like: Tensor, settings: Augmentation) -> Tensor:
+    """(B, 3, 3) orthogonal matrices: upright, a symmetry of the cube or any, and some tilted."""
+    clouds, eye = len(like), torch.eye(3, device=like.device)
+    of_cube = _cube_symmetries(like)
+    first, second = torch.randn(2, clouds, 3, device=like.device)
+    first, second = normalize(first), normalize(torch.linalg.cross(first, second))
+    arbitrary = torch.stack([first, second, torch.linalg.cross(first, second)], dim=1)
+    draw = uniform(like, 0, 1, clouds, 1, 1)
+    poses = torch.where(draw < settings.any_rotation + settings.any_axis, of_cube, eye)
+    poses = torch.where(draw < settings.any_rotation, arbitrary, poses)
+    tilts = uniform(like, -4.6, -2.1, clouds, 1).exp() * chance(like, settings.noisy, clouds, 1)
+    # Alignment to a slanted face, such as a chair's back, leaves a rotation about one axis.
+    slants = uniform(like, -0.6, 0.6, clouds, 1) * chance(like, settings.slanted, clouds, 1)
+    slants = slants * of_cube[:, 0] * (draw[:, 0] < settings.any_rotation + settings.any_axis)
+    return poses @ _rotations(slants + tilts * torch.randn_like(first))
+
+
+def _rotations(vectors: Tensor) -> Tensor:
+    """(B, 3, 3) from rotation vectors (B, 3), by Rodrigues' formula."""
+    eye = torch.eye(3, device=vectors.device).expand(len(vectors), 3, 3)
+    angles = vectors.norm(dim=1)[:, None, None]
+    cross = torch.linalg.cross(normalize(vectors)[:, None].expand_as(eye), eye)
+    return eye + angles.sin() * cross + (1 - angles.cos()) * cross @ cross
+
+
+def _cut_and_mixed(points: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Each cloud loses the region around its first point, and gets the previous cloud's there."""
+    clouds, count, _ = points.shape
+    own, foreign = (
+        gather(side, (side - points[:, :1]).square().sum(dim=2).argsort(dim=1))
+        for side in (points, points.roll(1, 0))
+    )
+    swapped = torch.arange(count, device=points.device) < uniform(points, 0, count / 2, clouds, 1)
+    share = swapped.float().mean(dim=1, keepdim=True)
+    return torch.where(swapped[..., None], foreign, own), targets.lerp(targets.roll(1, 0), share)

@@ -1,26 +1,44 @@
 """The classifier: its branches, and how their scores become probabilities."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 from torch import Tensor, nn
 
 from skelight.batch import Shape
 from skelight.classifier.networks import CommunityBranch, MatrixBranch, PointBranch
+from skelight.classifier.orientation import UP_DIRECTIONS
+from skelight.classifier.views import Recognition, recognise
 from skelight.errors import SkelightError
-from skelight.geometry.heading import boxed, squaring_turn
 from skelight.kernel.graph_features import Graph
 from skelight.nets.blocks import full_precision
 from skelight.nets.model import Model
 
+#: The label of whatever belongs to none of the classes.
+UNKNOWN = "unknown"
 _PULL_TO_ONE = 0.5  # so that a few shapes, all of them right, do not make it infinitely sure
+_FALSE_UNKNOWNS = 0.02  # the share of validation shapes that may be called unknown
+
+
+@dataclass
+class Evidence:
+    """`scores` (branches, classes) are logits. `points` is all that the point branch found."""
+
+    scores: np.ndarray
+    points: Recognition | None = None
+
+    @property
+    def novelty(self) -> float:
+        """How unlike every class the shape is; minus infinity if the model cannot tell."""
+        return self.points.novelty if self.points else -np.inf
 
 
 class ClassifierModel(Model):
-    """`KernelCNN` explains the arguments. `trust` weighs each branch's scores."""
+    """`KernelCNN` explains the arguments. `trust` weighs each branch's logits."""
 
     kind = "classifier"
     trust: Tensor
@@ -48,52 +66,82 @@ class ClassifierModel(Model):
     def arguments(self) -> dict[str, Any]:
         return {"points": self._points, "graph": self.graph, "classes": self.classes}
 
+    @property
+    def any_pose(self) -> bool:
+        """Whether it has a point branch that finds up and floors, and can say `unknown`."""
+        return bool(self._points and self._points.get("any_pose"))
+
+    @property
+    def point_branch(self) -> PointBranch:
+        return cast(PointBranch, self.branches["points"])
+
     def name_classes(self, classes: list[str]) -> None:
-        """Other classes get new last layers."""
-        if classes != self.classes:
-            self.classes = classes
-            for branch in self.branches.values():
-                branch.classes = nn.Linear(
-                    branch.get_parameter("classes.weight").shape[1], len(classes)
-                )
+        """Set the classes. If they are others than before, the last layers start afresh."""
+        if classes == self.classes:
+            return
+        self.classes = classes
+        for branch in self.branches.values():
+            hidden = branch.get_parameter("classes.weight").shape[1]
+            branch.classes = nn.Linear(hidden, len(classes))
+        if self.any_pose:
+            hidden = self.point_branch.up.in_features
+            self.point_branch.up = nn.Linear(hidden, (len(classes) + 1) * len(UP_DIRECTIONS))
 
     def graph_inputs(self, shapes: Sequence[Shape]) -> list[Tensor]:
+        """The arguments of the graph branch, stacked over the shapes."""
         names = ("profiles", "kernels") if self.graph == "geodesic" else ("kernels",)
         columns = [[getattr(shape, name) for shape in shapes] for name in names]
         return [torch.from_numpy(np.stack(c)).to(self.trust.device).float() for c in columns]
 
     @torch.no_grad()
-    def scores(self, shape: Shape, to_y_up: np.ndarray) -> np.ndarray:
-        """(branches, classes) for one shape, whose points times `to_y_up` stand on Y."""
-        found = []
+    def evidence(
+        self,
+        shape: Shape,
+        up: str | None,
+        count: int,
+        denser: Callable[[], np.ndarray] | None = None,
+    ) -> Evidence:
+        """Run every branch on one shape. `recognise` explains the other arguments."""
+        scores, found = [], None
         with full_precision(self.trust):
             if self._points:
-                upright = shape.points @ to_y_up
-                squared = torch.from_numpy(upright @ squaring_turn(upright)).to(self.trust)
-                found.append(self.branches["points"](boxed(squared[None])))
+                found = recognise(self.point_branch, shape.points, up, count, denser)
+                scores.append(found.scores)
             if self.graph:
-                found.append(self.branches["graph"](*self.graph_inputs([shape])))
-        return torch.cat(found).cpu().double().numpy()
+                scores.append(self.branches["graph"](*self.graph_inputs([shape]))[0].cpu().numpy())
+        return Evidence(np.array(scores, float), found)
 
-    def ranked(self, scores: np.ndarray) -> list[tuple[str, float]]:
-        """Each class's probability, best first."""
-        probabilities = np.exp(log_softmax(self.trust.cpu().double().numpy() @ scores))
-        return [
-            (self.classes[n], float(probabilities[n]))
-            for n in np.argsort(-probabilities, kind="stable")
-        ]
+    def ranked(self, evidence: Evidence) -> list[tuple[str, float]]:
+        """Each class's probability, best first.
 
-    def calibrate(self, scores: np.ndarray, true: np.ndarray) -> None:
-        """Set the trust that makes the `true` (S,) classes likeliest, from (S, branches, classes).
+        `unknown` is first where the novelty passes its threshold. A class of that name joins it.
+        """
+        names, logits = self.classes, self.trust.cpu().double().numpy() @ evidence.scores
+        if self.any_pose:
+            odds = evidence.novelty - float(self.point_branch.unknown_threshold)
+            names, logits = [*names, UNKNOWN], np.append(logits, logits.max() + 4 * odds)
+        probabilities = dict.fromkeys(names, 0.0)
+        for name, probability in zip(names, softmax(logits).tolist(), strict=True):
+            probabilities[name] += probability
+        return sorted(probabilities.items(), key=lambda pair: -pair[1])
 
-        With one branch this is temperature scaling (Guo et al. 2017).
+    def calibrate(self, validation: Sequence[Evidence], true: np.ndarray) -> None:
+        """Fit the branches' weights and the threshold of `unknown`, given the `true` (S,) classes.
+
+        The weights maximise the likelihood, which for one branch is temperature scaling (Guo et
+        al. 2017).
         """
         from scipy.optimize import minimize  # slow to import, and not needed to classify
 
-        def surprise(trust: np.ndarray) -> float:
+        scores = np.array([evidence.scores for evidence in validation])
+
+        def negative_log_likelihood(trust: np.ndarray) -> float:
             logs = log_softmax(trust @ scores, axis=1)[np.arange(len(true)), true]
             return _PULL_TO_ONE * ((trust - 1) ** 2).sum() - logs.sum()
 
         start = np.ones(scores.shape[1])
-        best = minimize(surprise, start, bounds=[(0.01, None)] * len(start)).x
+        best = minimize(negative_log_likelihood, start, bounds=[(0.01, None)] * len(start)).x
         self.trust.copy_(torch.from_numpy(best))
+        if self.any_pose:
+            novelties = [evidence.novelty for evidence in validation]
+            self.point_branch.unknown_threshold.fill_(np.quantile(novelties, 1 - _FALSE_UNKNOWNS))

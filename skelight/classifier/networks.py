@@ -1,44 +1,82 @@
 """The classifier's branches. Each gives a score per class by itself."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from skelight.classifier.orientation import UP_DIRECTIONS
 from skelight.kernel.graph_features import KERNELS, PROFILE
 from skelight.nets.attention import HEAD_WIDTH, AttentionBlock, normed
 from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
 from skelight.nets.loading import build_encoder
 
 _HIDDEN = 128
+_POSED_HIDDEN = 256
 
 
 class Branch(nn.Module):
-    """`head` leads from what a subclass found in a shape to its classes."""
+    """A subclass finds features in a shape. `pooled` sums them up, and `classes` scores that."""
 
-    def __init__(self, channels: int, classes: int) -> None:
+    def __init__(self, channels: int, classes: int, hidden: int = _HIDDEN) -> None:
         super().__init__()
         self.head = nn.Sequential(
-            nn.Linear(channels, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.GELU(), nn.Dropout(0.3)
+            nn.Linear(channels, hidden), nn.LayerNorm(hidden), nn.GELU(), nn.Dropout(0.3)
         )
-        self.classes = nn.Linear(_HIDDEN, classes)
+        self.classes = nn.Linear(hidden, classes)
 
-    def conclude(self, features: Tensor) -> Tensor:
-        """From (B, T, C), in a way that ignores the order of the T."""
-        return self.classes(self.head(torch.cat([features.amax(dim=1), features.mean(dim=1)], -1)))
+    def pooled(self, features: Tensor) -> Tensor:
+        """(B, hidden) from the maximum and the mean of `features` (B, T, C) over T."""
+        return self.head(torch.cat([features.amax(dim=1), features.mean(dim=1)], dim=-1))
+
+
+@dataclass
+class PointScores:
+    """What the point branch makes of B views. C counts the classes, and `unknown` as the last.
+
+    Attributes:
+        classes: (B, C) logits, whichever way up the view is.
+        up: (B, C, 6) the log-probability of each of `UP_DIRECTIONS`, given the class.
+        floor: (B,) the logit that the shape stands on a floor.
+    """
+
+    classes: Tensor
+    up: Tensor
+    floor: Tensor
 
 
 class PointBranch(Branch):
-    """Any encoder, on an upright shape that is squared with the axes."""
+    """Any encoder, on a shape that is aligned with the axes.
 
-    def __init__(self, classes: int, encoder: str, encoder_args: dict[str, Any]) -> None:
+    With `any_pose` it scores each class together with each direction that may be up, and also
+    `unknown` and a floor. Without, as in the checkpoints of 0.4.0, the shape must be upright.
+    """
+
+    unknown_threshold: Tensor
+
+    def __init__(
+        self, classes: int, encoder: str, encoder_args: dict[str, Any], any_pose: bool = False
+    ) -> None:
         network, channels = build_encoder(encoder, encoder_args)
-        super().__init__(2 * channels, classes)
-        self.encoder = network
+        super().__init__(2 * channels, classes, _POSED_HIDDEN if any_pose else _HIDDEN)
+        self.encoder, self.any_pose = network, any_pose
+        if any_pose:
+            self.unknown, self.floor = nn.Linear(_POSED_HIDDEN, 1), nn.Linear(_POSED_HIDDEN, 1)
+            self.up = nn.Linear(_POSED_HIDDEN, (classes + 1) * len(UP_DIRECTIONS))
+            self.register_buffer("unknown_threshold", torch.zeros(()))
 
-    def forward(self, points: Tensor) -> Tensor:
+    def forward(self, points: Tensor) -> PointScores:
+        """Score the views `points` (B, N, 3)."""
         patches: Any = getattr(self.encoder, "patches", None)
-        return self.conclude(patches(points)[1] if patches else self.encoder(points))
+        pooled = self.pooled(patches(points)[1] if patches else self.encoder(points))
+        with full_precision(pooled):
+            classes = self.classes(pooled := pooled.float())
+            if not self.any_pose:
+                return PointScores(classes, classes.new_zeros(0), classes.new_zeros(0))
+            up = self.up(pooled).unflatten(1, (-1, len(UP_DIRECTIONS))).log_softmax(dim=-1)
+            classes = torch.cat([classes, self.unknown(pooled)], dim=1)
+            return PointScores(classes, up, self.floor(pooled)[:, 0])
 
 
 class CommunityBranch(Branch):
@@ -63,7 +101,7 @@ class CommunityBranch(Branch):
         biases = (4 * self.steer(kernels)).permute(0, 3, 1, 2).chunk(len(self.blocks), dim=1)
         for block, bias in zip(self.blocks, biases, strict=True):
             tokens = block(tokens, bias=bias)
-        return self.conclude(normed(tokens))
+        return self.classes(self.pooled(normed(tokens)))
 
 
 class MatrixBranch(nn.Module):

@@ -10,16 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.transform import Rotation
-from scipy.special import softmax
 from skelight.callbacks import ClassAccuracy
 from skelight.datamodules import GeneratedSolids, base
 
 import skelight
 from skelight.batch import Classification, Shape
-from skelight.classifier.augmentation import varied_points
-from skelight.classifier.model import ClassifierModel
 from skelight.classifier.networks import CommunityBranch
-from skelight.geometry.heading import squaring_turn
+from skelight.classifier.orientation import heading_alignment
 from skelight.kernel.geodesics import GeodesicGraph
 from skelight.kernel.graph_features import graph_features, in_unit_sphere
 from skelight.weights import load_weights, locate
@@ -68,7 +65,7 @@ def two_classes(root, each=12):
 def test_squaring_puts_a_boxs_walls_along_the_axes(heading, depth):
     turn = Rotation.from_euler("y", heading).as_matrix()
     points = box([1, 0.5, depth], 1000, 0) @ turn
-    left_over = turn @ squaring_turn(points)
+    left_over = turn @ heading_alignment(points)
     assert np.abs(left_over).max(axis=1).min() > np.cos(np.radians(1.5))
     assert left_over[1, 1] == pytest.approx(1)
 
@@ -105,27 +102,6 @@ def test_the_order_of_communities_makes_no_difference():
     scores = branch(profiles, kernels)
     torch.testing.assert_close(branch(profiles[:, order], kernels[:, order][:, :, order]), scores)
     assert not torch.allclose(branch(profiles, kernels[:, order]), scores, atol=1e-3)
-
-
-@given(st.integers(0, 1000))
-def test_a_mixed_clouds_target_is_its_share_of_points(seed):
-    """A post and a floor, which no variation makes alike."""
-    clouds = np.float32([box([0.01, 1, 0.01], 400, 0), box([1, 0.001, 1], 400, 1)])
-    points, targets = varied_points(clouds, np.eye(2), np.random.default_rng(seed))
-    np.testing.assert_allclose(targets.sum(axis=1), 1)
-    off_the_post = (points[0, :, ::2].norm(dim=1) > 0.2).float().mean()
-    assert targets[0, 1] - 0.08 <= off_the_post <= targets[0, 1] + 1e-6
-
-
-def test_calibration_finds_the_true_temperature_and_ignores_a_useless_branch():
-    rng = np.random.default_rng(0)
-    scores = rng.normal(size=(4000, 2, 3))
-    true = (softmax(2.5 * scores[:, 0], axis=1).cumsum(axis=1) < rng.random((4000, 1))).sum(axis=1)
-    model = ClassifierModel(
-        {"encoder": "skelight.nets.PointNetEncoder", "encoder_args": {}}, "alpha", list("abc")
-    )
-    model.calibrate(scores, true)
-    assert model.trust.tolist() == pytest.approx([2.5, 0], abs=0.15)
 
 
 def test_the_metrics_of_four_answers():
