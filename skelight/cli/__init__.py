@@ -1,16 +1,14 @@
 """The `skelight` command. Heavy imports wait until a subcommand needs them."""
 
 import argparse
-import atexit
-import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from skelight import __version__
 from skelight.cli.options import add_to_classify, add_to_compare, add_to_extract
+from skelight.cli.startup import load_command
 from skelight.errors import SkelightError
 
 _TRAINING_COMMANDS = {
@@ -31,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         options = _parser().parse_args(arguments)
         if getattr(options, "encoder", None):
             _allow_local_classes()
-        if not _imported(f"cli.{options.module}", argv is None).run(options):
+        if not load_command(options, owns_the_process=argv is None).run(options):
             sys.exit(1)
     except SkelightError as error:
         sys.exit(f"skelight: {error}")
@@ -52,18 +50,6 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in _TRAINING_COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser
-
-
-def _imported(command: str, owns_the_process: bool) -> ModuleType:
-    """Importing torch makes so many objects that looking for garbage slows start and exit."""
-    if not owns_the_process:
-        return import_module(f"skelight.{command}")
-    gc.disable()
-    module = import_module(f"skelight.{command}")
-    gc.freeze()
-    gc.enable()
-    atexit.register(gc.freeze)
-    return module
 
 
 def _allow_local_classes() -> None:

@@ -8,6 +8,7 @@ import sys
 import time
 from dataclasses import replace
 from html import escape
+from multiprocessing import forkserver
 from pathlib import Path
 
 import numpy as np
@@ -162,6 +163,7 @@ class FatalJob(Job):
 
 def test_a_killed_worker_costs_only_its_file(scans, cli, capsys, monkeypatch):
     monkeypatch.setattr(batch, "Job", FatalJob)
+    forkserver._forkserver._stop()  # one from another test would not have imported this module
     with pytest.raises(SystemExit, match="1"):
         cli("extract in --out out --jobs 2")
     assert "b.xyz: its process was killed" in capsys.readouterr().err

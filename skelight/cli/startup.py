@@ -1,0 +1,51 @@
+"""Importing a command. On a small scan that takes longer than the work, because of torch."""
+
+import argparse
+import atexit
+import gc
+import sys
+from importlib import import_module
+from types import ModuleType
+
+from skelight.runtime.cores import cores
+
+
+def load_command(options: argparse.Namespace, owns_the_process: bool) -> ModuleType:
+    """The module whose `run` takes these options.
+
+    Torch makes so many objects that looking among them for garbage slows the start and the exit.
+    They are frozen, unless the caller is another Python program.
+    """
+    name = f"skelight.cli.{options.module}"
+    if not owns_the_process:
+        return import_module(name)
+    if options.module == "batch" and _needs_a_pool(options):
+        _start_fork_server(name)
+    gc.disable()
+    module = import_module(name)
+    gc.freeze()
+    gc.enable()
+    atexit.register(_leave_garbage)
+    return module
+
+
+def _needs_a_pool(options: argparse.Namespace) -> bool:
+    is_batch = len(options.inputs) > 1 or options.inputs[0].is_dir()
+    return is_batch and options.scheduler is None and (options.jobs or cores()) > 1
+
+
+def _start_fork_server(module: str) -> None:
+    """The process that workers are forked from then imports torch while this one does."""
+    import multiprocessing
+
+    if multiprocessing.get_start_method() == "forkserver":
+        multiprocessing.set_forkserver_preload([module])
+        import_module("multiprocessing.forkserver").ensure_running()
+
+
+def _leave_garbage() -> None:
+    """Triton reports every object of its own that outlives the interpreter as a leak."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
+        gc.freeze()

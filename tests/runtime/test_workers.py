@@ -1,0 +1,113 @@
+"""The same tasks in this process, in a pool, and on a real Dask cluster on loopback."""
+
+import ipaddress
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import dask
+import numpy as np
+import psutil
+import pytest
+from distributed import LocalCluster
+
+from skelight.errors import SkelightError
+from skelight.runtime.workers import Workers, loaded_once
+from tests.support.known import TRUNK, tubes
+
+LOOPBACK = "127.0.0.1"
+# Dask asks for the route to an outside address unless it is given a host. Should a release do
+# so regardless, this hook stops it in the workers before the call is made.
+ONLY_LOOPBACK = """
+import sys
+def refuse(event, arguments):
+    if event == "socket.connect" and isinstance(arguments[1], tuple):
+        assert arguments[1][0] == "127.0.0.1", arguments
+sys.addaudithook(refuse)
+"""
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    connect = socket.socket.connect
+
+    def to_loopback(own, address):
+        assert not isinstance(address, tuple) or address[0] == LOOPBACK
+        return connect(own, address)
+
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+    ):
+        patch.setattr(socket.socket, "connect", to_loopback)
+        with LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host=LOOPBACK,
+            protocol="tcp",
+            dashboard_address=f"{LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            local_directory=str(tmp_path_factory.mktemp("dask")),
+            preload=[ONLY_LOOPBACK],
+            memory_limit=0,
+        ) as cluster:
+            yield cluster.scheduler_address
+
+
+@pytest.fixture(params=["pool", "cluster"])
+def workers(request):
+    return (
+        Workers(2)
+        if request.param == "pool"
+        else Workers(None, request.getfixturevalue("scheduler"))
+    )
+
+
+def test_the_cluster_listens_on_loopback_alone(scheduler):
+    listening = []
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            listening += [s.laddr.ip for s in process.net_connections() if s.status == "LISTEN"]
+    assert len(listening) >= 5 and all(ipaddress.ip_address(ip).is_loopback for ip in listening)
+
+
+def test_a_task_that_raises_or_kills_its_worker_costs_only_its_item(workers):
+    fatal, sums = "__import__('os')._exit(9)", [f"{n} + 1" for n in range(8)]
+    found = dict(workers.map(eval, [*sums[:3], fatal, "1 / 0", *sums[3:]]))
+    assert [found[item] for item in sums] == list(range(1, 9))
+    assert "was killed" in str(found[fatal]) and "ZeroDivisionError" in str(found["1 / 0"])
+
+
+def test_each_worker_loads_once(workers):
+    load = "__import__('skelight.runtime.workers', fromlist='_').loaded_once"
+    task = f"__import__('os').getpid(), {load}(__import__('uuid').uuid4)"
+    found = {result for _, result in workers.map(eval, [task] * 8)}
+    assert len(found) == len(dict(found)) <= 2 and os.getpid() not in dict(found)
+
+
+def test_a_changed_file_is_loaded_again(tmp_path):
+    for text in ("first", "the second"):
+        (tmp_path / "weights").write_text(text)
+        assert loaded_once(Path.read_text, tmp_path / "weights") == text
+
+
+def test_extract_on_a_cluster_writes_the_same_files(scheduler, cli, capsys):
+    Path("in").mkdir()
+    np.save("in/rod.npy", tubes(TRUNK, count=1500))
+    Path("in/empty.ply").touch()
+    found = []
+    for out, where in (("here", "--jobs 1"), ("there", f"--scheduler {scheduler}")):
+        with pytest.raises(SystemExit, match="1"):
+            cli(f"extract in --out {out} {where}")
+        files = {file.name: file.read_bytes() for file in Path(out).glob("[!.]*")}
+        found.append((files, capsys.readouterr().err))
+    assert found[0] == found[1] and "rod.branches.csv" in found[0][0]
+
+
+def test_a_scheduler_that_is_not_there_is_named():
+    with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "0.1s"}):
+        unused.bind((LOOPBACK, 0))
+        address = f"tcp://{LOOPBACK}:{unused.getsockname()[1]}"
+        with pytest.raises(SkelightError, match="cannot reach the Dask scheduler"):
+            list(Workers(scheduler=address).map(abs, [1]))
