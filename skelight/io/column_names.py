@@ -19,6 +19,7 @@ _SPELLINGS = (
     (_EAST, _NORTH, _HEIGHTS),
     (("x",), ("y",), _HEIGHTS),
 )
+_DEGREES = ({"lon", "lng", "long", "longitude"}, {"lat", "latitude"})
 _NORMAL = re.compile(r"n|.*norm.*")
 
 
@@ -66,14 +67,15 @@ def qualified_axes(names: Sequence[str]) -> list[list[int]]:
 
 
 def mentions_position(names: Sequence[str]) -> bool:
-    """Whether some column is plainly an x or a y, so that the header means to name the axes."""
-    return any(ColumnName.of(name).core in ("x", "y", *_EAST[:2], *_NORTH[:2]) for name in names)
+    """Whether there are an x and a y, so that the header means to name the axes."""
+    cores = {ColumnName.of(name).core for name in names}
+    return bool(cores & {"x", "position0", *_EAST} and cores & {"y", "position1", *_NORTH})
 
 
 def names_degrees(names: Sequence[str]) -> bool:
     """Whether there are columns of longitude and latitude."""
-    text = " ".join(ColumnName.of(name).core for name in names)
-    return bool(re.search(r"\b(lon|lng)", text) and re.search(r"\blat", text))
+    cores = [re.sub("deg(rees)?$", "", ColumnName.of(name).core) for name in names]
+    return all(words.intersection(cores) for words in _DEGREES)
 
 
 def is_numbering(names: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
@@ -53,7 +52,8 @@ def read_text(path: Path, request: ColumnRequest) -> Cloud:
     extra = {key: find_column(layout.names, key) for key in request.attributes}
     records = table.load([*axes, *extra.values()], numeric=[*axes, *layout.sample])
     limits.require_rows("points", layout.promised or 0, len(records))
-    points = np.ascontiguousarray(structured_to_unstructured(records[[str(i) for i in axes]]))
+    packed = _fields(dict.fromkeys(axes, "f8"))  # which the records often are, and then no copy
+    points = records[[str(axis) for axis in axes]].astype(packed, copy=False).view((float, 3))
     rows = len(points) - _ends_in_totals(points)
     return Cloud(
         points[:rows],
@@ -157,14 +157,15 @@ class _TextTable:
         return not re.search(r"\d", line) or names == self.layout.names
 
 
-def _fields(kinds: dict[int, str]) -> Sequence[tuple[str, str]]:
+def _fields(kinds: dict[int, str]) -> list[tuple[str, str]]:
     return [(str(index), kind) for index, kind in kinds.items()]
 
 
 def _ends_in_totals(points: np.ndarray) -> bool:
     """Whether the last row is a spreadsheet's sum of the others, which would pass for a point."""
-    sums = np.einsum("ij->j", points[:-1])
-    return len(points) > 16 and bool(sums.any()) and np.allclose(points[-1], sums, 1e-3, 0)
+    if len(points) <= 16 or (np.abs(points[-1]) <= np.abs(points[:-1][:256]).max(axis=0)).all():
+        return False
+    return np.allclose(points[-1], points[:-1].sum(axis=0), rtol=1e-3, atol=0)
 
 
 def _require_room(path: Path, promised: int | None) -> None:

@@ -11,7 +11,8 @@ type Delimiter = str | None  # None stands for runs of white space
 _DELIMITERS = (";", "\t", "|", None, ",")  # of equally good ones, the first is taken
 _MISSING = re.compile(r"|-+|\?|n/?a|null|none|-?nan\(\w*\)|-?1\.#\w+|#[A-Z/0]+[!?]?", re.I)
 _DECIMAL = re.compile(r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?", re.I)
-_GROUPED = re.compile(r"([-+]?\d{1,3}([.,' \xa0\u202f])\d{3}(?:\2\d{3})*)(?!\2)[.,](\d+)")
+_SPACED = re.compile(r"[-+]?\d{1,3}(['\s]\d{3})+([.,]\d+)?")  # 1 234,5 and 1'234.5
+_GROUPED = re.compile(r"([-+]?\d{1,3}([.,])\d{3}(?:\2\d{3})*)(?!\2)[.,](\d+)")  # 1,234.5
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|//|%)")
 _NAME = re.compile(r"""("[^"]*"|\S+)((?:\s+[(\[][^)\]]*[)\]])?)""")
 
@@ -44,6 +45,8 @@ def number(cell: str) -> float | None:
         return float(cell)
     except ValueError:
         cell = cell.replace("\N{MINUS SIGN}", "-")
+    if _SPACED.fullmatch(cell):
+        cell = re.sub(r"['\s]", "", cell)
     if _DECIMAL.fullmatch(cell):
         return float(cell.replace(",", "."))
     if grouped := _GROUPED.fullmatch(cell):

@@ -21,9 +21,9 @@ from skelight.io.text_cells import (
     split_names,
 )
 
-HEAD_LINES = 200
-_DELIMITER_LINES = 20
-_SAMPLE_ROWS = 100
+HEAD_LINES = 128  # of which a preamble may take 100
+_DELIMITER_LINES = 12
+_SAMPLE_ROWS = 48
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,11 @@ def find_layout(head: list[str], request: ColumnRequest) -> TextLayout:
     numeric = [index for index, column in enumerate(cells) if _is_numeric(column)]
 
     def fits(row: list[str]) -> bool:
-        has_words = any(number(row[index]) is None for index in numeric if index < len(row))
-        return (ragged or len(row) == width) and count_numbers(row) >= 3 and not has_words
+        """A row with a damaged cell still has fractions, which `Plot 3 2024` has not."""
+        values = [number(row[index]) for index in numeric if index < len(row)]
+        is_whole = None not in values and count_numbers(row) >= 3
+        fractions = sum(value is not None and value % 1 > 0 for value in values)
+        return (ragged or len(row) == width) and (is_whole or fractions >= 2)
 
     start = next((n for n, row in rows.items() if fits(row)), None)
     if start is None:
@@ -159,16 +162,21 @@ def _aligned(
     names: list[str], axes: list[int], by_spaces: bool, width: int, sample: dict[int, np.ndarray]
 ) -> list[str] | None:
     """A name for each of `width` columns, or None if it is unclear which name heads which."""
-    if len(names) > width:
-        is_clear = max(axes) < (3 if by_spaces else width)
-        return names[:width] if is_clear else None
-    if len(names) == width or max(sample) < len(names):
-        return names + [""] * (width - len(names))
+    surplus = len(names) - width
+    if surplus >= 0 and max(axes) < (3 if by_spaces and surplus else width):
+        return names[:width]
+    if surplus < 0 and max(sample) < len(names):
+        return names + [""] * -surplus
 
     def is_measured(index: int) -> bool:
         return index in sample and has_fractions(sample[index])
 
-    # The last columns may have no names. R instead leaves out the first, of its row labels.
-    shifts = (0, 1) if len(names) == width - 1 and not is_measured(0) else (0,)
+    if surplus > 0:  # names such as `Point ID` were cut in two
+        shifts = range(-surplus if by_spaces else 0, 1)
+    else:  # the last columns have no names, or as in R the first, of row labels
+        shifts = range(2 if surplus == -1 and not is_measured(0) else 1)
     fitting = [shift for shift in shifts if all(is_measured(axis + shift) for axis in axes)]
-    return ([""] * fitting[0] + names + [""] * width)[:width] if len(fitting) == 1 else None
+    if len(fitting) != 1:
+        return None
+    name_at = dict(enumerate(names, fitting[0]))
+    return [name_at.get(index, "") for index in range(width)]

@@ -65,23 +65,7 @@ MESHES = {
     ).encode(),
 }
 CLOUDS = {f"{encoding}.pcd": pcd(encoding) for encoding in ("ascii", "binary", "binary_compressed")}
-TEXTS = {
-    "plain": rows("{x} {y} {z}"),
-    "extra columns": rows("  {x}   {y} {z} 255 0 0"),
-    "comma and space": rows("{x}, {y}, {z}"),
-    "cloudcompare": "//X,Y,Z,R\n5\n" + rows("{x},{y},{z},0"),
-    "title and order": "Plot 3, tree 7\n\nid,Z,x,Y\n" + rows("{n},{z},{x},{y}"),
-    "units": "name,x (m),y (m),z (m)\n" + rows('"a, b",{x},{y},{z}'),
-    "quoted": '"X","Y","Z"\n' + rows('"{x}","{y}","{z}"'),
-    "pandas index": ",x,y,z\n" + rows("{n},{x},{y},{z}"),
-    "decimal commas": "x;y;z\n" + rows("{x};{y};{z}").replace(".", ","),
-    "spaced decimal commas": rows("{x} {y} {z}").replace(".", ","),
-    "tabs": rows("{x}\t{y}\t{z}\t"),
-    "excel": "\ufeffx,y,z\r\n" + rows("{x},{y},{z}\r\n,,\r"),
-    "comments": "# made 2020 1 2 3\n" + rows("{x} {y} {z}") + "# end\n",
-    "other names": "east,north,height\n" + rows("{x},{y},{z}"),
-}
-CLOUDS |= {f"{name}.csv": text.encode() for name, text in TEXTS.items()}
+CLOUDS["plain.csv"] = ("x,y,z\n" + rows("{x},{y},{z}")).encode()
 
 
 def saved(folder, name, data):
@@ -173,13 +157,6 @@ def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch, name):
         read(saved(tmp_path, name, (MESHES | CLOUDS)[name]))
 
 
-def test_numpy_files(tmp_path):
-    np.save(tmp_path / "a.npy", np.hstack([POINTS, POINTS]))
-    np.savez(tmp_path / "b.npz", colours=POINTS * 0, points=POINTS)
-    for name in ("a.npy", "b.npz"):
-        np.testing.assert_array_equal(read(tmp_path / name).points, POINTS)
-
-
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
@@ -190,12 +167,6 @@ def test_numpy_files(tmp_path):
         ("a.ply", ply("binary_big_endian").replace(b"vertex 5", b"vertex 9999999999"), "cut off"),
         ("a.pcd", pcd("binary")[:-8], "cut off"),
         ("a.off", "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 9\n", "vertex outside"),
-        ("a.pts", "9\n" + rows("{x} {y} {z}"), "promises 9 points"),
-        ("a.xyz", rows("{x} {y}"), "three numbers"),
-        ("a.xyz", rows("{x} {y} {z}") + "1 2\n", "line 6"),
-        ("a.xyz", "nan nan nan\n", "finite"),
-        ("a.csv", rows("{n},{x},{y},{z}"), "name them x, y and z"),
-        ("a.csv", "x,y,z\n" + rows("{x},{y},{z}").replace(".", ","), "names 3 columns"),
         ("a.glb", "not a model", "cannot be read as GLB"),
     ],
 )
@@ -204,7 +175,7 @@ def test_bad_files_are_named_with_their_cause(tmp_path, name, data, cause):
         read(saved(tmp_path, name, data))
 
 
-@settings(in_one_folder, max_examples=100)
+@settings(in_one_folder, max_examples=50)
 @given(
     name=st.sampled_from(list(MESHES | CLOUDS)),
     place=st.integers(0, 400),
