@@ -26,15 +26,15 @@ def stand(trees, family):
     """Trees on a grid, which share the points."""
 
     def scan(rng, count):
-        figures = [
+        models = [
             build_tube_model(np.random.default_rng([4, n]), family, True) for n in range(trees)
         ]
         side = round(trees**0.5)
         points = np.vstack(
             [
-                sample_tubes(rng, figure.strands, 3 * count // (2 * trees)).points
+                sample_tubes(rng, model.tubes, 3 * count // (2 * trees)).points
                 + [1.6 * (n % side), 1.6 * (n // side), 0]
-                for n, figure in enumerate(figures)
+                for n, model in enumerate(models)
             ]
         )
         return points + rng.normal(0, 0.0003, points.shape)

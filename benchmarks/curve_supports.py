@@ -20,10 +20,10 @@ def totals(points):
 
 def change(seed, add):
     rng = np.random.default_rng([3, seed])
-    figure = build_tube_model(rng, ("herb", "tree", "coral")[seed % 3], tidy=True)
-    bare = sample_tubes(rng, figure.strands, 20_000).points
-    add(figure)
-    support = sample_tubes(rng, figure.strands, 40_000)
+    model = build_tube_model(rng, ("herb", "tree", "coral")[seed % 3], tidy=True)
+    bare = sample_tubes(rng, model.tubes, 20_000).points
+    add(model)
+    support = sample_tubes(rng, model.tubes, 40_000)
     both = np.vstack([bare, support.points[support.labels == Label.GROUND]])
     both += rng.normal(0, 0.0005, both.shape)
     return 100 * np.abs(totals(both) / totals(both[: len(bare)]) - 1)

@@ -1,4 +1,4 @@
-"""Generated figures of tubes and leaves, which come with their true curve skeletons."""
+"""Generated models of tubes and leaves, which come with their true curve skeletons."""
 
 from typing import Any
 
@@ -15,13 +15,19 @@ from skelight.synthetic.tube_families import HELD_OUT, TRAINED
 from .base import CloudDataModule
 from .items import Item, Loaded
 
-_TRAINING_MIX = [
-    *TRAINED,
-    *2 * ["herb", "tree", "vessels", "legume", "seedling"],
-    "body",
-    "pipes",
-    "leafy_herb",
-]
+# How many shapes of each family a round of training shapes has, where it is not one.
+_REPEATS = {
+    "herb": 4,
+    "tree": 4,
+    "vessels": 4,
+    "grass": 5,
+    "legume": 3,
+    "dicot": 2,
+    "pipes": 3,
+    "body": 2,
+    "leafy_herb": 2,
+}
+_TRAINING_MIX = [family for family in TRAINED for _ in range(_REPEATS.get(family, 1))]
 _VALIDATED = ("herb", "tree", "vessels", "pipes", "body")
 
 

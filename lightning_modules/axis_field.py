@@ -1,14 +1,16 @@
 """Curve skeletons from a field of votes."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import torch
+import numpy as np
 from torch import Tensor
 
-from skelight.batch import Batch, Prediction, Shape
+from skelight.batch import Batch, BatchPreparer, Prediction
 from skelight.curve.model import CurveModel
 from skelight.curve.network import FieldNetwork
-from skelight.curve.targets import field_losses, training_cells
+from skelight.curve.targets import field_losses, prepare_batch
 from skelight.errors import SkelightError
 from skelight.nets.blocks import full_precision
 from skelight.weights import start_from
@@ -55,9 +57,18 @@ class AxisField(TrainableModule):
         if weights is not None:
             start_from(self.model.points, weights, encoder)
 
+    def batch_preparer(self) -> BatchPreparer:
+        return partial(prepare_batch, most=self.hparams["cells"], levels=self.model.points.levels)
+
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        each = [self._losses_of(shape) for shape in batch.shapes]
-        return {name: torch.stack([terms[name] for terms in each]).mean() for name in each[0]}
+        if batch.prepared is None:  # as in scoring, and with a user's own loader
+            prepared = self.batch_preparer()(batch, np.random.default_rng(0))
+            batch = replace(batch, prepared=prepared).to(self.device)
+        pyramid, targets = batch.prepared
+        coarse = self.model.points.coarse(pyramid)
+        refined = self.model.points.refine(pyramid[0], coarse)
+        with full_precision(refined.offsets):
+            return field_losses(coarse, refined, targets)
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         shape = single.shapes[0]
@@ -67,12 +78,5 @@ class AxisField(TrainableModule):
         except SkelightError as error:
             raise SkelightError(f"{shape.id}: {error}") from error
         has_truth = scored and shape.directions is not None
-        scores = {"loss": self._losses_of(shape)["loss"].item()} if has_truth else {}
+        scores = {"loss": self.losses(single)["loss"].item()} if has_truth else {}
         return Prediction(shape, skeleton, scores)
-
-    def _losses_of(self, shape: Shape) -> dict[str, Tensor]:
-        cells, targets = training_cells(shape, self.hparams["cells"], self.device)
-        draft = self.model.points.draft(cells)
-        field = self.model.points.conclude(cells, draft)
-        with full_precision(field.offsets):
-            return field_losses(draft, field, targets)

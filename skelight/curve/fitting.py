@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skelight.curve.graph import SkeletonGraph
-from skelight.curve.votes import Votes
+from skelight.curve.votes import AxisVotes
 from skelight.runtime.jit import compiled
 
 _CANDIDATE_EDGES = 3
@@ -14,57 +14,57 @@ _ROUNDS = 3
 _POINTS_PER_CELL = 12
 _VOTE_ERROR = 0.1  # in radii: how far the network's tube is taken to be off
 _INDEPENDENT_POINTS = 20.0  # per node at most, since a real stem is no perfect circle
-_ROUGH = 0.2  # in radii: residuals at which the points have lost most of their say
-_NEIGHBOURS_SAY = 0.6
+_ROUGH = 0.2  # in radii: residuals at which the points have lost most of their influence
+_NEIGHBOUR_WEIGHT = 0.6
 
 
-def fitted(wire: SkeletonGraph, votes: Votes, chosen: np.ndarray) -> SkeletonGraph:
-    """Gauss-Newton steps on centres and radii. `wire` should be chains, without forks."""
-    if len(wire.edges) == 0:
-        return wire
+def fitted(graph: SkeletonGraph, votes: AxisVotes, chosen: np.ndarray) -> SkeletonGraph:
+    """Gauss-Newton steps on centres and radii. `graph` should be chains, without forks."""
+    if len(graph.edges) == 0:
+        return graph
     cells = np.flatnonzero(chosen)
-    edges = nearest_edges(wire, votes.cells.means[cells], votes.centres[cells])[0]
+    edges = nearest_edges(graph, votes.cells.means[cells], votes.centres[cells])[0]
     starts, counts = votes.cells.starts[cells], votes.cells.counts[cells]
-    voted = np.column_stack([wire.centres, wire.radii])
-    balls, noise = voted.copy(), _ROUGH * wire.radii
+    voted = np.column_stack([graph.centres, graph.radii])
+    balls, noise = voted.copy(), _ROUGH * graph.radii
     identity = np.eye(4)
     for _ in range(_ROUNDS):
-        sums = _normal_equations(votes.points, starts, counts, wire.edges[edges], balls, noise)
-        links = wire.adjacency.sign()
+        sums = _normal_equations(votes.points, starts, counts, graph.edges[edges], balls, noise)
+        links = graph.adjacency.sign()
         for _ in range(2):
-            sums = sums + _NEIGHBOURS_SAY * (links @ sums)
+            sums = sums + _NEIGHBOUR_WEIGHT * (links @ sums)
         weight, squares = sums[:, 20] + 1e-9, sums[:, 21]
         # The first two points are spent on the prior of a rough surface.
-        noise = np.sqrt((squares + 2 * (_ROUGH * wire.radii) ** 2) / (weight + 2))
-        say = np.minimum(_INDEPENDENT_POINTS / weight, 0.25) * np.exp(
-            -((noise / (_ROUGH * wire.radii)) ** 2)
+        noise = np.sqrt((squares + 2 * (_ROUGH * graph.radii) ** 2) / (weight + 2))
+        influence = np.minimum(_INDEPENDENT_POINTS / weight, 0.25) * np.exp(
+            -((noise / (_ROUGH * graph.radii)) ** 2)
         )
-        say *= (_VOTE_ERROR * wire.radii / noise) ** 2
-        matrices = say[:, None, None] * sums[:, :16].reshape(-1, 4, 4) + identity
-        pulls = say[:, None] * sums[:, 16:20] + voted - balls
+        influence *= (_VOTE_ERROR * graph.radii / noise) ** 2
+        matrices = influence[:, None, None] * sums[:, :16].reshape(-1, 4, 4) + identity
+        pulls = influence[:, None] * sums[:, 16:20] + voted - balls
         balls += np.linalg.solve(matrices, pulls[..., None])[..., 0]
-        balls[:, 3] = balls[:, 3].clip(0.5 * wire.radii, 2 * wire.radii)
-    return replace(wire, centres=balls[:, :3].copy(), radii=balls[:, 3].copy())
+        balls[:, 3] = balls[:, 3].clip(0.5 * graph.radii, 2 * graph.radii)
+    return replace(graph, centres=balls[:, :3].copy(), radii=balls[:, 3].copy())
 
 
 def nearest_edges(
-    wire: SkeletonGraph, places: np.ndarray, votes: np.ndarray
+    graph: SkeletonGraph, places: np.ndarray, votes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Among the edges near each vote, the one whose tube passes closest to its place.
 
     Also the distance outside that tube's surface, in its sizes.
     """
-    a, b = (wire.edges if len(wire.edges) else np.zeros((1, 2), np.int64)).T
-    starts, steps = wire.centres[a], wire.centres[b] - wire.centres[a]
+    a, b = (graph.edges if len(graph.edges) else np.zeros((1, 2), np.int64)).T
+    starts, steps = graph.centres[a], graph.centres[b] - graph.centres[a]
     ranks = list(range(1, min(_CANDIDATE_EDGES, len(a)) + 1))
     near = KDTree(starts + steps / 2).query(votes, ranks)[1]
     offsets, along = places[:, None] - starts[near], steps[near]
     shares = (np.vecdot(offsets, along) / (np.vecdot(along, along) + 1e-30)).clip(0, 1)
     offsets -= shares[..., None] * along
-    gaps = np.sqrt(np.vecdot(offsets, offsets)) - wire.radii[b][near]
+    gaps = np.sqrt(np.vecdot(offsets, offsets)) - graph.radii[b][near]
     best = gaps.argmin(axis=1)[:, None]
     edges = np.take_along_axis(near, best, 1)[:, 0]
-    return edges, np.take_along_axis(gaps, best, 1)[:, 0] / wire.sizes[b][edges]
+    return edges, np.take_along_axis(gaps, best, 1)[:, 0] / graph.sizes[b][edges]
 
 
 @compiled(fastmath=True)

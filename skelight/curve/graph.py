@@ -8,7 +8,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 _ROUGH, _ROUGHEST = 0.3, 1.5  # the votes' errors in a noisy scan, and the most that count
-_BLUR = 0.035, 12.0  # at that roughness: a share of the object or a number of sizes, the lesser
+_NOISE_SCALE = (
+    0.035,
+    12.0,
+)  # at that roughness: a share of the object or a number of sizes, the lesser
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,8 @@ class SkeletonGraph:
         weights: (M,) the precision of the centre.
         support: (M,) points that vouch for the node; 0 where it bridges a gap.
         reaches: (M, 2) how far its votes extend against and along its direction.
-        endings: (M,) the network's chance that a branch truly ends there.
-        forkings: (M,) likewise that one leaves there, even across a gap.
+        tip_probabilities: (M,) the network's probability that a branch truly ends there.
+        junction_probabilities: (M,) likewise that one leaves there, even across a gap.
         errors: (M,) how far it expects its votes to miss, in radii or so.
         edges: (E, 2).
     """
@@ -36,8 +39,8 @@ class SkeletonGraph:
     weights: np.ndarray
     support: np.ndarray
     reaches: np.ndarray
-    endings: np.ndarray
-    forkings: np.ndarray
+    tip_probabilities: np.ndarray
+    junction_probabilities: np.ndarray
     errors: np.ndarray
     edges: np.ndarray
 
@@ -57,56 +60,62 @@ class SkeletonGraph:
         return edge_lengths(self.centres, self.edges)
 
     @cached_property
-    def pieces(self) -> np.ndarray:
+    def components(self) -> np.ndarray:
         """(M,) each node's connected component."""
         return connected_components(self.adjacency, directed=False)[1].astype(np.int64)
 
     @cached_property
-    def piece_lengths(self) -> np.ndarray:
-        """Each piece's length, with its ends, so that even a lone node has some."""
-        ends = 2 * self.piece_mean(self.sizes)
-        return np.bincount(self.pieces[self.edges[:, 0]], self.lengths, len(ends)) + ends
+    def component_lengths(self) -> np.ndarray:
+        """Each component's length, with its ends, so that even a lone node has some."""
+        ends = 2 * self.component_mean(self.sizes)
+        return np.bincount(self.components[self.edges[:, 0]], self.lengths, len(ends)) + ends
 
     @cached_property
-    def piece_extents(self) -> np.ndarray:
-        """The length of a rod whose nodes would be spread as widely as each piece's."""
-        variances = (self.piece_mean(x * x) - self.piece_mean(x) ** 2 for x in self.centres.T)
+    def component_extents(self) -> np.ndarray:
+        """The length of a rod whose nodes would be spread as widely as each component's."""
+        variances = (
+            self.component_mean(x * x) - self.component_mean(x) ** 2 for x in self.centres.T
+        )
         return np.sqrt(12 * np.clip(sum(variances), 0, None))
 
     @cached_property
-    def piece_points(self) -> np.ndarray:
-        return np.bincount(self.pieces, self.support)
+    def component_points(self) -> np.ndarray:
+        return np.bincount(self.components, self.support)
 
     @cached_property
-    def piece_radii(self) -> np.ndarray:
-        """A radius near each piece's largest, which one swollen node does not decide."""
-        return self.piece_mean(self.radii**4) / self.piece_mean(self.radii**3)
+    def component_radii(self) -> np.ndarray:
+        """A radius near each component's largest, which one swollen node does not decide."""
+        return self.component_mean(self.radii**4) / self.component_mean(self.radii**3)
 
     @cached_property
-    def blurs(self) -> np.ndarray:
-        """(M,) the size of details that may be chance. A clean scan keeps smaller ones."""
-        errors = self.piece_mean(self.errors) / (self.piece_mean(self.support > 0) + 1e-9)
-        roughness = np.minimum(errors / _ROUGH, _ROUGHEST)[self.pieces] ** 2
-        share, sizes = _BLUR
-        return roughness * np.minimum(share * self.piece_extents[self.pieces], sizes * self.sizes)
+    def noise_scales(self) -> np.ndarray:
+        """(M,) the size of details that may be due to noise. A clean scan keeps smaller ones."""
+        errors = self.component_mean(self.errors) / (self.component_mean(self.support > 0) + 1e-9)
+        roughness = np.minimum(errors / _ROUGH, _ROUGHEST)[self.components] ** 2
+        share, sizes = _NOISE_SCALE
+        return roughness * np.minimum(
+            share * self.component_extents[self.components], sizes * self.sizes
+        )
 
     @cached_property
     def first_neighbours(self) -> np.ndarray:
         return np.append(self.adjacency.indices, 0)[self.adjacency.indptr[:-1]].astype(np.int64)
 
     @cached_property
-    def tip_chances(self) -> np.ndarray:
+    def end_probabilities(self) -> np.ndarray:
         """(M,) that a branch truly ends at the node, were it a tip: its neighbour's word counts."""
-        own = self.endings
+        own = self.tip_probabilities
         return np.where(self.degrees == 1, np.maximum(own, own[self.first_neighbours]), own)
 
-    def piece_mean(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.pieces, values) / np.bincount(self.pieces)
+    def component_mean(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.components, values) / np.bincount(self.components)
 
-    def piece_spans(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each piece's least and greatest coordinate."""
+    def component_spans(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each component's least and greatest coordinate."""
         along = self.centres[:, axis]
-        return along[best_of_each(self.pieces, along)], along[best_of_each(self.pieces, -along)]
+        return along[best_of_each(self.components, along)], along[
+            best_of_each(self.components, -along)
+        ]
 
     def keeping(self, kept: np.ndarray) -> SkeletonGraph:
         """Only the nodes under a mask, and the edges among them."""

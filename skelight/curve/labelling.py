@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from skelight.core.labels import Label
-from skelight.curve.votes import Votes
+from skelight.curve.votes import AxisVotes
 
 _SURE_GROUND = 0.9
 _DOUBTED = [Label.LEAF, Label.GROUND]
@@ -14,7 +14,7 @@ _USUAL_SHARES = np.array([0.6, 0.2])  # of the cells, in scans that have any
 _LEAST_ODDS, _PRIOR_ROUNDS = 0.02, 6
 
 
-def settled_probabilities(votes: Votes, up: int) -> np.ndarray:
+def label_probabilities(votes: AxisVotes, up: int) -> np.ndarray:
     """(M, 4) label probabilities, smoothed over neighbours, with ground only at the bottom."""
     means, sides = votes.cells.means, votes.cells.sides
     steps = means[votes.neighbours] - means[:, None]
@@ -45,7 +45,7 @@ def settled_probabilities(votes: Votes, up: int) -> np.ndarray:
     return probabilities / (probabilities.sum(axis=1, keepdims=True) + 1e-12)
 
 
-def _under(votes: Votes, ground: np.ndarray, up: int) -> np.ndarray:
+def _under(votes: AxisVotes, ground: np.ndarray, up: int) -> np.ndarray:
     """(M,) true for cells no higher than the ground around them, such as a pot's wall."""
     heights, plan, sides = (
         votes.cells.means[:, up],

@@ -14,10 +14,10 @@ from skelight.curve.cloud_survey import survey_cloud
 from skelight.curve.fitting import nearest_edges
 from skelight.curve.graph import SkeletonGraph, best_of_each
 from skelight.curve.hierarchy import branches_of, grounded, roots_of
-from skelight.curve.labelling import settled_probabilities
+from skelight.curve.labelling import label_probabilities
 from skelight.curve.network import FieldNetwork
 from skelight.curve.tracing import trace_midribs, trace_wood
-from skelight.curve.votes import Votes, collect_votes
+from skelight.curve.votes import AxisVotes, collect_votes
 from skelight.geometry.octree import Octree
 from skelight.geometry.preparation import Preprocessing
 from skelight.nets.model import SkeletonModel
@@ -74,32 +74,32 @@ class CurveModel(SkeletonModel):
         return octree.frame.restore(skeleton)
 
 
-def surveyed(votes: Votes, tree: bool, up: str, root: np.ndarray | None) -> Skeleton:
+def surveyed(votes: AxisVotes, tree: bool, up: str, root: np.ndarray | None) -> Skeleton:
     """The skeleton in the votes' frame. Its labels and point branches are per cell."""
     axis, counts, means = "xyz".index(up), votes.cells.counts, votes.cells.means
-    probabilities = settled_probabilities(votes, axis)
+    probabilities = label_probabilities(votes, axis)
     labels = probabilities.argmax(axis=1)
     is_wood, is_leaf = labels == Label.WOOD, labels == Label.LEAF
     midribs = trace_midribs(votes, is_leaf, probabilities[:, Label.LEAF]) if is_leaf.any() else None
     has_wood = counts[is_wood].sum() > _LEAST_WOOD * counts[is_leaf].sum()
     if midribs is not None and not has_wood:
-        wire = midribs
+        graph = midribs
     else:
         traced = is_wood if has_wood else np.ones_like(is_wood)
-        wire = trace_wood(
+        graph = trace_wood(
             votes, traced, probabilities[:, Label.WOOD] + 1e-6, loops=not tree, up=axis
         )
-    roots = roots_of(wire, axis, root)
-    wire = grounded(wire, roots, means[labels == Label.GROUND], axis)
-    edges, branches = branches_of(wire, roots)
-    wire, branches = (
-        wire.with_edges(edges),
+    roots = roots_of(graph, axis, root)
+    graph = grounded(graph, roots, means[labels == Label.GROUND], axis)
+    edges, branches = branches_of(graph, roots)
+    graph, branches = (
+        graph.with_edges(edges),
         branches if has_wood else np.full_like(branches, NO_BRANCH),
     )
-    nearest, gaps = nearest_edges(wire, means, np.where(is_wood[:, None], votes.centres, means))
+    nearest, gaps = nearest_edges(graph, means, np.where(is_wood[:, None], votes.centres, means))
     on_tube = has_wood & (is_wood & (gaps < _ON_TUBE) | (labels == Label.STRAY) & (gaps < 0.5))
     labels[on_tube] = Label.WOOD
-    objects = _objects(wire, roots)[np.append(edges[:, 1], 0)[nearest]]
+    objects = _objects(graph, roots)[np.append(edges[:, 1], 0)[nearest]]
     tallies = np.zeros((len(roots), 4), np.int64)
     column = np.select([on_tube, is_leaf, labels == Label.GROUND], [0, 1, 3], 2)
     np.add.at(tallies, (objects, column), counts)
@@ -107,23 +107,25 @@ def surveyed(votes: Votes, tree: bool, up: str, root: np.ndarray | None) -> Skel
         up,
         roots,
         branches,
-        (wire.support[edges] == 0).any(axis=1),
-        _tops(votes, on_tube | is_leaf, objects, wire.centres[roots], axis),
+        (graph.support[edges] == 0).any(axis=1),
+        _tops(votes, on_tube | is_leaf, objects, graph.centres[roots], axis),
         tallies[:, :3],
         int(tallies[:, 3].sum()),
         np.empty(0) if midribs is None else midribs.centres[midribs.edges],
         labels=labels,
         point_branches=np.where(on_tube, np.append(branches, NO_BRANCH)[nearest], NO_BRANCH),
     )
-    return _in_growth_order(Skeleton(wire.centres, wire.radii, edges, kind="curve", survey=survey))
+    return _in_growth_order(
+        Skeleton(graph.centres, graph.radii, edges, kind="curve", survey=survey)
+    )
 
 
-def _objects(wire: SkeletonGraph, roots: np.ndarray) -> np.ndarray:
-    return np.argsort(wire.pieces[roots])[wire.pieces]
+def _objects(graph: SkeletonGraph, roots: np.ndarray) -> np.ndarray:
+    return np.argsort(graph.components[roots])[graph.components]
 
 
 def _tops(
-    votes: Votes, counted: np.ndarray, objects: np.ndarray, bases: np.ndarray, up: int
+    votes: AxisVotes, counted: np.ndarray, objects: np.ndarray, bases: np.ndarray, up: int
 ) -> np.ndarray:
     """A cell's highest point is estimated from its mean and variance."""
     places = votes.cells.means[counted]

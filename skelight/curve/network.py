@@ -3,33 +3,40 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from skelight.core.labels import Label
-from skelight.geometry.frame import Frame
-from skelight.geometry.octree import Cells
 from skelight.nets.blocks import full_precision
 from skelight.nets.cell_encoder import CellBlock, CellEncoder
-from skelight.nets.cell_graphs import DESCRIPTOR_CHANNELS, Layer, layer_of, layers_of
+from skelight.nets.cell_features import DESCRIPTOR_CHANNELS
+from skelight.nets.cell_graphs import CellLevel, Layer, layers_of, nearest_within_shapes
 from skelight.nets.loading import build_encoder
+from skelight.nets.renaming import accept_old_names
 
-_PULLS = 4
-_DRAFT = (3, 1, _PULLS, 1, 1, len(Label))
-_FINAL = (3, 1, 1, 5, 1, 2, len(Label))
+_PULLS = 4  # levels whose neighbourhood means a coarse vote may move toward
+# Each head's outputs and their widths. Stored weights fix the order of the columns.
+_COARSE = {"free": 3, "stretch": 1, "pulls": _PULLS, "radius": 1, "detail": 1, "label": len(Label)}
+_REFINED = {
+    "free": 3,
+    "pull": 1,
+    "radius": 1,
+    "alignment": 5,
+    "error": 1,
+    "landmark": 2,
+    "label": len(Label),
+}
 
 
 @dataclass
-class Draft:
-    """A first answer per cell. Lengths are in units of the cell's side.
+class CoarsePrediction:
+    """The first prediction per cell. Lengths are in units of the cell's side.
 
     Attributes:
         offsets: (N, 3) from the cell's mean to the axis, or to a leaf's midrib.
         log_radii: (N,).
         log_detail: (N,) the radius of the thinnest part in the cell, which decides a split.
         logits: (N, 4) of each `Label`. The last is the outlier score.
-        neighbours: (N, K) the nearest cells.
     """
 
     features: Tensor
@@ -37,12 +44,11 @@ class Draft:
     log_radii: Tensor
     log_detail: Tensor
     logits: Tensor
-    neighbours: Tensor
 
 
 @dataclass
-class Field:
-    """The answer after cells have compared their votes.
+class RefinedPrediction:
+    """The prediction after each cell has seen those whose coarse votes lie near its own.
 
     Attributes:
         alignments: (N, 5) the axis' direction, which has no sign, as `alignment_of` writes it.
@@ -61,54 +67,58 @@ class Field:
 
 
 class FieldNetwork(nn.Module):
-    """An encoder, a first vote, and two blocks among the cells whose votes landed together."""
+    """An encoder, a coarse vote, and two blocks among the cells whose votes landed together."""
 
     def __init__(self, encoder: str, encoder_args: dict[str, Any], width: int = 64) -> None:
         super().__init__()
         self.arguments = {"encoder": encoder, "encoder_args": encoder_args, "width": width}
         self.encoder, channels = build_encoder(encoder, encoder_args)
-        self.drafting = _head(channels, width, sum(_DRAFT))
+        self.coarse_head = _head(channels, width, sum(_COARSE.values()))
         self.entry = nn.Linear(channels + DESCRIPTOR_CHANNELS + 4, width)
         self.among_votes = nn.ModuleList(CellBlock(width) for _ in range(2))
-        self.concluding = _head(width, 2 * width, sum(_FINAL))
+        self.refined_head = _head(width, 2 * width, sum(_REFINED.values()))
+        accept_old_names(self, {"drafting": "coarse_head", "concluding": "refined_head"})
 
-    def draft(self, cells: Cells) -> Draft:
-        device = self.entry.weight.device
+    @property
+    def levels(self) -> int:
+        """How many levels its pyramid of cells must have."""
+        return len(self.encoder.depths) if isinstance(self.encoder, CellEncoder) else _PULLS
+
+    def coarse(self, pyramid: list[CellLevel]) -> CoarsePrediction:
+        """Encode the cells of the pyramid's finest level, and let each vote."""
+        layers, cubes = layers_of(pyramid), pyramid[0].cubes
         if isinstance(self.encoder, CellEncoder):
-            layers = layers_of(cells, len(self.encoder.depths), device)
             features = self.encoder.encode(layers)
         else:
-            layers = layers_of(cells, _PULLS, device)
-            points = Frame.around(cells.means).normalise(cells.means)
-            features = self.encoder(torch.tensor(points[None], device=device).float())[0]
-        outputs = self.drafting(features).float()
-        free, stretch, amounts, log_radii, log_detail, logits = outputs.split(_DRAFT, dim=1)
-        pulled = (amounts[..., None] * _pulls(layers, cells)).sum(dim=1)
-        offsets = free * stretch.clamp(-3, 3).exp() + pulled
-        neighbours = layers[0].near.senders
-        return Draft(features, offsets, log_radii[:, 0], log_detail[:, 0], logits, neighbours)
+            shapes = cubes[:, :3].split(pyramid[0].sizes)
+            features = torch.cat([self.encoder(_normalised(means)[None])[0] for means in shapes])
+        out = _named(self.coarse_head(features), _COARSE)
+        pulled = (out["pulls"][..., None] * _pulls(layers)).sum(dim=1) / cubes[:, 3:]
+        offsets = out["free"] * out["stretch"].clamp(-3, 3).exp() + pulled
+        log_radii, log_detail = out["radius"][:, 0], out["detail"][:, 0]
+        return CoarsePrediction(features, offsets, log_radii, log_detail, out["label"])
 
-    def conclude(self, cells: Cells, draft: Draft) -> Field:
-        offsets, log_radii = draft.offsets.detach(), draft.log_radii.detach().clamp(-5, 5)
-        units = (log_radii.exp() + 1)[:, None] / 2
-        placed = torch.cat([offsets, units], dim=1).cpu().numpy() * cells.sides[:, None]
-        placed[:, :3] += cells.means
-        votes = layer_of(placed, cells.counts, np.zeros_like(cells.covariances), offsets.device)
-        given = [draft.features, votes.descriptor, offsets / units, log_radii[:, None]]
+    def refine(self, cells: CellLevel, coarse: CoarsePrediction) -> RefinedPrediction:
+        """Correct the coarse votes of `cells`, by message passing on the votes' own k-NN graph."""
+        offsets, log_radii = coarse.offsets.detach(), coarse.log_radii.detach().clamp(-5, 5)
+        units, sides = (log_radii.exp() + 1)[:, None] / 2, cells.cubes[:, 3:]
+        balls = torch.cat([cells.cubes[:, :3] + offsets * sides, units * sides], dim=1)
+        peers = nearest_within_shapes(balls[:, :3], cells.sizes)
+        no_spread = torch.zeros_like(cells.covariances)
+        (votes,) = layers_of([CellLevel(cells.sizes, balls, cells.log_counts, no_spread, peers)])
+        given = [coarse.features, votes.descriptor, offsets / units, log_radii[:, None]]
         features = self.entry(torch.cat(given, dim=1)).float()
         for block in self.among_votes:
             features = block(features, votes.near)
-        outputs = self.concluding(features).float()
-        free, amount, growth, alignments, log_errors, landmarks, logits = outputs.split(_FINAL, 1)
-        pull = votes.pull / offsets.new_tensor(cells.sides[:, None])
-        return Field(
-            draft.offsets + free * units / 2 + amount * pull,
-            draft.log_radii + growth[:, 0] / 2,
-            alignments,
-            log_errors[:, 0],
-            landmarks - 2,
-            draft.logits + logits,
-            votes.near.senders,
+        out = _named(self.refined_head(features), _REFINED)
+        return RefinedPrediction(
+            offsets=coarse.offsets + out["free"] * units / 2 + out["pull"] * votes.pull / sides,
+            log_radii=coarse.log_radii + out["radius"][:, 0] / 2,
+            alignments=out["alignment"],
+            log_errors=out["error"][:, 0],
+            landmarks=out["landmark"] - 2,  # most cells are at neither
+            logits=coarse.logits + out["label"],
+            peers=peers,
         )
 
 
@@ -133,7 +143,16 @@ def direction_of(alignments: Tensor) -> Tensor:
         return rows / rows.norm(dim=1, keepdim=True)
 
 
-def _pulls(layers: list[Layer], cells: Cells) -> Tensor:
+def _named(outputs: Tensor, widths: dict[str, int]) -> dict[str, Tensor]:
+    return dict(zip(widths, outputs.float().split(list(widths.values()), dim=1), strict=True))
+
+
+def _normalised(points: Tensor) -> Tensor:
+    low, high = points.aminmax(dim=0)
+    return (2 * points - low - high) / (high - low).max()
+
+
+def _pulls(layers: list[Layer]) -> Tensor:
     """(N, _PULLS, 3) from each cell to the mean around it in each of the finest layers."""
     first = layers[0].pull
     pulls, holders = [first], torch.arange(len(first), device=first.device)
@@ -141,7 +160,7 @@ def _pulls(layers: list[Layer], cells: Cells) -> Tensor:
         assert layer.up is not None
         holders = layer.up.senders[holders, 0]
         pulls.append((layer.positions + layer.pull)[holders] - layers[0].positions)
-    return torch.stack(pulls, dim=1) / first.new_tensor(cells.sides[:, None, None])
+    return torch.stack(pulls, dim=1)
 
 
 def _head(channels: int, width: int, outputs: int) -> nn.Sequential:

@@ -1,4 +1,4 @@
-"""A graph as smooth strokes, each of which ends at a tip or on the side of another."""
+"""A graph as smooth polylines, each of which ends at a tip or on the side of another."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skelight.curve.graph import SkeletonGraph
-from skelight.curve.walks import ARM, arms_of, distance, ends_of
+from skelight.curve.walks import HEADING_SPAN, distance, ends_of, half_edges_of
 from skelight.runtime.jit import compiled
 
 _SMOOTHING = 2.2  # in sizes
@@ -14,57 +14,65 @@ _SAME_FORK = 1.5  # in sizes of the host
 
 
 @dataclass
-class Strokes:
-    """Stroke s is `nodes[starts[s]:starts[s + 1]]`. A fork ends all its strokes but one."""
+class Polylines:
+    """Polyline s is `nodes[starts[s]:starts[s + 1]]`. A fork ends all its polylines but one."""
 
     nodes: np.ndarray
     starts: np.ndarray
 
 
-def polished(
-    wire: SkeletonGraph, fit: Callable[[SkeletonGraph], SkeletonGraph] | None = None
+def smoothed_graph(
+    graph: SkeletonGraph, fit: Callable[[SkeletonGraph], SkeletonGraph] | None = None
 ) -> SkeletonGraph:
-    """Smooth the strokes, put the forks where their axes meet, and carry the tips to the ends.
+    """Smooth the polylines, put the forks where their axes meet, and carry the tips to the ends.
 
-    `fit` may improve the strokes while they are apart.
+    `fit` may improve the polylines while they are apart.
     """
-    if len(wire.edges) == 0:
-        return wire
-    strokes = strokes_of(wire)
-    # A node is a stroke's own unless that stroke only ends on it.
-    own = np.ones(len(strokes.nodes), bool)
-    for ends in (strokes.starts[:-1], strokes.starts[1:] - 1):
-        own[ends] = wire.degrees[strokes.nodes[ends]] == 1
-    arrays = strokes.nodes, strokes.starts, own
-    _trim(*arrays, wire.centres, wire.radii, wire.degrees)
+    if len(graph.edges) == 0:
+        return graph
+    polylines = polylines_of(graph)
+    # A node is a polyline's own unless that polyline only ends on it.
+    own = np.ones(len(polylines.nodes), bool)
+    for ends in (polylines.starts[:-1], polylines.starts[1:] - 1):
+        own[ends] = graph.degrees[polylines.nodes[ends]] == 1
+    arrays = polylines.nodes, polylines.starts, own
+    _trim(*arrays, graph.centres, graph.radii, graph.degrees)
     centres, radii = _smooth(
-        *arrays, wire.centres, wire.radii, _SMOOTHING * wire.sizes, wire.weights
+        *arrays, graph.centres, graph.radii, _SMOOTHING * graph.sizes, graph.weights
     )
     if fit is not None:
         paired = own[:-1] & own[1:]
-        paired[strokes.starts[1:-1] - 1] = False
-        chains = np.column_stack([strokes.nodes[:-1], strokes.nodes[1:]])[paired]
-        better = fit(replace(wire, centres=centres, radii=radii, edges=chains))
+        paired[polylines.starts[1:-1] - 1] = False
+        chains = np.column_stack([polylines.nodes[:-1], polylines.nodes[1:]])[paired]
+        better = fit(replace(graph, centres=centres, radii=radii, edges=chains))
         centres, radii = better.centres, better.radii
-    edges = _reattach(*arrays, centres, wire.sizes, wire.directions, wire.support)
+    edges = _reattach(*arrays, centres, graph.sizes, graph.directions, graph.support)
     edges = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]], axis=1), axis=0)
-    wire = replace(wire, centres=centres, radii=radii, edges=edges)
-    used = wire.degrees > 0
-    return _extended(wire.keeping(used))
+    graph = replace(graph, centres=centres, radii=radii, edges=edges)
+    used = graph.degrees > 0
+    return _extended(graph.keeping(used))
 
 
-def strokes_of(wire: SkeletonGraph) -> Strokes:
-    """At each fork, the two arms that best continue each other belong to one stroke."""
-    arms = arms_of(wire)
-    return Strokes(*_trace(arms.starts, arms.heads, arms.reverse, arms.headings, arms.log_radii))
+def polylines_of(graph: SkeletonGraph) -> Polylines:
+    """At each fork, the two arms that best continue each other belong to one polyline."""
+    half_edges = half_edges_of(graph)
+    return Polylines(
+        *_trace(
+            half_edges.starts,
+            half_edges.heads,
+            half_edges.reverse,
+            half_edges.headings,
+            half_edges.log_radii,
+        )
+    )
 
 
-def _extended(wire: SkeletonGraph) -> SkeletonGraph:
-    tips, headings, _ = ends_of(wire, 3.0)
-    forward = (np.vecdot(headings, wire.directions[tips]) > 0).astype(np.int64)
-    centres = wire.centres.copy()
-    centres[tips] += headings * wire.reaches[tips, forward, None]
-    return replace(wire, centres=centres)
+def _extended(graph: SkeletonGraph) -> SkeletonGraph:
+    tips, headings, _ = ends_of(graph, 3.0)
+    forward = (np.vecdot(headings, graph.directions[tips]) > 0).astype(np.int64)
+    centres = graph.centres.copy()
+    centres[tips] += headings * graph.reaches[tips, forward, None]
+    return replace(graph, centres=centres)
 
 
 @compiled()
@@ -111,9 +119,9 @@ def _trim(
     radii: np.ndarray,
     degrees: np.ndarray,
 ) -> None:
-    """Disown the nodes of a stroke that lie in its host, where votes are a blend of both."""
-    for stroke in range(len(starts) - 1):
-        first, last = starts[stroke], starts[stroke + 1] - 1
+    """Disown the nodes of a polyline that lie in its host, where votes are a blend of both."""
+    for polyline in range(len(starts) - 1):
+        first, last = starts[polyline], starts[polyline + 1] - 1
         for end, step in ((first, 1), (last, -1)):
             fork, slot = nodes[end], end + step
             while (
@@ -141,12 +149,12 @@ def _smooth(
     for slot in range(1, len(nodes)):
         along[slot] = along[slot - 1] + distance(centres, nodes[slot - 1], nodes[slot])
     shares, times = np.empty(17), np.empty(17)
-    for stroke in range(len(starts) - 1):
-        for slot in range(starts[stroke], starts[stroke + 1]):
+    for polyline in range(len(starts) - 1):
+        for slot in range(starts[polyline], starts[polyline + 1]):
             node = nodes[slot]
             if not own[slot] or weights[node] == 0:
                 continue
-            low, high = max(starts[stroke], slot - 8), min(starts[stroke + 1], slot + 9)
+            low, high = max(starts[polyline], slot - 8), min(starts[polyline + 1], slot + 9)
             sums[:], log_radius = 0.0, 0.0
             for other in range(low, high):
                 t = times[other - low] = (along[other] - along[slot]) / widths[node]
@@ -179,13 +187,13 @@ def _reattach(
     directions: np.ndarray,
     support: np.ndarray,
 ) -> np.ndarray:
-    """The edges, with each stroke run straight on to where it passes closest to its host."""
+    """The edges, with each polyline run straight on to where it passes closest to its host."""
     slot_of, is_fork = np.full(len(centres), -1), np.zeros(len(centres), np.bool_)
     for slot in np.flatnonzero(own):
         slot_of[nodes[slot]] = slot
     edges, count = np.empty((len(nodes), 2), np.int64), 0
-    for stroke in range(len(starts) - 1):
-        first, last = starts[stroke], starts[stroke + 1] - 1
+    for polyline in range(len(starts) - 1):
+        first, last = starts[polyline], starts[polyline + 1] - 1
         path = nodes[first : last + 1].copy()
         kept = own[first : last + 1].copy()
         inner = path[kept]
@@ -217,11 +225,11 @@ def _meeting(
 ) -> int:
     """The host's node nearest the line of `arm`. It is slid to the very place, unless a fork is.
 
-    `nodes` are the host's stroke. Its tips stay tips.
+    `nodes` are the host's polyline. Its tips stay tips.
     """
     fork, start, far = nodes[host], arm[0], arm[0]
     for node in arm[1:]:
-        if distance(centres, start, far) < ARM * sizes[start]:
+        if distance(centres, start, far) < HEADING_SPAN * sizes[start]:
             far = node
     heading = (centres[start] - centres[far]) / sizes[start]
     outward = heading if far != start else centres[fork] - centres[start]

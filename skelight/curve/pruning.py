@@ -1,4 +1,4 @@
-"""Removing the side branches and the pieces that do not stand out from the rest."""
+"""Removing the side branches and the components that do not stand out from the rest."""
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
@@ -10,77 +10,82 @@ from skelight.runtime.jit import compiled
 
 _NEARBY = 10
 _STUB = 0.8  # in its own sizes: what clears all else by less is not even the start of a branch
-_BRANCH = 0.9  # and the blur besides
-_DUST, _SPARSER = 25, 15.0  # so few points, so much sparser than the rest, are a row of strays
+_BRANCH = 0.9  # and the noise scale besides
+_FEW_POINTS, _SPARSER = (
+    25,
+    15.0,
+)  # so few points, so much sparser than the rest, are a row of strays
 _LEAST_POINTS = 5.0
 # What is asked of a branch where the network is sure that none ends, and that one does.
 _NO_TIP, _SURE_TIP = 1.2, 0.5
 
 
-def without_fuzz(wire: SkeletonGraph) -> SkeletonGraph:
+def prune_stubs(graph: SkeletonGraph) -> SkeletonGraph:
     """Stubs stay for now, since a gap may begin at one."""
-    return _pruned(wire, _STUB * wire.sizes, 1.0)
+    return _pruned(graph, _STUB * graph.sizes, 1.0)
 
 
-def without_spurs(wire: SkeletonGraph) -> SkeletonGraph:
-    return _pruned(wire, _BRANCH * wire.sizes + wire.blurs, _NO_TIP)
+def prune_spurs(graph: SkeletonGraph) -> SkeletonGraph:
+    return _pruned(graph, _BRANCH * graph.sizes + graph.noise_scales, _NO_TIP)
 
 
-def without_dust(wire: SkeletonGraph) -> SkeletonGraph:
-    """Drop slight pieces that are far sparser than the rest."""
-    points = wire.piece_points
-    densities = np.log(points / np.bincount(wire.pieces, wire.sizes**2))
+def remove_sparse_components(graph: SkeletonGraph) -> SkeletonGraph:
+    """Drop slight components that are far sparser than the rest."""
+    points = graph.component_points
+    densities = np.log(points / np.bincount(graph.components, graph.sizes**2))
     usual = np.average(densities, weights=points)
-    return wire.keeping(((points > _DUST) | (densities > usual - np.log(_SPARSER)))[wire.pieces])
+    return graph.keeping(
+        ((points > _FEW_POINTS) | (densities > usual - np.log(_SPARSER)))[graph.components]
+    )
 
 
-def without_crumbs(wire: SkeletonGraph) -> SkeletonGraph:
-    """Drop pieces too slight to be objects. The best supported one always stays."""
-    points = wire.piece_points
-    lengths = wire.piece_lengths / wire.piece_mean(wire.sizes)
+def remove_small_components(graph: SkeletonGraph) -> SkeletonGraph:
+    """Drop components too slight to be objects. The best supported one always stays."""
+    points = graph.component_points
+    lengths = graph.component_lengths / graph.component_mean(graph.sizes)
     slight = (lengths < 25) & (points < 0.03 * points.max())
-    crumb = slight | (points < 20) | ((lengths < 3) & (points < 0.3 * points.max()))
-    crumb[points.argmax()] = False
-    return wire.keeping(~crumb[wire.pieces])
+    small = slight | (points < 20) | ((lengths < 3) & (points < 0.3 * points.max()))
+    small[points.argmax()] = False
+    return graph.keeping(~small[graph.components])
 
 
-def without_doubles(wire: SkeletonGraph) -> SkeletonGraph:
-    """Drop pieces that lie within better supported ones."""
-    points = wire.piece_points[wire.pieces]
-    gaps, near = knn_arrays(wire.centres, 2 * _NEARBY)
-    within = ((gaps < wire.radii[near]) & (points[near] > points[:, None])).any(axis=1)
-    return wire.keeping((wire.piece_mean(within) < 0.7)[wire.pieces])
+def remove_duplicate_components(graph: SkeletonGraph) -> SkeletonGraph:
+    """Drop components that lie within better supported ones."""
+    points = graph.component_points[graph.components]
+    gaps, near = knn_arrays(graph.centres, 2 * _NEARBY)
+    within = ((gaps < graph.radii[near]) & (points[near] > points[:, None])).any(axis=1)
+    return graph.keeping((graph.component_mean(within) < 0.7)[graph.components])
 
 
-def _pruned(wire: SkeletonGraph, needed: np.ndarray, most_doubt: float) -> SkeletonGraph:
+def _pruned(graph: SkeletonGraph, needed: np.ndarray, most_strictness: float) -> SkeletonGraph:
     """Paths are judged longest first, each against those already kept. Loops always stay."""
-    depths, parents = _rooted(wire)
-    on_loops = _closing_nodes(wire, parents)
+    depths, parents = _rooted(graph)
+    on_loops = _closing_nodes(graph, parents)
     if len(on_loops):
-        depths, parents = _rooted(wire, on_loops)
-        on_loops = _closing_nodes(wire, parents)
-    nearby = knn_arrays(wire.centres, _NEARBY)[1]
+        depths, parents = _rooted(graph, on_loops)
+        on_loops = _closing_nodes(graph, parents)
+    nearby = knn_arrays(graph.centres, _NEARBY)[1]
     order = _tips_by_span(parents, depths, np.argsort(-depths), on_loops)
-    doubts = np.interp(wire.tip_chances, [0, 1], [most_doubt, _SURE_TIP])
-    arrays = wire.centres, wire.radii, wire.sizes, wire.support, needed, doubts
-    return wire.keeping(_standing_out(*arrays, parents, order, len(on_loops), nearby))
+    strictness = np.interp(graph.end_probabilities, [0, 1], [most_strictness, _SURE_TIP])
+    arrays = graph.centres, graph.radii, graph.sizes, graph.support, needed, strictness
+    return graph.keeping(_standing_out(*arrays, parents, order, len(on_loops), nearby))
 
 
 def _rooted(
-    wire: SkeletonGraph, preferred: np.ndarray | None = None
+    graph: SkeletonGraph, preferred: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Root each piece at a preferred node, or else at one end of its longest path."""
-    roots = np.unique(wire.pieces, return_index=True)[1]
-    roots = best_of_each(wire.pieces, -dijkstra(wire.adjacency, indices=roots, min_only=True))
+    """Root each component at a preferred node, or else at one end of its longest path."""
+    roots = np.unique(graph.components, return_index=True)[1]
+    roots = best_of_each(graph.components, -dijkstra(graph.adjacency, indices=roots, min_only=True))
     if preferred is not None:
-        roots[wire.pieces[preferred]] = preferred
-    depths, parents, _ = dijkstra(wire.adjacency, True, roots, True, min_only=True)
+        roots[graph.components[preferred]] = preferred
+    depths, parents, _ = dijkstra(graph.adjacency, True, roots, True, min_only=True)
     return depths, parents.astype(np.int64)
 
 
-def _closing_nodes(wire: SkeletonGraph, parents: np.ndarray) -> np.ndarray:
-    a, b = wire.edges.T
-    return wire.edges[(parents[a] != b) & (parents[b] != a)].ravel()
+def _closing_nodes(graph: SkeletonGraph, parents: np.ndarray) -> np.ndarray:
+    a, b = graph.edges.T
+    return graph.edges[(parents[a] != b) & (parents[b] != a)].ravel()
 
 
 @compiled()
@@ -104,7 +109,7 @@ def _standing_out(
     sizes: np.ndarray,
     support: np.ndarray,
     needed: np.ndarray,
-    doubts: np.ndarray,
+    strictness: np.ndarray,
     parents: np.ndarray,
     tips: np.ndarray,
     certain: int,
@@ -130,10 +135,13 @@ def _standing_out(
             host < 0
             or rank < certain
             or (
-                min(clearest, seen) * count > need * doubts[tip]
+                min(clearest, seen) * count > need * strictness[tip]
                 and 2 * seen > unseen
                 and points >= _LEAST_POINTS
-                and (points > _DUST or _SPARSER * points * sizes[host] ** 2 > support[host] * area)
+                and (
+                    points > _FEW_POINTS
+                    or _SPARSER * points * sizes[host] ** 2 > support[host] * area
+                )
             )
         ):
             node = tip

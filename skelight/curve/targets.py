@@ -1,6 +1,7 @@
 """Cells to train on, what the network should say of them, and its losses."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
@@ -8,24 +9,40 @@ from scipy.spatial.distance import cdist
 from torch import Tensor
 from torch.nn import functional
 
-from skelight.batch import Shape
+from skelight.batch import Batch, Shape
 from skelight.core.labels import Label
-from skelight.curve.network import Draft, Field, alignment_of
+from skelight.curve.network import CoarsePrediction, RefinedPrediction, alignment_of
 from skelight.curve.resolution import LEAF_DETAIL, LEAST_MEAN_COUNT, SIDE_SHARE, halvings
 from skelight.errors import SkelightError
 from skelight.geometry.octree import Cells, Octree
+from skelight.nets.cell_graphs import CellLevel, pyramid_of, stack_pyramids
 from skelight.runtime.jit import compiled
 
 _WOOD, _LEAF, _STRAY = int(Label.WOOD), int(Label.LEAF), int(Label.STRAY)
-_LEAF_WEIGHT = 0.25
-_LANDMARK = 2.2
-_OVERDONE = 0.3  # of the shapes
+_LEAF_WEIGHT = 0.25  # of a leaf's cell against a stem's, in the losses on geometry
+_LEAST_CELLS = 100  # a shape with fewer cells of a kind counts for less
+_LANDMARK = 2.2  # in sizes: how near a tip or a junction a vote counts as being at it
+_OVERDIVIDED = 0.3  # of the shapes
+_LOSS_WEIGHTS = {
+    "offset": 1.0,
+    "radius": 0.4,
+    "direction": 0.25,
+    "label": 0.6,
+    "landmark": 0.7,
+    "error": 0.04,
+    "detail": 0.15,
+    "coarse": 0.4,
+}
 _NO_DETAIL = 4.0  # in sides: for cells of ground and of strays
 
 
 @dataclass
 class Targets:
-    """Per cell, as in `Draft`."""
+    """The truth per cell, in the shapes and units of the predictions.
+
+    The weights (N,) of each shape sum to 1: over all its cells, over those on an axis or a midrib,
+    and over those of wood.
+    """
 
     labels: Tensor
     offsets: Tensor
@@ -33,9 +50,20 @@ class Targets:
     directions: Tensor
     detail: Tensor
     landmarks: Tensor
+    cell_weights: Tensor
+    axis_weights: Tensor
+    wood_weights: Tensor
 
 
-def training_cells(shape: Shape, most: int, device: torch.device) -> tuple[Cells, Targets]:
+def prepare_batch(
+    batch: Batch, rng: np.random.Generator, most: int, levels: int
+) -> tuple[list[CellLevel], Targets]:
+    """One pyramid of that many `levels` over all the batch's shapes, and its cells' targets."""
+    cells, targets = zip(*(training_cells(shape, most, rng) for shape in batch.shapes), strict=True)
+    return stack_pyramids([pyramid_of(own, levels) for own in cells]), _joined(targets)
+
+
+def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[Cells, Targets]:
     """Cells as `resolution` might leave them at any stage, but divided by the truth.
 
     Some are divided too finely, or the network would take fine cells as the sign of a leaf, and
@@ -45,20 +73,19 @@ def training_cells(shape: Shape, most: int, device: torch.device) -> tuple[Cells
         raise SkelightError(f"{shape.id} has no true balls, directions and labels to learn from")
     if shape.axis is None or shape.axis_edges is None:
         raise SkelightError(f"{shape.id} has no true curve skeleton to learn from")
-    rng = np.random.default_rng(shape.points[:4].ravel().view(np.uint32))
     octree = Octree(shape.points.astype(float))
     rows = np.empty(len(octree.points), np.int64)
     rows[octree.slots[octree.slots >= 0]] = np.flatnonzero(octree.slots >= 0)
     balls = octree.frame.normalise(shape.balls.take(rows, 0))
     directions, labels = shape.directions.take(rows, 0).astype(float), shape.labels[rows]
     cells = octree.even_cells(round(most * 0.15 ** rng.random()), LEAST_MEAN_COUNT)
-    overdone = rng.random() < _OVERDONE
-    strictness = rng.uniform(0.3, 1.8) if overdone else rng.uniform(-0.5, 0.6)
-    for _ in range(6 if overdone else rng.choice([0, 1, 2, 6, 6, 6])):
+    overdivided = rng.random() < _OVERDIVIDED
+    strictness = rng.uniform(0.3, 1.8) if overdivided else rng.uniform(-0.5, 0.6)
+    for _ in range(6 if overdivided else rng.choice([0, 1, 2, 6, 6, 6])):
         detail = np.log(_detail(cells.starts, cells.sides, labels, balls))
         wanted = halvings(cells, detail - strictness + rng.normal(0, 0.12, len(cells)))
         finer = octree.split(cells, wanted)
-        if len(finer) == len(cells) or len(finer) > (6 if overdone else 1.6) * most:
+        if len(finer) == len(cells) or len(finer) > (6 if overdivided else 1.6) * most:
             break
         cells = finer
     kinds, feet, along = _majority(
@@ -66,58 +93,82 @@ def training_cells(shape: Shape, most: int, device: torch.device) -> tuple[Cells
     )
     nodes, degrees = octree.frame.normalise(shape.axis)[:, :3], np.bincount(shape.axis_edges.flat)
     landmarks = [_nearness(feet, cells.sides, nodes[kind]) for kind in (degrees == 1, degrees > 2)]
-    measured = (
-        (feet[:, :3] - cells.means) / cells.sides[:, None],
-        feet[:, 3] / cells.sides,
-        along,
-        _detail(cells.starts, cells.sides, labels, balls),
-        np.column_stack(landmarks),
-    )
+    measured = {
+        "offsets": (feet[:, :3] - cells.means) / cells.sides[:, None],
+        "radii": feet[:, 3] / cells.sides,
+        "directions": along,
+        "detail": _detail(cells.starts, cells.sides, labels, balls),
+        "landmarks": np.column_stack(landmarks),
+    }
     gaps = cdist(cells.means, rng.choice(cells.means, 1))[:, 0]
-    kept = np.sort(np.argsort(gaps)[: most if overdone else None])
+    kept = np.sort(np.argsort(gaps)[: most if overdivided else None])
     # Real scans may be far denser than it pays to generate.
     density = round(30 ** rng.random()) if rng.random() < 0.15 else 1
-    arrays = cells.codes, cells.depths, density * cells.counts, cells.means, cells.covariances
-    tensors = (torch.tensor(v[kept], dtype=torch.float32, device=device) for v in measured)
-    targets = Targets(torch.tensor(kinds[kept], device=device), *tensors)
-    return Cells(*(values[kept] for values in arrays)), targets
+    is_wood, is_leaf = kinds[kept] == _WOOD, kinds[kept] == _LEAF
+    on_axis = is_wood + _LEAF_WEIGHT * is_leaf
+    arrays = {name: values[kept] for name, values in measured.items()} | {
+        "cell_weights": np.full(len(kept), 1 / len(kept)),
+        "axis_weights": on_axis / max(on_axis.sum(), _LEAST_CELLS),
+        "wood_weights": is_wood / max(is_wood.sum(), _LEAST_CELLS),
+    }
+    tensors = {name: torch.tensor(values, dtype=torch.float32) for name, values in arrays.items()}
+    cropped = Cells(
+        codes=cells.codes[kept],
+        depths=cells.depths[kept],
+        counts=density * cells.counts[kept],
+        means=cells.means[kept],
+        covariances=cells.covariances[kept],
+    )
+    return cropped, Targets(labels=torch.tensor(kinds[kept]), **tensors)
 
 
-def field_losses(draft: Draft, field: Field, targets: Targets) -> dict[str, Tensor]:
-    """Means over cells. Offsets are in units of the true radius plus half a side."""
-    weights = (targets.labels == _WOOD) + _LEAF_WEIGHT * (targets.labels == _LEAF)
-    weights = weights / weights.sum().clamp_min(100)
+def field_losses(
+    coarse: CoarsePrediction, refined: RefinedPrediction, targets: Targets
+) -> dict[str, Tensor]:
+    """Each term's mean over shapes, and their weighted sum as `loss`.
 
-    def misses(answer: Draft | Field) -> Tensor:
-        squares = (answer.offsets - targets.offsets).square().sum(dim=1)
+    Offsets are in units of the true radius plus half a side.
+    """
+    weights = targets.axis_weights
+
+    def misses(prediction: CoarsePrediction | RefinedPrediction) -> Tensor:
+        squares = (prediction.offsets - targets.offsets).square().sum(dim=1)
         return (squares / (targets.radii + 0.5) ** 2 + 1e-5).sqrt()
 
-    def radius_loss(answer: Draft | Field) -> Tensor:
-        return weights @ (answer.log_radii - targets.radii.clamp_min(0.02).log()).abs()
+    def radius_loss(prediction: CoarsePrediction | RefinedPrediction) -> Tensor:
+        return weights @ (prediction.log_radii - targets.radii.clamp_min(0.02).log()).abs()
 
-    def label_loss(answer: Draft | Field) -> Tensor:
-        return functional.cross_entropy(answer.logits, targets.labels)
+    def label_loss(prediction: CoarsePrediction | RefinedPrediction) -> Tensor:
+        losses = functional.cross_entropy(prediction.logits, targets.labels, reduction="none")
+        return targets.cell_weights @ losses
 
-    missed = misses(field)
-    turned = (field.alignments - alignment_of(targets.directions)).square().sum(dim=1)
-    excess = draft.log_detail - targets.detail.clamp(0.05, _NO_DETAIL).log()
-    wood = (targets.labels == _WOOD) / (targets.labels == _WOOD).sum().clamp_min(100)
-    surprise = functional.binary_cross_entropy_with_logits(
-        field.landmarks, targets.landmarks, reduction="none"
+    missed = misses(refined)
+    misaligned = (refined.alignments - alignment_of(targets.directions)).square().sum(dim=1)
+    excess = coarse.log_detail - targets.detail.clamp(0.05, _NO_DETAIL).log()
+    landmark_losses = functional.binary_cross_entropy_with_logits(
+        refined.landmarks, targets.landmarks, reduction="none"
     )
     terms = {
         "offset": weights @ missed.log1p(),
-        "radius": radius_loss(field),
-        "direction": weights @ (turned + 1e-4).sqrt(),
-        "label": label_loss(field),
-        "landmark": wood @ surprise.sum(dim=1),
-        "error": weights @ (field.log_errors - (missed.detach() + 0.02).log()).abs(),
-        "detail": (excess.abs() + 0.3 * excess).mean(),  # missing a twig costs more than a split
-        "draft": weights @ misses(draft).log1p() + 0.3 * radius_loss(draft) + label_loss(draft) / 2,
+        "radius": radius_loss(refined),
+        "direction": weights @ (misaligned + 1e-4).sqrt(),
+        "label": label_loss(refined),
+        "landmark": targets.wood_weights @ landmark_losses.sum(dim=1),
+        "error": weights @ (refined.log_errors - (missed.detach() + 0.02).log()).abs(),
+        # Missing a twig costs more than a needless split.
+        "detail": targets.cell_weights @ (excess.abs() + 0.3 * excess),
+        "coarse": weights @ misses(coarse).log1p()
+        + 0.3 * radius_loss(coarse)
+        + label_loss(coarse) / 2,
     }
-    shares = (1.0, 0.4, 0.25, 0.6, 0.7, 0.04, 0.15, 0.4)
-    weighted = [share * term for share, term in zip(shares, terms.values(), strict=True)]
-    return terms | {"loss": torch.stack(weighted).sum()}
+    terms["loss"] = torch.stack([_LOSS_WEIGHTS[name] * terms[name] for name in terms]).sum()
+    shapes = targets.cell_weights.sum()
+    return {name: term / shapes for name, term in terms.items()}
+
+
+def _joined(targets: Sequence[Targets]) -> Targets:
+    names = [column.name for column in fields(Targets)]
+    return Targets(**{name: torch.cat([getattr(own, name) for own in targets]) for name in names})
 
 
 def _nearness(feet: np.ndarray, sides: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -151,7 +202,7 @@ def _majority(
     balls: np.ndarray,
     directions: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's commonest label, and the mean ball of the strand that passes nearest its mean."""
+    """Each cell's commonest label, and the mean ball of the tube that passes nearest its mean."""
     kinds, along = np.empty(len(means), np.int64), np.empty((len(means), 3))
     feet, tally = np.zeros((len(means), 4)), np.empty(_STRAY + 1)
     for cell in range(len(means)):

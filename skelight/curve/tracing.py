@@ -7,32 +7,36 @@ import numpy as np
 from skelight.curve.bridging import bridged
 from skelight.curve.fitting import fitted
 from skelight.curve.graph import SkeletonGraph
-from skelight.curve.nodes import thread_beads
-from skelight.curve.polylines import polished
+from skelight.curve.nodes import graph_from_votes
+from skelight.curve.polylines import smoothed_graph
 from skelight.curve.pruning import (
-    without_crumbs,
-    without_doubles,
-    without_dust,
-    without_fuzz,
-    without_spurs,
+    prune_spurs,
+    prune_stubs,
+    remove_duplicate_components,
+    remove_small_components,
+    remove_sparse_components,
 )
-from skelight.curve.votes import Votes
+from skelight.curve.votes import AxisVotes
 
 _MIDRIB_DETAIL = 0.4  # of a leaf's half-width, so that neighbouring leaves stay apart
 
 
 def trace_wood(
-    votes: Votes, chosen: np.ndarray, probabilities: np.ndarray, loops: bool, up: int
+    votes: AxisVotes, chosen: np.ndarray, probabilities: np.ndarray, loops: bool, up: int
 ) -> SkeletonGraph:
-    wire = without_dust(without_fuzz(thread_beads(votes, chosen, probabilities, loops)))
-    wire = without_crumbs(without_doubles(without_spurs(bridged(wire, loops, up))))
-    return polished(wire, lambda apart: fitted(apart, votes, chosen))
+    graph = remove_sparse_components(
+        prune_stubs(graph_from_votes(votes, chosen, probabilities, loops))
+    )
+    graph = remove_small_components(
+        remove_duplicate_components(prune_spurs(bridged(graph, loops, up)))
+    )
+    return smoothed_graph(graph, lambda apart: fitted(apart, votes, chosen))
 
 
-def trace_midribs(votes: Votes, chosen: np.ndarray, probabilities: np.ndarray) -> SkeletonGraph:
+def trace_midribs(votes: AxisVotes, chosen: np.ndarray, probabilities: np.ndarray) -> SkeletonGraph:
     """Leaves are not joined across gaps. Their radii are half-widths."""
-    wire = thread_beads(
+    graph = graph_from_votes(
         replace(votes, radii=_MIDRIB_DETAIL * votes.radii), chosen, probabilities, False
     )
-    wire = replace(wire, radii=wire.radii / _MIDRIB_DETAIL)
-    return polished(without_doubles(without_spurs(wire)))
+    graph = replace(graph, radii=graph.radii / _MIDRIB_DETAIL)
+    return smoothed_graph(remove_duplicate_components(prune_spurs(graph)))

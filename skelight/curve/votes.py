@@ -9,6 +9,7 @@ from skelight.curve.network import FieldNetwork, direction_of
 from skelight.curve.resolution import LEAST_MEAN_COUNT, halvings
 from skelight.errors import SkelightError
 from skelight.geometry.octree import Cells, Octree
+from skelight.nets.cell_graphs import pyramid_of
 
 MOST_CELLS = 400_000
 _ALL_PASSES = 520_000  # cells, which bounds the time
@@ -18,8 +19,8 @@ _MOST_PASSES = 8
 
 
 @dataclass
-class Votes:
-    """What each cell says.
+class AxisVotes:
+    """Each cell's vote for the nearest point of an axis, or of a leaf's midrib.
 
     Attributes:
         points: (P, 3) those of the cells, run by run.
@@ -46,34 +47,38 @@ class Votes:
 
 
 @torch.no_grad()
-def collect_votes(network: FieldNetwork, octree: Octree) -> Votes:
-    """Divide the cells in which the network sees something thin, and ask again, until few are."""
+def collect_votes(network: FieldNetwork, octree: Octree) -> AxisVotes:
+    """Run the network on an adaptive octree.
+
+    Cells in which it sees something thin are divided, and it runs again, until few are divided.
+    """
     cells = octree.even_cells(_FIRST_CELLS, LEAST_MEAN_COUNT)
-    draft, left = network.draft(cells), _ALL_PASSES
-    for _ in range(_MOST_PASSES - 1):
-        left -= len(cells)
+    device, left = network.entry.weight.device, _ALL_PASSES
+    for passes_left in reversed(range(_MOST_PASSES)):
+        pyramid = pyramid_of(cells, network.levels, device)
+        coarse, left = network.coarse(pyramid), left - len(cells)
         most = max(min(left, MOST_CELLS), len(cells))
-        finer = _divided(octree, cells, _array(draft.log_detail), most)
-        if len(finer) < _LEAST_GROWTH * len(cells):
+        finer = _divided(octree, cells, _array(coarse.log_detail), most)
+        if len(finer) < _LEAST_GROWTH * len(cells) or not passes_left:
             break
-        cells, draft = finer, network.draft(finer)
-    field = network.conclude(cells, draft)
-    return Votes(
+        cells = finer
+    refined = network.refine(pyramid[0], coarse)
+    return AxisVotes(
         octree.points,
         cells,
-        cells.means + _array(field.offsets) * cells.sides[:, None],
-        _array(field.log_radii.clamp(-6, 6).exp()) * cells.sides,
-        _array(direction_of(field.alignments)),
-        _array(field.log_errors.clamp(-6, 3).exp()),
-        _array(field.landmarks.sigmoid()),
-        _array(field.logits.softmax(dim=1)),
-        draft.neighbours.cpu().numpy(),
-        field.peers.cpu().numpy(),
+        cells.means + _array(refined.offsets) * cells.sides[:, None],
+        _array(refined.log_radii.clamp(-6, 6).exp()) * cells.sides,
+        _array(direction_of(refined.alignments)),
+        _array(refined.log_errors.clamp(-6, 3).exp()),
+        _array(refined.landmarks.sigmoid()),
+        _array(refined.logits.softmax(dim=1)),
+        pyramid[0].neighbours.cpu().numpy(),
+        refined.peers.cpu().numpy(),
     )
 
 
 def _divided(octree: Octree, cells: Cells, log_detail: np.ndarray, most: int) -> Cells:
-    """Past `most`, only the cells that are most too large."""
+    """Divide the cells that are too large; only the worst, if that would give more than `most`."""
     leniency = 0.0
     while len(finer := octree.split(cells, halvings(cells, log_detail + leniency))) > most:
         leniency += 0.15

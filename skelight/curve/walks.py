@@ -8,11 +8,11 @@ from skelight.curve.graph import SkeletonGraph
 from skelight.geometry.vectors import unit
 from skelight.runtime.jit import compiled
 
-ARM = 6.0  # in sizes: the stretch of an arm that gives its direction
+HEADING_SPAN = 6.0  # in sizes: the stretch of an arm that gives its direction
 
 
 @dataclass
-class Arms:
+class HalfEdges:
     """Every edge in both directions. Those that leave node n are `starts[n]:starts[n + 1]`.
 
     Attributes:
@@ -29,19 +29,24 @@ class Arms:
     log_radii: np.ndarray
 
 
-def arms_of(wire: SkeletonGraph) -> Arms:
-    starts, heads = wire.adjacency.indptr.astype(np.int64), wire.adjacency.indices.astype(np.int64)
-    tails = np.repeat(np.arange(len(wire)), wire.degrees)
-    headings, log_radii = np.zeros((len(heads), 3)), np.log(wire.radii[heads])
-    rows = np.flatnonzero(wire.degrees[tails] > 2)
+def half_edges_of(graph: SkeletonGraph) -> HalfEdges:
+    starts, heads = (
+        graph.adjacency.indptr.astype(np.int64),
+        graph.adjacency.indices.astype(np.int64),
+    )
+    tails = np.repeat(np.arange(len(graph)), graph.degrees)
+    headings, log_radii = np.zeros((len(heads), 3)), np.log(graph.radii[heads])
+    rows = np.flatnonzero(graph.degrees[tails] > 2)
     forks = tails[rows]
-    reached, log_radii[rows] = walk(wire, forks, heads[rows], ARM * wire.sizes[forks])
-    headings[rows] = unit(wire.centres[reached] - wire.centres[forks])
-    return Arms(starts, tails, heads, np.argsort(heads * len(wire) + tails), headings, log_radii)
+    reached, log_radii[rows] = walk(graph, forks, heads[rows], HEADING_SPAN * graph.sizes[forks])
+    headings[rows] = unit(graph.centres[reached] - graph.centres[forks])
+    return HalfEdges(
+        starts, tails, heads, np.argsort(heads * len(graph) + tails), headings, log_radii
+    )
 
 
 def walk(
-    wire: SkeletonGraph,
+    graph: SkeletonGraph,
     origins: np.ndarray,
     firsts: np.ndarray,
     distances: np.ndarray,
@@ -51,21 +56,21 @@ def walk(
 
     Returns the nodes reached after that distance, or at a tip, and the mean log radii on the way.
     """
-    graph = wire.adjacency
-    starts, others = graph.indptr.astype(np.int64), graph.indices.astype(np.int64)
+    matrix = graph.adjacency
+    starts, others = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
     return _walk(
-        starts, others, wire.centres, np.log(wire.radii), origins, firsts, distances, past_forks
+        starts, others, graph.centres, np.log(graph.radii), origins, firsts, distances, past_forks
     )
 
 
-def ends_of(wire: SkeletonGraph, span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def ends_of(graph: SkeletonGraph, span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The tips, the way that each points, and the radius over its last `span` sizes."""
-    tips = np.flatnonzero(wire.degrees == 1)
-    firsts = wire.first_neighbours[tips]
-    behind, log_radii = walk(wire, tips, firsts, span * wire.sizes[tips])
-    chords = (wire.centres[tips] - wire.centres[behind]) / wire.sizes[tips, None]
+    tips = np.flatnonzero(graph.degrees == 1)
+    firsts = graph.first_neighbours[tips]
+    behind, log_radii = walk(graph, tips, firsts, span * graph.sizes[tips])
+    chords = (graph.centres[tips] - graph.centres[behind]) / graph.sizes[tips, None]
     voted = sum(
-        wire.directions[node] * np.sign(np.vecdot(wire.directions[node], chords))[:, None]
+        graph.directions[node] * np.sign(np.vecdot(graph.directions[node], chords))[:, None]
         for node in (tips, firsts)
     )
     return tips, unit(chords + 1.5 * voted), np.exp(log_radii)

@@ -25,6 +25,7 @@ _SURVEY = (
     "midribs",
     "diameter_at",
 )
+_SURVEY_TABLES = ("leaves", "canopies")  # optional, each an object of arrays
 _EXTRAS: dict[str, tuple[type, tuple[str, ...]]] = {
     "survey": (Survey, _SURVEY),
     "body": (Body, ("up", "rotations", "confidences")),
@@ -44,6 +45,9 @@ def write_json(skeleton: SkeletonData, path: Path) -> None:
     for key, (_, fields) in _EXTRAS.items():
         if (extra := getattr(skeleton, key)) is not None:
             document[key] = {name: np.asarray(getattr(extra, name)).tolist() for name in fields}
+    for name in _SURVEY_TABLES:
+        if (table := getattr(skeleton.survey, name, None)) is not None:
+            document["survey"][name] = {key: rows.tolist() for key, rows in vars(table).items()}
     path.write_text(json.dumps(document, allow_nan=False) + "\n")
 
 
@@ -56,7 +60,10 @@ def read_skeleton[S: SkeletonData](path: Path, result_type: type[S]) -> S:
         if document["version"] > VERSION:
             raise SkelightError(f"it has version {document['version']}; upgrade skelight")
         extras = {
-            key: kind(**{name: document[key][name] for name in fields})
+            key: kind(
+                **{name: document[key][name] for name in fields},
+                **{name: document[key][name] for name in _SURVEY_TABLES if name in document[key]},
+            )
             for key, (kind, fields) in _EXTRAS.items()
             if document.get(key)
         }

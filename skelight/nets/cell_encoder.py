@@ -7,17 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from skelight.geometry.octree import Octree
-from skelight.nets.cell_graphs import (
-    DESCRIPTOR_CHANNELS,
-    EDGE_CHANNELS,
-    Graph,
-    Layer,
-    layers_of,
-)
+from skelight.nets.cell_features import DESCRIPTOR_CHANNELS, EDGE_CHANNELS
+from skelight.nets.cell_graphs import CellGraph, Layer, layers_of, pyramid_of
 from skelight.nets.edge_max import edge_max
 
 
-class Passing(nn.Module):
+class MessagePassing(nn.Module):
     """Sends features along a graph's edges, and keeps the largest."""
 
     def __init__(self, before: int, after: int) -> None:
@@ -26,7 +21,7 @@ class Passing(nn.Module):
         self.message = nn.Linear(before, after, bias=False)
         self.place = nn.Parameter(0.4 * torch.randn(EDGE_CHANNELS, after))
 
-    def forward(self, features: Tensor, graph: Graph) -> Tensor:
+    def forward(self, features: Tensor, graph: CellGraph) -> Tensor:
         return edge_max(self.message(self.norm(features)), self.place, graph)
 
 
@@ -35,12 +30,12 @@ class CellBlock(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.passing = Passing(width, width)
+        self.passing = MessagePassing(width, width)
         self.own = nn.Linear(width, 3 * width // 2)
         self.others = nn.Linear(width, 3 * width // 2, bias=False)
         self.out = nn.Linear(3 * width // 2, width, bias=False)
 
-    def forward(self, features: Tensor, graph: Graph) -> Tensor:
+    def forward(self, features: Tensor, graph: CellGraph) -> Tensor:
         normed = self.passing.norm(features)
         pooled = edge_max(self.passing.message(normed), self.passing.place, graph)
         return features + self.out(self.own(normed).add_(self.others(pooled)).relu_())
@@ -62,21 +57,22 @@ class CellEncoder(nn.Module):
         super().__init__()
         self.out_channels, self.depths = widths[0], list(depths)
         self.entries = nn.ModuleList(nn.Linear(DESCRIPTOR_CHANNELS, width) for width in widths)
-        self.downs = nn.ModuleList(Passing(*pair) for pair in pairwise(widths))
-        self.ups = nn.ModuleList(Passing(coarse, fine) for fine, coarse in pairwise(widths))
+        self.downs = nn.ModuleList(MessagePassing(*pair) for pair in pairwise(widths))
+        self.ups = nn.ModuleList(MessagePassing(coarse, fine) for fine, coarse in pairwise(widths))
         self.blocks = nn.ModuleList(
             CellBlock(w) for w, depth in zip(widths, depths, strict=True) for _ in range(depth)
         )
         self.exits = nn.ModuleList(CellBlock(width) for width in widths[:-1])
 
     def forward(self, points: Tensor) -> Tensor:
-        """Each point gets its cell's feature."""
+        """(B, N, out_channels) for `points` (B, N, 3): each point gets its cell's feature."""
         features = []
         for cloud in points:
             octree = Octree(cloud.detach().cpu().double().numpy())
             cells = octree.even_cells(len(cloud), 1.5)
             rows = torch.from_numpy(cells.starts.searchsorted(octree.slots.clip(0), "right") - 1)
-            features.append(self.encode(layers_of(cells, len(self.depths), points.device))[rows])
+            layers = layers_of(pyramid_of(cells, len(self.depths), points.device))
+            features.append(self.encode(layers)[rows])
         return torch.stack(features)
 
     def encode(self, layers: list[Layer]) -> Tensor:

@@ -8,21 +8,29 @@ from torch import Tensor
 
 from skelight.geometry.routes import Route, as_array, fastest_route
 from skelight.nets.blocks import full_precision
-from skelight.nets.cell_graphs import EDGE_CHANNELS, Graph
+from skelight.nets.cell_features import EDGE_CHANNELS
+from skelight.nets.cell_graphs import CellGraph
 from skelight.runtime.jit import compiled
 
 
-def edge_max(values: Tensor, weight: Tensor, graph: Graph, route: Route | None = None) -> Tensor:
+def edge_max(
+    values: Tensor, weight: Tensor, graph: CellGraph, route: Route | None = None
+) -> Tensor:
     """(N, C) the maximum of `values[sender] + edge @ weight`, for values (M, C)."""
     if (route or fastest_route(values)) != "compiled":
         with full_precision(values):
-            return (values[graph.senders] + graph.edges @ weight).max(dim=1).values
+            # The gradient of index_select needs no sort, as that of plain indexing does.
+            sent = values.float().index_select(0, graph.senders.flatten())
+            messages = torch.addmm(sent, graph.edges.flatten(0, 1), weight)
+            return messages.unflatten(0, graph.senders.shape).max(dim=1).values
     if torch.is_grad_enabled():
         return _EdgeMax.apply(values, weight, graph)
     return _forward(values, weight, graph, None)
 
 
-def _forward(values: Tensor, weight: Tensor, graph: Graph, winners: np.ndarray | None) -> Tensor:
+def _forward(
+    values: Tensor, weight: Tensor, graph: CellGraph, winners: np.ndarray | None
+) -> Tensor:
     pooled = torch.empty(len(graph.senders), values.shape[1], dtype=torch.float32)
     arrays = graph.senders.numpy(), graph.edges.numpy(), pooled.numpy()
     _largest(as_array(values), as_array(weight), *arrays, winners)
@@ -31,7 +39,7 @@ def _forward(values: Tensor, weight: Tensor, graph: Graph, winners: np.ndarray |
 
 class _EdgeMax(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, values: Tensor, weight: Tensor, graph: Graph) -> Tensor:
+    def forward(ctx: Any, values: Tensor, weight: Tensor, graph: CellGraph) -> Tensor:
         ctx.graph, ctx.rows = graph, len(values)
         ctx.winners = np.empty((len(graph.senders), values.shape[1]), np.int32)
         return _forward(values, weight, graph, ctx.winners)

@@ -1,4 +1,4 @@
-"""Scans of figures, with the faults of real ones."""
+"""Scans of models, with the faults of real ones."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,8 @@ CONDITIONS = ("clean", "noisy", "one_sided", "gaps")
 
 @dataclass
 class CurveScan:
+    """Scanned points, each with its own truth, and the true skeleton of the wood."""
+
     samples: Samples
     truth: Skeleton
 
@@ -29,16 +31,19 @@ class CurveScan:
 def scoring_scan(
     rng: np.random.Generator, family: str, condition: str, count: int = 20_000
 ) -> CurveScan:
-    """A tidy figure under one of `CONDITIONS`, with `count` points.
+    """A tidy model under one of `CONDITIONS`, with `count` points.
 
     `noisy` has noise of 30 % of the median radius and 2 % strays. `one_sided` keeps the surface
     that faces one way. `gaps` cuts four balls, 5 to 8 % of the diagonal wide, out of the branches.
     """
-    figure = build_tube_model(rng, family, tidy=True)
-    truth = figure.skeleton()
-    samples = sample_tubes(rng, figure.strands, 3 * count)
+    model = build_tube_model(rng, family, tidy=True)
+    truth = model.skeleton()
+    samples = sample_tubes(rng, model.tubes, 3 * count)
     if condition == "one_sided":
-        facing = samples.normals @ figure.turned(np.array([0, 0, 1.0]), rng.uniform(60, 90)) > 0
+        facing = (
+            samples.normals @ model.direction_at_angle(np.array([0, 0, 1.0]), rng.uniform(60, 90))
+            > 0
+        )
         samples = samples[facing | (samples.labels == Label.LEAF)]
     if condition == "gaps":
         samples = _cut_branches(rng, samples, truth)
@@ -53,36 +58,49 @@ def scoring_scan(
 
 
 def training_scan(rng: np.random.Generator, family: str, most: int = 30_000) -> CurveScan:
-    """Any figure with any mix of faults, at any angle."""
-    figure = build_tube_model(rng, family, tidy=rng.random() < 0.15)
-    if family in PLANTS and rng.random() < 0.35:
+    """Any model with any mix of faults, at any angle."""
+    model = build_tube_model(rng, family, tidy=rng.random() < 0.15)
+    if family in PLANTS and rng.random() < 0.3:
         for add in [[plants.add_ground], [plants.add_pot], [plants.add_pot, plants.add_ground]][
             rng.integers(3)
         ]:
-            add(figure)
-    count = int(most * figure.between(0.12, 1.5))
+            add(model)
+    is_leafy = any(tube.label == Label.LEAF for tube in model.tubes)
+    count = int(most * model.log_uniform(0.12, 0.8 if is_leafy else 1.5))
     bias = pick(rng, [0.0, 0.0, rng.uniform(0, 1)])
-    samples = sample_tubes(rng, figure.strands, count, bias, keep_buried=rng.random() < 0.12)
-    radius = float(np.median(np.concatenate([s.radii for s in figure.strands if not s.label])))
-    _roughen_ground(figure, samples)
-    if not figure.tidy and radius < 0.02 and rng.random() < 0.3:
-        samples += _knots(figure, samples)
-    evened = 0.5 if (samples.labels == Label.LEAF).any() else 0.15
-    for chance, fault in ((0.48, _viewed), (0.25, _uneven), (0.4, _holed), (evened, _evened)):
-        if rng.random() < chance and len(rest := fault(figure, samples)) > 200:
+    samples = sample_tubes(rng, model.tubes, count, bias, keep_buried=rng.random() < 0.12)
+    radius = float(np.median(np.concatenate([s.radii for s in model.tubes if not s.label])))
+    _roughen_ground(model, samples)
+    if not model.tidy and radius < 0.02 and rng.random() < 0.3:
+        samples += _knots(model, samples)
+    faults = {_ray_cast: 0.48, _unevenly_dense: 0.25, _with_holes: 0.4, _evenly_spaced: 0.15}
+    if is_leafy:  # crops are mostly scanned from all round, and then thinned
+        _thicken_leaves(model, samples, radius)
+        faults |= {_ray_cast: 0.25, _with_holes: 0.25, _evenly_spaced: 0.5}
+    elif radius > 0.015 and (samples.labels == Label.WOOD).all() and rng.random() < 0.15:
+        return _rotated(rng, CurveScan(_filled(model, samples), model.skeleton()))
+    for fault, probability in faults.items():
+        if rng.random() < probability and len(rest := fault(model, samples)) > 200:
             samples = rest
-    _shake(figure, samples, radius)
+    _add_noise(model, samples, radius)
     if rng.random() < 0.4:
-        samples += _strays(rng, samples, int(len(samples) * figure.between(0.001, 0.06)))
+        samples += _strays(rng, samples, int(len(samples) * model.log_uniform(0.001, 0.06)))
     if rng.random() < 0.2:
-        samples += _halo(figure, samples, radius)
-    truth = figure.skeleton()
-    if rng.random() < 0.75:  # the rest stay upright, as the cells' grid meets most real scans
-        turn = Rotation.random(random_state=rng).as_matrix()
-        samples.points, samples.directions = samples.points @ turn, samples.directions @ turn
-        samples.balls[:, :3] = samples.balls[:, :3] @ turn
-        truth.nodes = truth.nodes @ turn
-    return CurveScan(samples, truth)
+        samples += _mixed_pixels(model, samples, radius)
+    return _rotated(rng, CurveScan(samples, model.skeleton()))
+
+
+def _rotated(rng: np.random.Generator, scan: CurveScan) -> CurveScan:
+    """Most scans get any rotation. The rest stay upright, as the cells' grid meets real scans."""
+    if rng.random() < 0.75:
+        samples, rotation = scan.samples, Rotation.random(rng=rng).as_matrix()
+        samples.points, samples.directions = (
+            samples.points @ rotation,
+            samples.directions @ rotation,
+        )
+        samples.balls[:, :3] = samples.balls[:, :3] @ rotation
+        scan.truth.nodes = scan.truth.nodes @ rotation
+    return scan
 
 
 def _cut_branches(rng: np.random.Generator, samples: Samples, truth: Skeleton) -> Samples:
@@ -105,25 +123,27 @@ def _waves(rng: np.random.Generator, points: np.ndarray, rate: float) -> np.ndar
     return np.sin(angles.astype(np.float32)) @ np.full(4, 0.7)
 
 
-def _roughen_ground(figure: TubeModel, samples: Samples) -> None:
-    rng, rows = figure.rng, np.flatnonzero(samples.labels == Label.GROUND)
+def _roughen_ground(model: TubeModel, samples: Samples) -> None:
+    rng, rows = model.rng, np.flatnonzero(samples.labels == Label.GROUND)
     if len(rows) == 0:
         return
     flat = samples.points[rows] * [1, 1, 0]
     away = np.minimum(np.linalg.norm(flat, axis=1), 1)
     height = away * _waves(rng, flat, 2) * pick(rng, [0, 0.02, 0.1])
-    height += _waves(rng, flat, figure.between(15, 80)) * pick(rng, [0, 0.002, 0.008])
+    height += _waves(rng, flat, model.log_uniform(15, 80)) * pick(rng, [0, 0.002, 0.008])
     height += rng.exponential(pick(rng, [1e-5, 1e-5, 0.002, 0.008]), len(rows))
     samples.points[rows, 2] += height
     samples.normals[rows] = 0  # seen from any side
 
 
-def _viewed(figure: TubeModel, samples: Samples) -> Samples:
+def _ray_cast(model: TubeModel, samples: Samples) -> Samples:
     """What one to three scanners see, perhaps on their rasters and with their shadows."""
-    rng, seen = figure.rng, list[Samples]()
+    rng, seen = model.rng, list[Samples]()
     rastered = rng.random() < 0.45
     trail = rng.uniform(0.5, 3) * (rng.random() < 0.4)
-    pixel = figure.between(0.6, 1.8) / np.sqrt(len(samples)) * np.array([1, figure.between(1, 3)])
+    pixel = (
+        model.log_uniform(0.6, 1.8) / np.sqrt(len(samples)) * np.array([1, model.log_uniform(1, 3)])
+    )
     for _ in range(pick(rng, [1, 1, 2, 3])):
         frame = Rotation.random(random_state=rng).as_matrix()
         facing = samples.normals @ frame[2] >= rng.uniform(-0.15, 0.35)
@@ -147,33 +167,63 @@ def _viewed(figure: TubeModel, samples: Samples) -> Samples:
     return sum(seen[1:], seen[0])
 
 
-def _uneven(figure: TubeModel, samples: Samples) -> Samples:
-    field = _waves(figure.rng, samples.points, figure.between(2, 15))
-    return samples[figure.rng.random(len(samples)) < np.exp(np.minimum(field - 0.5, 0) * 1.3)]
+def _thicken_leaves(model: TubeModel, samples: Samples, radius: float) -> None:
+    """Photogrammetry gives a blade two faces or a fuzzy depth, and a stem its hairs."""
+    rng, is_leaf = model.rng, samples.labels == Label.LEAF
+    if rng.random() < 0.55:
+        count = is_leaf.sum()
+        depths = pick(rng, [rng.choice([-1.0, 1.0], count), rng.normal(0, 0.7, count)])
+        depths *= np.minimum(radius * rng.uniform(0.05, 0.6), 0.35 * samples.balls[is_leaf, 3])
+        samples.points[is_leaf] += depths[:, None] * samples.normals[is_leaf]
+    if rng.random() < 0.25:
+        hairs = rng.exponential(rng.uniform(0.1, 0.5), len(samples)) * (
+            samples.labels == Label.WOOD
+        )
+        hairs *= samples.balls[:, 3] * (rng.random(len(samples)) < 0.3)
+        samples.points += hairs[:, None] * samples.normals
 
 
-def _holed(figure: TubeModel, samples: Samples) -> Samples:
+def _filled(model: TubeModel, samples: Samples) -> Samples:
+    """Points throughout the volume, as a segmented CT scan has: at random, or on its voxels."""
+    rng, feet, radii = model.rng, samples.balls[:, :3], samples.balls[:, 3]
+    samples.points = feet + (samples.points - feet) * np.sqrt(rng.random((len(samples), 1)))
+    samples = samples[rng.random(len(samples)) * np.quantile(radii, 0.8) < radii]
+    if rng.random() < 0.3:
+        return samples
+    volume = sum(np.pi * np.mean(tube.radii**2) * tube.length for tube in model.tubes)
+    step = min((3 * volume / len(samples)) ** (1 / 3), np.median(radii) / 1.5)
+    voxels = np.rint(samples.points / step).astype(np.int64)
+    samples.points = voxels * step
+    return samples[np.unique(cell_hashes(voxels), return_index=True)[1]]
+
+
+def _unevenly_dense(model: TubeModel, samples: Samples) -> Samples:
+    field = _waves(model.rng, samples.points, model.log_uniform(2, 15))
+    return samples[model.rng.random(len(samples)) < np.exp(np.minimum(field - 0.5, 0) * 1.3)]
+
+
+def _with_holes(model: TubeModel, samples: Samples) -> Samples:
     kept = np.ones(len(samples), bool)
-    for centre in figure.rng.choice(samples.points, figure.rng.integers(1, 9)):
+    for centre in model.rng.choice(samples.points, model.rng.integers(1, 9)):
         offsets = samples.points - centre
-        kept &= np.vecdot(offsets, offsets) > figure.between(0.015, 0.1) ** 2
+        kept &= np.vecdot(offsets, offsets) > model.log_uniform(0.015, 0.1) ** 2
     return samples[kept]
 
 
-def _evened(figure: TubeModel, samples: Samples) -> Samples:
+def _evenly_spaced(model: TubeModel, samples: Samples) -> Samples:
     """Thinned to an even spacing, as most published scans are."""
-    if figure.rng.random() < 0.5:
-        step = figure.between(0.6, 2.5) / np.sqrt(len(samples))
+    if model.rng.random() < 0.5:
+        step = model.log_uniform(0.6, 2.5) / np.sqrt(len(samples))
         cells = cell_hashes(grid_cells(samples.points, step))
         return samples[np.unique(cells, return_index=True)[1]]
-    samples = samples[figure.rng.permutation(len(samples))[:14_000]]
+    samples = samples[model.rng.permutation(len(samples))[:9000]]
     points = torch.from_numpy(samples.points[None])
-    return samples[sample(points, max(len(samples) // 3, 1), "farthest")[0].numpy()]
+    return samples[sample(points, max(2 * len(samples) // 5, 1), "farthest")[0].numpy()]
 
 
-def _knots(figure: TubeModel, samples: Samples) -> Samples:
+def _knots(model: TubeModel, samples: Samples) -> Samples:
     """Buds, scars and stubs, which belong to the axis that they sit on."""
-    rng, wood = figure.rng, np.flatnonzero(samples.labels == Label.WOOD)
+    rng, wood = model.rng, np.flatnonzero(samples.labels == Label.WOOD)
     places = rng.choice(wood, rng.integers(2, 10) if len(wood) else 0)
     knots = samples[
         np.repeat(places, np.ceil(rng.random(len(places)) * len(wood) / 150).astype(int))
@@ -184,18 +234,20 @@ def _knots(figure: TubeModel, samples: Samples) -> Samples:
     return knots
 
 
-def _shake(figure: TubeModel, samples: Samples, radius: float) -> None:
+def _add_noise(model: TubeModel, samples: Samples, radius: float) -> None:
     """Noise, up to as thick as a thin stem; stronger along one line of sight; and wind."""
-    rng, shape = figure.rng, samples.points.shape
+    rng, shape = model.rng, samples.points.shape
     scale = min(radius, 0.02)
-    noise = scale * (rng.uniform(0.15, 0.8) if rng.random() < 0.4 else figure.between(0.005, 0.15))
+    noise = scale * (
+        rng.uniform(0.15, 0.8) if rng.random() < 0.4 else model.log_uniform(0.005, 0.15)
+    )
     samples.points += rng.standard_normal(shape, np.float32) * noise
     if rng.random() < 0.25:
         ranging = rng.normal(0, scale * rng.uniform(0.1, 1.1), len(samples))
         samples.points += np.outer(ranging, unit(rng.normal(size=3)))
-    if radius < 0.012 and not figure.tidy and rng.random() < 0.25:
+    if radius < 0.012 and not model.tidy and rng.random() < 0.25:
         # A swaying stem is caught in another place by each sweep, and by each scan.
-        gusts = _waves(rng, samples.points, figure.between(0.08, 0.4) / radius)
+        gusts = _waves(rng, samples.points, model.log_uniform(0.08, 0.4) / radius)
         if rng.random() < 0.5:
             gusts = np.where(
                 rng.random(len(samples)) < 0.6, gusts / 2, _waves(rng, samples.points, 4)
@@ -209,14 +261,15 @@ def _strays(rng: np.random.Generator, samples: Samples, count: int) -> Samples:
     return _as_strays(rng.uniform(low - margin, high + margin, (count, 3)))
 
 
-def _halo(figure: TubeModel, samples: Samples, radius: float) -> Samples:
+def _mixed_pixels(model: TubeModel, samples: Samples, radius: float) -> Samples:
     """Mixed pixels, which hang near the surface."""
-    rng = figure.rng
-    near = rng.choice(samples.points, int(len(samples) * figure.between(0.003, 0.04)))
+    rng = model.rng
+    near = rng.choice(samples.points, int(len(samples) * model.log_uniform(0.003, 0.04)))
     away = unit(rng.normal(size=near.shape)) * rng.uniform(2, 8, (len(near), 1))
     return _as_strays(near + away * min(radius, 0.02))
 
 
 def _as_strays(points: np.ndarray) -> Samples:
     nothing, balls = np.zeros_like(points), np.column_stack([points, np.ones(len(points))])
-    return Samples(points, nothing, balls, nothing, np.full(len(points), int(Label.STRAY)))
+    labels, tubes = np.full(len(points), int(Label.STRAY)), np.full(len(points), -1)
+    return Samples(points, nothing, balls, nothing, labels, tubes)

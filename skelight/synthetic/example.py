@@ -34,9 +34,9 @@ def stool() -> Solid:
 
 def potted_plant(rng: np.random.Generator, count: int) -> np.ndarray:
     """A leafy plant about 60 cm high, in metres, with half a millimetre of noise. Z is up."""
-    figure = build_tube_model(rng, "leafy_herb", tidy=True)
-    plants.add_pot(figure)
-    points = 0.6 * sample_tubes(rng, figure.strands, count).points
+    model = build_tube_model(rng, "leafy_herb", tidy=True)
+    plants.add_pot(model)
+    points = 0.6 * sample_tubes(rng, model.tubes, count).points
     return points + rng.normal(0, 0.0005, points.shape)
 
 

@@ -1,4 +1,4 @@
-"""Points on the surface of a figure's strands, each with its place on the axis."""
+"""Points on the surface of a model's tubes, each with its place on the axis."""
 
 from dataclasses import dataclass, fields
 
@@ -18,13 +18,17 @@ _BLADE = int(Label.LEAF)
 
 @dataclass
 class Samples:
-    """Rows of points, outward normals, true balls (N, 4), axis directions and labels."""
+    """Rows of points, outward normals, true balls (N, 4), axis directions and labels.
+
+    `tubes` (N,) is the index of the tube that each lies on, or -1.
+    """
 
     points: np.ndarray
     normals: np.ndarray
     balls: np.ndarray
     directions: np.ndarray
     labels: np.ndarray
+    tubes: np.ndarray
 
     def __getitem__(self, rows: np.ndarray) -> Samples:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
@@ -40,18 +44,18 @@ class Samples:
 
 def sample_tubes(
     rng: np.random.Generator,
-    strands: list[Tube],
+    tubes: list[Tube],
     count: int,
     thin_bias: float = 0.0,
     keep_buried: bool = False,
 ) -> Samples:
     """About `count` points: by area, or with a `thin_bias` of 1 by length."""
-    each = [_rings(strand) for strand in strands]
+    each = [_rings(tube) for tube in tubes]
     rings = np.concatenate(each)
     owner = np.repeat(np.arange(len(each)), [len(rows) for rows in each])
     first = np.flatnonzero(owner[:-1] == owner[1:])
     forms = np.array(
-        [[s.label, s.flatness**0.5, s.squareness, s.fold, s.roughness] for s in strands]
+        [[s.label, s.flatness**0.5, s.squareness, s.fold, s.roughness] for s in tubes]
     )[owner[first]]
     a, b = rings[first], rings[first + 1]
     slant = np.hypot(np.linalg.norm(b[:, :3] - a[:, :3], axis=1), b[:, _WIDTH] - a[:, _WIDTH])
@@ -63,25 +67,29 @@ def sample_tubes(
     rows = np.empty((count, 13))
     _sweep(a, b, forms, starts, rng.random((count, 2)), rng.normal(size=(4, 4)), rows)
     labels = np.repeat(forms[:, 0].astype(np.int64), np.diff(starts))
-    samples = Samples(rows[:, :3], rows[:, 3:6], rows[:, 6:10], rows[:, 10:], labels)
+    owners = np.repeat(owner[first], np.diff(starts))
+    samples = Samples(rows[:, :3], rows[:, 3:6], rows[:, 6:10], rows[:, 10:], labels, owners)
     buried = np.zeros(count, bool)
     if not keep_buried:
         _bury(a, b, forms, owner[first], starts, rows, buried)
     return samples[~buried]
 
 
-def _rings(strand: Tube) -> np.ndarray:
-    tangents, across = strand.tangents, strand.across
+def _rings(tube: Tube) -> np.ndarray:
+    tangents, across = tube.tangents, tube.across
     if across is None:
         across = _PROBES[np.abs(tangents @ _PROBES.T).max(axis=0).argmin()]
-    if strand.label == Label.GROUND:  # turned about one axis, whichever way its profile runs
+    if tube.label == Label.GROUND:  # revolved about one axis, whichever way its profile runs
         tangents = np.tile([0.0, 0.0, 1.0], (len(tangents), 1))
     sides = unit(across - (tangents @ across)[:, None] * tangents)
-    radii, curls = strand.radii[:, None], np.linspace(*strand.curl, len(sides))[:, None]
-    rings = np.hstack([strand.path, sides, tangents, radii, curls, strand.path, radii])
+    if tube.twist:
+        angles = tube.twist * np.linspace(0, 1, len(sides))[:, None] ** 2
+        sides = np.cos(angles) * sides + np.sin(angles) * np.cross(tangents, sides)
+    radii, curls = tube.radii[:, None], np.linspace(*tube.curl, len(sides))[:, None]
+    rings = np.hstack([tube.path, sides, tangents, radii, curls, tube.path, radii])
     ends = []
     for row, sign, bulge, joint in zip(
-        rings[[0, -1]], (-1, 1), strand.caps, (strand.start, strand.end), strict=True
+        rings[[0, -1]], (-1, 1), tube.caps, (tube.start, tube.end), strict=True
     ):
         if joint is not None:
             bulge = None if 0 < joint[1] < len(joint[0].path) - 1 else 1.0  # fills an elbow
@@ -104,15 +112,15 @@ def _sweep(
     rows: np.ndarray,
 ) -> None:
     ring, third = np.empty(a.shape[1]), np.empty(3)
-    for piece in range(len(a)):
-        label, stretch, power, fold, roughness = forms[piece]
-        w0, w1 = a[piece, _WIDTH], b[piece, _WIDTH]
-        for row in range(starts[piece], starts[piece + 1]):
+    for segment in range(len(a)):
+        label, stretch, power, fold, roughness = forms[segment]
+        w0, w1 = a[segment, _WIDTH], b[segment, _WIDTH]
+        for row in range(starts[segment], starts[segment + 1]):
             t = draws[row, 0]
             if abs(w1 - w0) > 0.05 * w0:  # the wider end has more of the area
                 t = (np.sqrt(w0 * w0 + t * (w1 * w1 - w0 * w0)) - w0) / (w1 - w0)
             for column in range(len(ring)):
-                ring[column] = a[piece, column] + t * (b[piece, column] - a[piece, column])
+                ring[column] = a[segment, column] + t * (b[segment, column] - a[segment, column])
             _third_axis(ring, third)
             if label == _BLADE:
                 side, bent = 2 * draws[row, 1] - 1, ring[_CURL] + 1e-6
@@ -162,27 +170,27 @@ def _bury(
     rows: np.ndarray,
     buried: np.ndarray,
 ) -> None:
-    """Mark the points of each piece that lie inside a piece of another tube."""
+    """Mark the points of each segment that lie inside a segment of another tube."""
     middles, steps = (a[:, :3] + b[:, :3]) / 2, b[:, :3] - a[:, :3]
     lengths = np.sqrt((steps * steps).sum(axis=1))
     reach = lengths / 2 + np.maximum(a[:, _WIDTH], b[:, _WIDTH]) * forms[:, 1]
     third = np.empty(3)
-    for tube in range(len(a)):
-        if forms[tube, 0] != 0 or lengths[tube] == 0:
+    for host in range(len(a)):
+        if forms[host, 0] != 0 or lengths[host] == 0:
             continue
-        _third_axis(a[tube], third)
-        for piece in range(len(a)):
+        _third_axis(a[host], third)
+        for segment in range(len(a)):
             apart = 0.0
             for axis in range(3):
-                apart += (middles[piece, axis] - middles[tube, axis]) ** 2
-            if apart > (reach[piece] + reach[tube]) ** 2 or owner[piece] == owner[tube]:
+                apart += (middles[segment, axis] - middles[host, axis]) ** 2
+            if apart > (reach[segment] + reach[host]) ** 2 or owner[segment] == owner[host]:
                 continue
-            for row in range(starts[piece], starts[piece + 1]):
+            for row in range(starts[segment], starts[segment + 1]):
                 t = x = y = 0.0
                 for axis in range(3):
-                    offset = rows[row, axis] - a[tube, axis]
-                    t += offset * steps[tube, axis] / lengths[tube] ** 2
-                    x += offset * a[tube, _ACROSS + axis] / forms[tube, 1]
-                    y += offset * third[axis] * forms[tube, 1]
-                width = a[tube, _WIDTH] + t * (b[tube, _WIDTH] - a[tube, _WIDTH])
+                    offset = rows[row, axis] - a[host, axis]
+                    t += offset * steps[host, axis] / lengths[host] ** 2
+                    x += offset * a[host, _ACROSS + axis] / forms[host, 1]
+                    y += offset * third[axis] * forms[host, 1]
+                width = a[host, _WIDTH] + t * (b[host, _WIDTH] - a[host, _WIDTH])
                 buried[row] |= -0.05 <= t <= 1.05 and x * x + y * y < 0.94 * width * width

@@ -1,4 +1,4 @@
-"""Figures made of strands: tubes, leaf blades and turned supports, each along a known axis."""
+"""Models made of tubes: tubes, leaf blades and revolved supports, each along a known axis."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,9 +27,10 @@ class Tube:
         across: roughly, the direction of the section's long axis.
         curl: a leaf's bend from midrib to edge, in radians, at its base and at its tip.
         fold: the slope of a leaf's two halves.
+        twist: of a leaf about its midrib from base to tip, in radians.
         roughness: the height of bumps, in radii.
-        start: the strand and node that it grows from.
-        end: the strand and node that it runs into.
+        start: the tube and node that it grows from.
+        end: the tube and node that it runs into.
     """
 
     path: np.ndarray
@@ -41,6 +42,7 @@ class Tube:
     across: np.ndarray | None = None
     curl: tuple[float, float] = (0.0, 0.0)
     fold: float = 0.0
+    twist: float = 0.0
     roughness: float = 0.0
     start: Joint | None = None
     end: Joint | None = None
@@ -62,7 +64,7 @@ Joint = tuple[Tube, int]
 
 
 class TubeModel:
-    """Strands that keep clear of one another, so that the truth has one topology.
+    """Tubes that keep clear of one another, so that the truth has one topology.
 
     Args:
         tidy: for scoring: no branch touches another, and each stands out from its parent.
@@ -70,7 +72,7 @@ class TubeModel:
 
     def __init__(self, rng: np.random.Generator, tidy: bool) -> None:
         self.rng, self.tidy = rng, tidy
-        self.strands: list[Tube] = []
+        self.tubes: list[Tube] = []
         self.clearance = 2.5 if tidy else pick(rng, [-1.0, 0.3, 1.5])
         cap = [None, 0.0, 1.0, 1.0][rng.integers(4)]
         self.style: dict[str, Any] = {
@@ -80,17 +82,17 @@ class TubeModel:
         }
         self._balls = np.empty((0, 4))
 
-    def between(self, low: float, high: float) -> float:
+    def log_uniform(self, low: float, high: float) -> float:
         """A log-uniform draw."""
         return float(low * (high / low) ** self.rng.random())
 
-    def turned(self, direction: np.ndarray, degrees: float) -> np.ndarray:
+    def direction_at_angle(self, direction: np.ndarray, degrees: float) -> np.ndarray:
         """A random direction at that angle to the given one."""
         side = self.rng.normal(size=3)
         side = unit(side - (side @ direction) * direction)
         return np.cos(np.radians(degrees)) * direction + np.sin(np.radians(degrees)) * side
 
-    def wander(
+    def random_path(
         self,
         origin: np.ndarray,
         direction: np.ndarray,
@@ -109,7 +111,7 @@ class TubeModel:
             headings += along * pull
         return origin + np.vstack([np.zeros(3), np.cumsum(unit(headings), 0) * length / steps])
 
-    def sprout(
+    def add_branch(
         self,
         joint: Joint,
         degrees: float,
@@ -122,22 +124,24 @@ class TubeModel:
         """A branch at that angle to its parent, if one of a few tries has room."""
         parent, node = joint
         for _ in range(3):
-            direction = self.turned(parent.tangents[node], degrees)
-            path = self.wander(parent.path[node], direction, length, radius, bend, pull)
-            if strand := self.tube(path, radius, taper, start=joint):
-                return strand
+            direction = self.direction_at_angle(parent.tangents[node], degrees)
+            path = self.random_path(parent.path[node], direction, length, radius, bend, pull)
+            if tube := self.add_tube(path, radius, taper, start=joint):
+                return tube
         return None
 
-    def tube(self, path: np.ndarray, radius: Any, taper: float = 1.0, **given: Any) -> Tube | None:
+    def add_tube(
+        self, path: np.ndarray, radius: Any, taper: float = 1.0, **given: Any
+    ) -> Tube | None:
         """Add a tube if it has room. The first always has."""
         radii = radius * np.linspace(1, taper, len(path))
-        strand = Tube(path, radii, **(self.style | given))
-        reach = np.column_stack([path, radii * strand.flatness**0.5])
-        if len(self._balls) and not self._has_room(strand, reach):
+        tube = Tube(path, radii, **(self.style | given))
+        reach = np.column_stack([path, radii * tube.flatness**0.5])
+        if len(self._balls) and not self._has_room(tube, reach):
             return None
         self._balls = np.concatenate([self._balls, reach])
-        self.strands.append(strand)
-        return strand
+        self.tubes.append(tube)
+        return tube
 
     def link(self, start: Joint, end: Joint, radius: float, bow: float = 0.0) -> Tube | None:
         """A tube between two nodes, which closes a loop."""
@@ -146,52 +150,52 @@ class TubeModel:
         if span < 6 * radius:
             return None
         along = np.linspace(0, 1, int(np.clip(span / (1.5 * radius), 8, 60)))[:, None]
-        side = self.turned((b - a) / span, 90) * bow * span
+        side = self.direction_at_angle((b - a) / span, 90) * bow * span
         path = a + along * (b - a) + np.sin(np.pi * along) * side
         leaving = unit(np.array([path[1] - a, path[-2] - b]))
         if self.tidy and any(map(_is_acute, (start, end), leaving, strict=False)):
             return None
-        return self.tube(path, radius, start=start, end=end)
+        return self.add_tube(path, radius, start=start, end=end)
 
     def skeleton(self) -> Skeleton:
         """The true axes of the wood."""
         numbers: dict[Tube, np.ndarray] = {}
-        wood = [strand for strand in self.strands if strand.label == Label.WOOD]
+        wood = [tube for tube in self.tubes if tube.label == Label.WOOD]
         count = 0
-        for strand in wood:
-            own = numbers[strand] = count + np.arange(len(strand.path))
+        for tube in wood:
+            own = numbers[tube] = count + np.arange(len(tube.path))
             count += len(own)
-            for place, joint in ((0, strand.start), (-1, strand.end)):
+            for place, joint in ((0, tube.start), (-1, tube.end)):
                 if joint is not None:
                     own[place] = numbers[joint[0]][joint[1]]
         pairs = np.concatenate([np.column_stack([own[:-1], own[1:]]) for own in numbers.values()])
         used, edges = np.unique(pairs, return_inverse=True)
-        nodes = np.concatenate([strand.path for strand in wood])[used]
-        radii = np.concatenate([strand.radii for strand in wood])[used]
+        nodes = np.concatenate([tube.path for tube in wood])[used]
+        radii = np.concatenate([tube.radii for tube in wood])[used]
         return Skeleton(nodes, radii, edges.reshape(-1, 2), kind="curve")
 
-    def _has_room(self, strand: Tube, reach: np.ndarray) -> bool:
+    def _has_room(self, tube: Tube, reach: np.ndarray) -> bool:
         margin = 4 * reach[:, 3].max() + self._balls[:, 3:]
         centres = self._balls[:, :3]
-        near = (centres > strand.path.min(0) - margin) & (centres < strand.path.max(0) + margin)
+        near = (centres > tube.path.min(0) - margin) & (centres < tube.path.max(0) + margin)
         others = self._balls[near.all(axis=1)]
         if len(others) == 0:
             return True
-        gaps = (cdist(strand.path, others[:, :3]) - others[:, 3]).min(axis=1)
+        gaps = (cdist(tube.path, others[:, :3]) - others[:, 3]).min(axis=1)
         free = np.flatnonzero(gaps > reach[:, 3] * (1 + self.clearance))
         if len(free) < max(2, (0.45 if self.tidy else 0.25) * len(gaps)):
             return False
         return bool(
             len(free) == free[-1] - free[0] + 1
-            and (strand.start is not None or free[0] == 0)
-            and (strand.end is not None or free[-1] == len(gaps) - 1)
+            and (tube.start is not None or free[0] == 0)
+            and (tube.end is not None or free[-1] == len(gaps) - 1)
         )
 
 
 def _is_acute(joint: Joint, heading: np.ndarray) -> bool:
     """Two tubes that meet in a narrow V look like a fork with a short third arm."""
-    strand, node = joint
-    along = float(heading @ strand.tangents[node])
-    if node == len(strand.path) - 1:
+    tube, node = joint
+    along = float(heading @ tube.tangents[node])
+    if node == len(tube.path) - 1:
         return along < -0.5
     return abs(along) > 0.87

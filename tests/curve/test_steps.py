@@ -23,7 +23,7 @@ from skelight.curve.targets import training_cells
 from skelight.geometry.frame import Frame
 from skelight.geometry.octree import Octree
 from skelight.metrics import curve as scores
-from skelight.nets.cell_graphs import Graph
+from skelight.nets.cell_graphs import CellGraph
 from skelight.nets.edge_max import edge_max
 from skelight.synthetic.curve_scans import scoring_scan, training_scan
 from skelight.synthetic.tube_families import HELD_OUT, TRAINED
@@ -56,7 +56,9 @@ def test_cells_are_cubes_with_their_points_moments(seed):
 @given(seed=SEEDS, width=st.integers(1, 70))
 def test_the_edge_kernel_matches_torch_with_its_gradients(seed, width):
     rng = torch.Generator().manual_seed(seed)
-    graph = Graph(torch.randint(30, (20, 6), generator=rng), torch.randn(20, 6, 5, generator=rng))
+    graph = CellGraph(
+        torch.randint(30, (20, 6), generator=rng), torch.randn(20, 6, 5, generator=rng)
+    )
     inputs = [torch.randn(rows, width, generator=rng, requires_grad=True) for rows in (30, 5)]
     outputs = [edge_max(*inputs, graph, route) for route in ("compiled", "torch")]
     torch.testing.assert_close(*outputs)
@@ -105,7 +107,7 @@ def test_training_scans_are_finite_and_seeded(seed, family):
 def test_training_cells_aim_at_the_true_axis(seed, family):
     """Also when they are divided too finely and cropped."""
     shape = GeneratedCurves(families=[family], points=4000).training_set()[seed, 0]
-    cells, targets = training_cells(shape, 300, torch.device("cpu"))
+    cells, targets = training_cells(shape, 300, np.random.default_rng(seed))
     assert len(cells) == len(targets.labels) <= 1.6 * 300
     frame, wood = Octree(shape.points.astype(float)).frame, targets.labels.numpy() == Label.WOOD
     feet = (cells.means + targets.offsets.numpy() * cells.sides[:, None])[wood]
@@ -117,11 +119,11 @@ def test_training_cells_aim_at_the_true_axis(seed, family):
 def surveyed(nodes, radii, edges):
     """A skeleton with the hierarchy that `extract` would give that graph."""
     nodes, radii, ones = np.array(nodes, float), np.array(radii, float), np.ones(len(nodes))
-    wire = SkeletonGraph(
+    graph = SkeletonGraph(
         nodes, radii, radii, 0 * nodes, ones, ones, nodes[:, :2], *3 * [ones], np.array(edges)
     )
-    roots = roots_of(wire, 2, None)
-    edges, branches = branches_of(wire, roots)
+    roots = roots_of(graph, 2, None)
+    edges, branches = branches_of(graph, roots)
     tops = np.tile(nodes[nodes[:, 2].argmax()], (len(roots), 1))
     tallies = [[6, 3, 1]] * len(roots)
     survey = Survey("z", roots, branches, branches == 1, tops, tallies, 10, [])
