@@ -49,7 +49,7 @@ def straight_histogram(cloud: Cloud) -> np.ndarray:
 def scores(clouds: list[Cloud]) -> dict[str, np.ndarray]:
     """By method, how alike each pair is."""
     rows, plain = (
-        np.array(list(descriptors(clouds))),
+        descriptors(clouds),
         np.array(list(map(straight_histogram, clouds))),
     )
     return {

@@ -11,6 +11,7 @@ from skelight.geometry.preparation import prepare
 from skelight.geometry.up import check_up
 from skelight.io.sources import opened
 from skelight.kernel.graph_features import graph_features
+from skelight.runtime.devices import device_named
 from skelight.weights import load_weights
 
 
@@ -18,12 +19,16 @@ class Classifier:
     """Loads weights once, for many shapes. The arguments are those of `classify`."""
 
     def __init__(
-        self, weights: str | PathLike[str] | None = None, encoder: str | None = None
+        self,
+        weights: str | PathLike[str] | None = None,
+        encoder: str | None = None,
+        device: str = "cpu",
     ) -> None:
         loaded = load_weights(weights or ClassifierModel.kind, encoder)
         if not isinstance(loaded.model, ClassifierModel):
             raise SkelightError(f"{weights}: these are {loaded.model.kind} weights, for extract")
         self.model, self.preprocessing = loaded.model, loaded.preprocessing
+        self.model.to(device_named(device))
 
     def __call__(self, source: Any, up: str | None = None) -> list[tuple[str, float]]:
         check_up(up)
@@ -41,6 +46,7 @@ def classify(
     *,
     weights: str | PathLike[str] | None = None,
     encoder: str | None = None,
+    device: str = "cpu",
 ) -> list[tuple[str, float]]:
     """Every class of one upright object with its probability, best first.
 
@@ -49,11 +55,12 @@ def classify(
         up: `x`, `y` or `z`. By default Y for a glTF file, and else Z. The heading is free.
         weights: a checkpoint from your own `fit`, in place of the shipped ModelNet40 weights.
         encoder: the class path of your own encoder, if the checkpoint was trained with one.
+        device: where the network runs, such as `cuda` or `mps`.
     """
     own = weights is not None or encoder is not None
-    return (Classifier(weights, encoder) if own else _shipped())(source, up)
+    return (Classifier(weights, encoder, device) if own else _shipped(device))(source, up)
 
 
 @cache
-def _shipped() -> Classifier:
-    return Classifier()
+def _shipped(device: str) -> Classifier:
+    return Classifier(device=device)

@@ -2,13 +2,12 @@
 
 import argparse
 import json
-from collections import Counter
 from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from skelight.cli.inputs import Inputs, find_inputs
+from skelight.cli.inputs import find_inputs
 from skelight.cli.job import Job, Outcome
 from skelight.cli.rigs import animations_of, rigging_of, rigging_stamp, write_animation
 from skelight.cli.tasks import each_file, workers_of
@@ -50,7 +49,9 @@ def run(options: argparse.Namespace) -> bool:
             complain(note)
     if is_batch:
         written = ", ".join(str(folder.path / name) for name in summaries)
-        say(_tally(inputs, done) + (f" -> {written}" if written else ""))
+        doubtful = sum(bool(entry.warnings) for entry in done.values())
+        tally = inputs.tally(len(entries) - len(done), doubtful)
+        say(tally + (f" -> {written}" if written else ""))
     return len(done) == len(entries)
 
 
@@ -61,8 +62,7 @@ def _job_of(options: argparse.Namespace) -> Job:
     extractor = loaded_once(Extractor, kind, weights, options.encoder, "cpu")
     chosen = ExtractOptions(**{f.name: getattr(options, f.name) for f in fields(ExtractOptions)})
     extractor.check(chosen)
-    if options.columns:
-        ColumnRequest.of(options.columns)
+    ColumnRequest.of(options.columns)
     names = [*chosen.given(), *(name for name in _READING_OPTIONS if getattr(options, name))]
     suffixes = suffixes_of(options.format, extractor.kind)
     rigging = rigging_of(options, extractor.kind, suffixes)
@@ -137,17 +137,3 @@ def _headline(rows: list[dict[str, Any]]) -> str:
         return "leaves alone, so the skeleton is their midribs"
     total = f"of total length {length:.4g} {first['unit']}"
     return f"{objects}{branches} branch{'es' * (branches != 1)} {total}"
-
-
-def _tally(inputs: Inputs, done: dict[Path, Entry]) -> str:
-    counts = Counter("doubtful" if entry.warnings else "done" for entry in done.values())
-    parts = {
-        "done": counts["done"],
-        "done with warnings": counts["doubtful"],
-        "failed": len(inputs.scans) - len(done),
-        "skipped": len(inputs.others),
-        "passed over as earlier results": inputs.results,
-    }
-    total = sum(parts.values())
-    listed = ", ".join(f"{count} {what}" for what, count in parts.items() if count)
-    return f"{total} file{'s' * (total != 1)}: {listed}"

@@ -1,67 +1,86 @@
 """`skelight compare`: a matrix of similarities, its heat map, and the nearest neighbours."""
 
 import argparse
-import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
+from skelight.cli.inputs import find_inputs
 from skelight.cli.options import check_top
-from skelight.cli.outputs import refuse_to_lose, sources_of
-from skelight.errors import SkelightError, error_context
+from skelight.cli.reporting import writing_with_problems
+from skelight.cli.tasks import each_file, workers_of
+from skelight.cli.terminal import say
+from skelight.core.marks import MATRIX_CORNER
+from skelight.core.units import metres_per
+from skelight.errors import SkelightError
 from skelight.export.tables import write_table
-from skelight.kernel.similarity import descriptors, kernel
-from skelight.runtime.file_names import printable
+from skelight.io.columns import ColumnRequest
+from skelight.kernel.descriptor_cache import Describer, descriptor_cache
+from skelight.kernel.similarity import kernel
+from skelight.results.reports import Report
+from skelight.runtime.workers import Workers
 from skelight.viz.heat_map import write_heat_map
 
-_FILES = ("similarity.csv", "neighbours.csv", "similarity.png")
+_FILES = _MATRIX, _NEIGHBOURS, _PICTURE = ("similarity.csv", "neighbours.csv", "similarity.png")
 _MOST_PAIRS = 25_000_000
 _PRINTED = 10
-_CORNER = "similarity of"
 
 
 def run(options: argparse.Namespace) -> bool:
     """Whether every input could be read. A bad file does not stop the others."""
     check_top(options.top)
-    asked, against = (
-        list(sources_of(options.inputs)),
-        list(sources_of(options.against or options.inputs)),
-    )
-    if len(asked) * len(against) > _MOST_PAIRS:
+    ColumnRequest.of(options.columns)
+    workers, asked = workers_of(options), find_inputs(options.inputs)
+    against = find_inputs(options.against) if options.against else asked
+    if len(asked.scans) * len(against.scans) > _MOST_PAIRS:
         raise SkelightError(f"the limit is {_MOST_PAIRS:,} pairs; query fewer shapes at a time")
-    matrix_file, neighbours_file, picture = targets = [options.out / name for name in _FILES]
-    refuse_to_lose(targets, [*asked, *against])
-    files = list(dict.fromkeys([*asked, *against]))
-    known: dict[Path, np.ndarray] = {}
-    for described, file in zip(
-        tqdm(descriptors(files), total=len(files), unit="file", disable=None), files, strict=True
-    ):
-        if isinstance(described, SkelightError):
-            tqdm.write(f"skelight: {described}", sys.stderr)
-        else:
-            known[file] = described
-    queries, references = ([file for file in side if file in known] for side in (asked, against))
+    inputs = asked | against
+    report = Report(options.out, [*_FILES, "problems.csv"], inputs.scans, options.force)
+    report.check()
+    inputs.name_the_skipped()
+    describe = Describer(options.columns, metres_per(options.unit) or 1.0)
+    known, failures = _describe_all(workers, describe, list(inputs.scans))
+    queries, references = ([f for f in side.scans if f in known] for side in (asked, against))
     if not (queries and references):
         raise SkelightError("nothing is left to compare")
     first, second = (np.array([known[file] for file in side]) for side in (queries, references))
     matrix = kernel(first, second, options.rigid)
     names, others = ([str(file) for file in side] for side in (queries, references))
     neighbours = _neighbours(matrix, queries, references, options.top)
-    with error_context(options.out):
+    with writing_with_problems(report, inputs, failures) as drafts:
         rows = (
-            {_CORNER: name} | dict(zip(others, row.tolist(), strict=True))
+            {MATRIX_CORNER: name} | dict(zip(others, row.tolist(), strict=True))
             for name, row in zip(names, matrix, strict=True)
         )
-        write_table(rows, matrix_file, [_CORNER, *others])
-        write_table(neighbours, neighbours_file, ["shape", "rank", "neighbour", "similarity"])
-        write_heat_map(matrix, names, others, picture)
+        write_table(rows, drafts / _MATRIX, [MATRIX_CORNER, *others])
+        write_table(neighbours, drafts / _NEIGHBOURS, ["shape", "rank", "neighbour", "similarity"])
+        write_heat_map(matrix, names, others, drafts / _PICTURE)
     for row in [row for row in neighbours if row["rank"] == 1][:_PRINTED]:
-        line = "{shape}: nearest is {neighbour} ({similarity:.3f})".format(**row)
-        print(printable(line))
-    print(f"{len(queries)} x {len(references)} -> {options.out}: {', '.join(_FILES)}")
-    return len(known) == len(files)
+        say("{shape}: nearest is {neighbour} ({similarity:.3f})".format(**row))
+    say(inputs.tally(len(failures)))
+    say(f"{len(queries)} x {len(references)} -> {options.out}: {', '.join(_FILES)}")
+    return not failures
+
+
+def _describe_all(
+    workers: Workers, describe: Describer, files: list[Path]
+) -> tuple[dict[Path, np.ndarray], dict[Path, SkelightError]]:
+    """The descriptors, and the failures. Only this process opens the cache."""
+    failures = {}
+    with descriptor_cache() as cache:
+        keys = {file: describe.key(file) for file in files}
+        known = {file: found for file in files if (found := cache.get(keys[file])) is not None}
+        missing = {file: file.absolute() for file in files if file not in known}
+        with closing(each_file(workers, describe, missing)) as finished:
+            for file, result in finished:
+                if isinstance(result, SkelightError):
+                    failures[file] = result
+                else:
+                    known[file] = result
+                    cache.put(keys[file], result)
+    return known, failures
 
 
 def _neighbours(

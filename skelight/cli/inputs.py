@@ -22,6 +22,23 @@ class Inputs:
     others: dict[Path, Path] = field(default_factory=dict)
     results: int = 0
 
+    def __or__(self, other: Inputs) -> Inputs:
+        results = max(self.results, other.results)
+        return Inputs(self.scans | other.scans, self.others | other.others, results)
+
+    def tally(self, failed: int, doubtful: int = 0) -> str:
+        """A line that accounts for every file."""
+        parts = {
+            "done": len(self.scans) - failed - doubtful,
+            "done with warnings": doubtful,
+            "failed": failed,
+            "skipped": len(self.others),
+            "passed over as earlier results": self.results,
+        }
+        total = sum(parts.values())
+        listed = ", ".join(f"{count} {what}" for what, count in parts.items() if count)
+        return f"{total} file{'s' * (total != 1)}: {listed}"
+
     def name_the_skipped(self) -> None:
         for file in self.others:
             complain(f"{file}: skipped, since {UNKNOWN_FORMAT}")

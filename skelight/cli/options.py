@@ -27,12 +27,7 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
         choices=list("xyz"),
         help="default: y for glTF, else z; found for a human",
     )
-    add(
-        "--unit",
-        type=str.lower,
-        choices=list(METRES_PER_UNIT),
-        help="of the scans' coordinates; default: the file's, if its format has one",
-    )
+    _add_unit(parser, "of the scans' coordinates; default: the file's, if its format has one")
     add_columns(parser)
     add_workers(parser)
     add_device(parser)
@@ -62,6 +57,10 @@ def add_to_compare(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, default=5, metavar="K", help="neighbours per shape; default: 5")
     add("--out", type=Path, default=Path("comparison"), metavar="DIR", help="default: comparison")
     add("--rigid", action="store_true", help="also tell shapes apart by size and bending")
+    _add_unit(parser, "for --rigid, of the scans whose format has none; default: m")
+    add_columns(parser)
+    add_workers(parser)
+    _add_force(parser)
 
 
 def add_to_classify(parser: argparse.ArgumentParser) -> None:
@@ -70,6 +69,10 @@ def add_to_classify(parser: argparse.ArgumentParser) -> None:
     add("--up", type=str.lower, choices=list("xyz"), help="default: y for glTF, else z")
     add("--top", type=int, default=3, metavar="K", help="classes per shape; default: 3")
     add("--out", type=Path, metavar="FILE.csv", help="also write them as a table")
+    add_columns(parser)
+    add_workers(parser)
+    add_device(parser)
+    _add_force(parser)
     _add_weights(parser)
 
 
@@ -96,6 +99,15 @@ def check_top(top: int) -> None:
 def _add_inputs(parser: argparse.ArgumentParser) -> None:
     about = "a cloud, a mesh or a folder of them"
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
+
+
+def _add_unit(parser: argparse.ArgumentParser, about: str) -> None:
+    parser.add_argument("--unit", type=str.lower, choices=list(METRES_PER_UNIT), help=about)
+
+
+def _add_force(parser: argparse.ArgumentParser) -> None:
+    about = "replace tables that were edited, or are of other inputs; they are set aside"
+    parser.add_argument("--force", action="store_true", help=about)
 
 
 def _add_weights(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,7 @@ def load_command(options: argparse.Namespace, owns_the_process: bool) -> ModuleT
     name = f"skelight.cli.{options.module}"
     if not owns_the_process:
         return import_module(name)
-    if options.module == "batch" and _needs_a_pool(options):
+    if options.module in ("batch", "classify") and _needs_a_pool(options):
         _start_fork_server(name)
     gc.disable()
     module = import_module(name)

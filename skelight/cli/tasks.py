@@ -1,7 +1,8 @@
 """Running a command's task on each of its files."""
 
 import argparse
-from collections.abc import Callable, Generator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -33,12 +34,29 @@ def each_file[T, R](
 
     A failure is printed with the file's name, and comes back as an error with the cause alone.
     """
-    files = {item: file for file, item in items.items()}
+    files = defaultdict(list)  # `compare` may be given one file in two spellings
+    for file, item in items.items():
+        files[item].append(file)
     hidden = None if len(files) > 1 else True
     with closing(workers.map(task, list(files))) as finished:
         for item, result in tqdm(finished, total=len(files), unit="file", disable=hidden):
-            file = files[item]
-            if isinstance(result, SkelightError):
-                result = SkelightError(shortened(str(result).removeprefix(f"{file.absolute()}: ")))
-                complain(f"{file}: {result}")
-            yield file, result
+            for file in files[item]:
+                yield file, _reported(file, result) if isinstance(result, SkelightError) else result
+
+
+def in_order[R](
+    finished: Iterator[tuple[Path, R]], files: Iterable[Path]
+) -> Iterator[tuple[Path, R]]:
+    """The same pairs in the order of `files`, each as soon as all before it have finished."""
+    ready: dict[Path, R] = {}
+    for file in files:
+        while file not in ready:
+            ready.update([next(finished)])
+        yield file, ready.pop(file)
+    yield from finished  # which is empty, but lets the progress bar end
+
+
+def _reported(file: Path, error: SkelightError) -> SkelightError:
+    cause = shortened(str(error).removeprefix(f"{file.absolute()}: "))
+    complain(f"{file}: {cause}")
+    return SkelightError(cause)

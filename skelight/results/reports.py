@@ -63,13 +63,17 @@ class Report:
             raise edited_error(self._ledger.root / name)
 
     @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """A folder to write the files into, under their names. They then replace the old ones."""
+    def writing(self, without: Iterable[Path] = ()) -> Iterator[Path]:
+        """A folder to write the files into, under their names. They then replace the old ones.
+
+        `without` are the sources that gave no result. If they did before, that report is set aside.
+        """
+        sources = set(self._sources) - {path_from(self._ledger.root, file) for file in without}
         with self._ledger.drafts() as drafts:
             yield drafts
             self.check(allow_edited=True)
-            record = {"name": self.names[0], "sources": self._sources, "files": self._files()}
-            lost = self._earlier_sources() - set(self._sources)
+            record = {"name": self.names[0], "sources": sorted(sources), "files": self._files()}
+            lost = self._earlier_sources() - sources
             self.notes = self._ledger.commit(
                 self._key, record, drafts, self.force, self.names if lost else ()
             )

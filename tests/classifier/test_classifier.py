@@ -223,7 +223,7 @@ def test_the_command_survives_a_bad_file_and_loses_none(cli, capsys):
     miniatures.write(Path("in/bad.xyz"), "1 2 3\n")
     for _ in range(2):
         with pytest.raises(SystemExit, match="1"):
-            cli("classify in --top 2 --out classes.csv")
+            cli("classify in --top 2 --out classes.csv --jobs 1")
     printed = capsys.readouterr()
     assert "=chair.obj: chair" in printed.out and "taking z as up" in printed.out
     assert "bad.xyz" in printed.err

@@ -103,7 +103,7 @@ def test_compare_writes_its_files_caches_and_survives_a_bad_file(cli, monkeypatc
     for name, points in (("rod", solids()[1]), ("shell", solids()[5]), ("plate", solids()[2])):
         np.save(f"shapes/{name}.npy", points)
     np.save("=new.npy", solids()[5][:5000] * 3)
-    cli("compare shapes =new.npy")
+    cli("compare shapes =new.npy --jobs 1")
     first = table("comparison/similarity.csv")
     assert list(first[0])[-1] == first[-1]["similarity of"] == "'=new.npy"
     expected = skelight.similarity([*sorted(Path("shapes").iterdir()), "=new.npy"])
@@ -115,7 +115,7 @@ def test_compare_writes_its_files_caches_and_survives_a_bad_file(cli, monkeypatc
     Path("shapes/bad.ply").write_text("nonsense")
     np.save("shapes/plate.npy", solids()[3])
     with pytest.raises(SystemExit):
-        cli("compare =new.npy --against shapes =new.npy --top 2")
+        cli("compare =new.npy --against shapes =new.npy --top 2 --jobs 1")
     assert "bad.ply" in capsys.readouterr().err and len(calls) == 1
     rows = table("comparison/neighbours.csv")
     assert len(rows) == 2 and rows[0]["neighbour"] == "shapes/shell.npy"

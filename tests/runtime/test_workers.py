@@ -105,6 +105,19 @@ def test_extract_on_a_cluster_writes_the_same_files(scheduler, cli, capsys):
     assert found[0] == found[1] and "rod.branches.csv" in found[0][0]
 
 
+@pytest.mark.parametrize("command", ["classify in --out {}/classes.csv", "compare in --out {}"])
+def test_reports_from_a_cluster_are_the_same(scheduler, cli, monkeypatch, tmp_path, command):
+    Path("in").mkdir()
+    for count in (900, 1000):
+        np.save(f"in/{count}.npy", tubes(TRUNK, count=count))
+    found = []
+    for out, where in (("here", "--jobs 1"), ("there", f"--scheduler {scheduler}")):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"{out}-cache"))
+        cli(f"{command.format(out)} {where}")
+        found.append({file.name: file.read_text() for file in Path(out).glob("*.csv")})
+    assert found[0] == found[1] and all("in/900.npy" in text for text in found[0].values())
+
+
 def test_a_scheduler_that_is_not_there_is_named():
     with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "0.1s"}):
         unused.bind((LOOPBACK, 0))
