@@ -24,7 +24,7 @@ from .items import Item, Loaded
 _STREAMS = {"val": 0, "test": 1, "train": 2}
 _BANK_SIZES = {"val": 100, "test": 200, "train": 1000}
 _DENSE = 20_000
-_NON_HUMANS = 0.04
+_NON_HUMANS = 0.07
 
 
 class GeneratedBodies(BodyDataModule):
@@ -37,9 +37,10 @@ class GeneratedBodies(BodyDataModule):
         train: training shapes per epoch. Each is drawn anew, so none is seen twice.
         val: validation shapes.
         test: test shapes.
-        conditions: of validation and test shapes, in turn: `clean`, `dressed` or `depth`.
+        conditions: of validation and test shapes, in turn: `clean`, `dressed`, `depth`, `cut`,
+            `seated` or `cluttered`.
         plain: train only on whole, bare bodies, as the paper does. Otherwise also on clothes,
-            cartoons, scanners' faults, and things that are no person.
+            cartoons, furniture, scanners' faults, and things that are no person.
     """
 
     def __init__(
@@ -127,10 +128,10 @@ class _FreshBodies(Dataset):
 
     def __getitem__(self, key: tuple[int, int]) -> Shape:
         rng = np.random.default_rng([self.seed, _STREAMS["train"], *key])
+        drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 2)))
         if not self.plain and rng.random() < _NON_HUMANS:
-            scan = scans.non_human_scan(rng, self.bank)
+            scan = scans.non_human_scan(rng, self.bank, self.captured, drawn)
         else:
-            drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 2)))
             scan = scans.training_scan(rng, self.bank, self.captured, drawn, self.plain)
         frame = Frame.around(scan.points)
         points = frame.normalise(scan.points).astype(np.float32)

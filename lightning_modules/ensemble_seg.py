@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skelight.batch import Batch, Prediction
+from skelight.batch import Batch, BatchPreparer, Prediction
 from skelight.errors import SkelightError
 from skelight.human.aggregation import MemberPrediction, Rule
-from skelight.human.losses import part_loss, true_parts, voting_losses
-from skelight.human.model import Head, HumanModel, Joints
+from skelight.human.losses import part_loss, training_views, voting_losses
+from skelight.human.model import HumanModel, Joints, MemberHead
 from skelight.human.voting import VotingMember
 from skelight.metrics.human import part_scores
 from skelight.runtime.ranks import merged_over_ranks
@@ -50,7 +50,7 @@ class EnsembleSeg(TrainableModule):
         self,
         encoder: str = "skelight.nets.PatchTransformer",
         encoder_args: dict[str, Any] | None = None,
-        head: Head = "votes",
+        head: MemberHead = "votes",
         members: int = 1,
         subset: float = 0.8,
         first_member: int | None = None,
@@ -85,38 +85,37 @@ class EnsembleSeg(TrainableModule):
         for member in self.model.members:
             fully_shard(member, mesh=self.device_mesh["data_parallel"], reshard_after_forward=True)
 
+    def batch_preparer(self) -> BatchPreparer | None:
+        return training_views if self.model.votes else None
+
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        rng = np.random.default_rng([zlib.crc32(s.points[0].tobytes()) for s in batch.shapes])
-        each = []
+        rng, each = self.step_rng(batch), []
         for number, member in enumerate(self.model.members):
             rows = self._subset(batch, number)
-            shapes = [batch.shapes[row] for row in rows]
             if isinstance(member, VotingMember):
-                each.append(voting_losses(member, shapes, self.device, rng))
+                each.append(voting_losses(member, batch.prepared[rows], rng))
                 continue
             if batch.parts is None:
                 raise SkelightError("the head parts needs a data set with part labels")
-            true = true_parts(shapes, batch.points.shape[1], self.device)
-            torch.manual_seed(int(rng.integers(2**62)))  # so that dropout resumes as it would go on
-            each.append({"parts": part_loss(member(batch.points[rows]), true)})
+            each.append({"parts": part_loss(member(batch.points[rows]), batch.parts[rows].long())})
         losses = {name: torch.stack([terms[name] for terms in each]).mean() for name in each[0]}
         return losses | {"loss": torch.stack(list(losses.values())).sum()}
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         shape, model = single.shapes[0], self.model
-        points, opinions = shape.points.astype(float), model.opinions(single.points[0])
-        verdict = model.verdict(opinions)
-        prediction = Prediction(shape, model.skeleton(points, verdict))
+        points, predictions = shape.points.astype(float), model.predictions(single.points[0])
+        ensemble = model.aggregate(predictions)
+        prediction = Prediction(shape, model.skeleton(points, ensemble))
         if not scored:
             return prediction
         for joints in set(get_args(Joints)) - {"votes"}:
-            prediction.variants[joints] = model.skeleton(points, verdict, joints)
-        for rule in get_args(Rule) if len(opinions) > 1 else ():
-            prediction.variants[rule] = model.skeleton(points, model.verdict(opinions, rule))
+            prediction.variants[joints] = model.skeleton(points, ensemble, joints)
+        for rule in get_args(Rule) if len(predictions) > 1 else ():
+            prediction.variants[rule] = model.skeleton(points, model.aggregate(predictions, rule))
         if shape.parts is not None:
-            prediction.scores["loss"] = _surprise(verdict, shape.parts)
+            prediction.scores["loss"] = _cross_entropy(ensemble, shape.parts)
             if not self.trainer.testing:
-                labels = (opinion.probabilities.argmax(axis=1) for opinion in opinions)
+                labels = (member.probabilities.argmax(axis=1) for member in predictions)
                 self._member_scores[shape.id] = [part_scores(own, shape.parts) for own in labels]
         return prediction
 
@@ -126,11 +125,11 @@ class EnsembleSeg(TrainableModule):
             means = np.mean([rows[name] for name in sorted(rows)], axis=0).T
             self.model.scores.copy_(torch.from_numpy(means))
 
-    def _subset(self, batch: Batch, member: int) -> list[int]:
+    def _subset(self, batch: Batch, member: int) -> list[int] | slice:
         """A member's rows of the batch. It gets at least one, so that no gradient is missing."""
         first = self.hparams["first_member"]
         if first is None and len(self.model.members) == 1:
-            return list(range(len(batch.shapes)))
+            return slice(None)
         draws = [
             np.random.default_rng([zlib.crc32(shape.id.encode()), (first or 0) + member]).random()
             for shape in batch.shapes
@@ -140,5 +139,5 @@ class EnsembleSeg(TrainableModule):
         ]
 
 
-def _surprise(opinion: MemberPrediction, true: np.ndarray) -> float:
-    return float(-np.log(opinion.probabilities[np.arange(len(true)), true].clip(1e-6)).mean())
+def _cross_entropy(member: MemberPrediction, true: np.ndarray) -> float:
+    return float(-np.log(member.probabilities[np.arange(len(true)), true].clip(1e-6)).mean())

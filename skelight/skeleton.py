@@ -12,7 +12,7 @@ from skelight.core.skeleton_data import SkeletonData
 from skelight.export import write, write_rig
 from skelight.io.skeleton_json import read_skeleton
 from skelight.measurements.curves import Measurements
-from skelight.rigging.rig import RigData
+from skelight.rigging.rig import ClipFiles, RigData
 from skelight.viz.page import page
 
 
@@ -40,7 +40,7 @@ class Skeleton(SkeletonData):
     def rig(
         self,
         bones: str = "mixamo",
-        motion: str | PathLike[str] | None = None,
+        motion: ClipFiles | None = None,
         fps: float | None = None,
     ) -> Rig:
         """A human skeleton's bones, to `.save` as GLB or BVH. `RigData` explains the arguments."""

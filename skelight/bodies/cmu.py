@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skelight.bodies import armature
+from skelight.bodies.animation import Animation, affine
 from skelight.bodies.rotations import from_vectors
 from skelight.errors import SkelightError, error_context, unreadable_as
 
@@ -21,7 +22,7 @@ _SPLAY = np.radians(20)  # of each leg in the files' zero pose
 
 
 @dataclass
-class Motion:
+class CapturedPoses:
     """`poses` (T, 22, 3, 3) are the armature's world rotations; `path` (T, 3) is in leg lengths."""
 
     poses: np.ndarray
@@ -33,6 +34,7 @@ class _Bone:
     axes: Rotation
     channels: list[str]
     length: float = 0.0
+    direction: tuple[float, ...] = (0, 0, 0)
     parent: str | None = None
 
 
@@ -53,8 +55,34 @@ def find_clips(folder: Path) -> list[Path]:
     return sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() == ".amc")
 
 
-def read_motion(clip: Path, stride: int = 1) -> Motion:
-    """Every `stride`-th frame of an AMC file."""
+def read_motion(clip: Path, stride: int = 1) -> CapturedPoses:
+    """Every `stride`-th frame of an AMC file, on the bones of `armature`."""
+    bones, world, root = _read_frames(clip, stride)
+    poses = np.stack([world[name].as_matrix() for name in _SOURCES], axis=1)
+    for leg, sign in zip(armature.LEGS, (1, -1), strict=True):
+        poses[:, leg] = poses[:, leg] @ from_vectors(np.array([0, 0, sign * _SPLAY]))
+    return CapturedPoses(poses, root / (bones["lfemur"].length + bones["ltibia"].length))
+
+
+def read_animation(clip: Path) -> Animation:
+    """An AMC file on its own bones."""
+    bones, world, root = _read_frames(clip, 1)
+    names = list(bones)
+    parents = np.array([names.index(b.parent) if b.parent else -1 for b in bones.values()])
+    heads = np.zeros((len(names), 3))
+    for node, bone in enumerate(bones.values()):
+        heads[parents == node] = heads[node] + bone.length * np.array(bone.direction)
+    rotations = np.stack([world[name].as_matrix() for name in names], axis=1)
+    positions = armature.posed_heads(heads, rotations, parents) + root[:, None]
+    rest = affine(heads, Rotation.identity(len(names)))
+    frames = affine(positions, Rotation.from_matrix(rotations, assume_valid=True))
+    return Animation(clip.stem, names, parents, rest, frames, FRAME_RATE)
+
+
+def _read_frames(
+    clip: Path, stride: int
+) -> tuple[dict[str, _Bone], dict[str | None, Rotation], np.ndarray]:
+    """The skeleton's bones, their world rotations in each frame, and the root's path (T, 3)."""
     with error_context(clip), unreadable_as("AMC"):
         frames = re.split(r"(?m)^\s*\d+\s*$", clip.read_text("latin-1"))[1::stride]
     source = skeleton_file(clip)
@@ -69,11 +97,7 @@ def read_motion(clip: Path, stride: int = 1) -> Motion:
             angles = _channels(rows, name, bone, "r")
             own = bone.axes * Rotation.from_euler("xyz", angles, degrees=True) * bone.axes.inv()
             world[name] = world[bone.parent] * own
-        poses = np.stack([world[name].as_matrix() for name in _SOURCES], axis=1)
-        for leg, sign in zip(armature.LEGS, (1, -1), strict=True):
-            poses[:, leg] = poses[:, leg] @ from_vectors(np.array([0, 0, sign * _SPLAY]))
-        leg_length = bones["lfemur"].length + bones["ltibia"].length
-        return Motion(poses, _channels(rows, "root", bones["root"], "t") / leg_length)
+        return bones, world, _channels(rows, "root", bones["root"], "t")
 
 
 def _channels(rows: list[dict[str, list[str]]], name: str, bone: _Bone, kind: str) -> np.ndarray:
@@ -100,6 +124,7 @@ def _read_bones(text: str) -> dict[str, _Bone]:
             Rotation.from_euler("xyz", np.array(block["axis"][:3], float), degrees=True),
             block.get("dof", []),
             float(block["length"][0]),
+            tuple(map(float, block["direction"][:3])),
         )
         for block in blocks
     }

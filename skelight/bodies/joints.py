@@ -64,6 +64,16 @@ def bone_lengths(joints: np.ndarray) -> np.ndarray:
     return np.linalg.norm(joints[..., 1:, :] - joints[..., PARENTS[1:], :], axis=-1)
 
 
+def height(joints: np.ndarray) -> np.ndarray:
+    """(...) the height of an adult with as much bone as `joints` (..., 20, 3), in any pose."""
+    return bone_lengths(joints).sum(axis=-1) / BONES_PER_HEIGHT
+
+
+def upwards(joints: np.ndarray) -> np.ndarray:
+    """(..., 3) the vector from between the ankles to the neck."""
+    return joints[..., SHOULDER_CENTER, :] - joints[..., ANKLES, :].mean(axis=-2)
+
+
 def body_axes(joints: np.ndarray) -> np.ndarray:
     """(..., 3, 3) whose columns are the trunk's left, up and forward."""
     left = sum(joints[..., a, :] - joints[..., b, :] for a, b in (SHOULDERS, HIPS))

@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> bool:
     try:
         _extract_all(workers, job, folder, entries, done)
         for report, frames in animations.items():
-            write_animation(report, [done.get(frame) for frame in frames], folder, job.rigging)
+            write_animation(report, [done.get(frame) for frame in frames], folder, job)
     finally:  # also after Ctrl-C, so that the table never lags behind the results
         if not is_batch and len(folder.entries()) == 1:
             summaries = []

@@ -46,8 +46,9 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     add("--nodes", type=int, metavar="N", help="nodes per skeleton; default: 100")
     add = parser.add_argument_group("human, for glb and bvh").add_argument
     add("--bones", type=str.lower, choices=["mixamo", "kinect"], help="default: mixamo")
-    add("--motion", type=Path, metavar="CLIP", help="a CMU .amc file for the rig to play")
-    add("--fps", type=float, help="of that clip (default: 120), or of a folder of frames (30)")
+    about = "BVH, GLB, FBX or CMU .amc files for the rig to play"
+    add("--motion", type=Path, nargs="+", action="extend", metavar="CLIP", help=about)
+    add("--fps", type=float, help="of a folder of frames (default: 30), or of the clips")
 
 
 def add_to_compare(parser: argparse.ArgumentParser) -> None:

@@ -3,22 +3,26 @@
 import argparse
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skelight.bodies.cmu import read_motion, skeleton_file
+import numpy as np
+
+from skelight.bodies.clip_files import files_of
 from skelight.cli.job import Job
 from skelight.cli.terminal import complain, say
 from skelight.errors import SkelightError, error_context
 from skelight.results.entries import Entry
 from skelight.results.folder import OutputFolder
-from skelight.results.formats import RESULT, RIG_SUFFIXES
+from skelight.results.formats import RIG_SUFFIXES
 from skelight.results.ledger import sha256_of
 from skelight.results.reports import Report
-from skelight.rigging.rig import check_frame_rate
+from skelight.rigging.rig import check_frame_rate, read_motions
 from skelight.skeleton import Rig, Skeleton
 
-_ANIMATION = "motion.bvh"
+_ANIMATIONS = ("motion.bvh", "motion.glb")
+_UNSOLVED = "before_sequence"
 
 
 def rigging_of(options: argparse.Namespace, kind: str, suffixes: list[str]) -> dict[str, Any]:
@@ -27,21 +31,19 @@ def rigging_of(options: argparse.Namespace, kind: str, suffixes: list[str]) -> d
     if given and not (kind == "human" and set(RIG_SUFFIXES) & set(suffixes)):
         raise SkelightError("bones, motion and fps are for the kind human, as glb or bvh")
     check_frame_rate(options.fps)
-    if options.motion:
-        read_motion(options.motion)
+    read_motions(options.motion, options.fps)
     return given
 
 
 def rigging_stamp(rigging: dict[str, Any]) -> dict[str, Any]:
     """Those arguments with the hashes of their files, so that a changed clip is noticed."""
-    if (motion := rigging.get("motion")) is None:
-        return rigging
-    return rigging | {"motion": [motion.name, *map(sha256_of, (motion, skeleton_file(motion)))]}
+    clips = [[clip.name, *map(sha256_of, files_of(clip))] for clip in rigging.get("motion", ())]
+    return rigging | ({"motion": clips} if clips else {})
 
 
 def animations_of(scans: dict[Path, Path], job: Job, out: Path) -> dict[Report, list[Path]]:
     """Each folder's animation, and its frames in order: `f2` comes before `f10`."""
-    if ".bvh" not in job.suffixes or "motion" in job.rigging:
+    if (".bvh" not in job.suffixes and "fps" not in job.rigging) or "motion" in job.rigging:
         return {}
     folders = defaultdict(list)
     for file in sorted(scans, key=_by_numbers):
@@ -50,35 +52,55 @@ def animations_of(scans: dict[Path, Path], job: Job, out: Path) -> dict[Report, 
     places = [place for _, place in folders_with_frames]
     animations = {}
     for (folder, place), frames in folders_with_frames.items():
-        report = Report(out, [(place / _ANIMATION).as_posix()], frames, job.force)
+        report = Report(out, [(place / name).as_posix() for name in _ANIMATIONS], frames, job.force)
         if places.count(place) > 1 or report.is_of_other_inputs:
-            name = Path(*folder.parts[-len(place.parts) - 1 :], _ANIMATION).as_posix()
-            report = Report(out, [name.lstrip("/")], frames, job.force)
+            longer = Path(*folder.parts[-len(place.parts) - 1 :])
+            names = [(longer / name).as_posix().lstrip("/") for name in _ANIMATIONS]
+            report = Report(out, names, frames, job.force)
         report.check(allow_edited=True)
         animations[report] = frames
     return animations
 
 
 def write_animation(
-    report: Report, frames: list[Entry | None], folder: OutputFolder, rigging: dict[str, Any]
+    report: Report, frames: list[Entry | None], folder: OutputFolder, job: Job
 ) -> None:
-    """A frame that gave no skeleton repeats the one before, so that the timing holds."""
-    found = [frame for frame in frames if frame]
-    held = found[:1]
-    for frame in frames if len(found) > 1 else ():
-        held.append(frame or held[-1])
-    name = report.names[0]
+    """Solve the frames as one body, write their motion, and rewrite each frame's own files."""
+    bvh, glb = report.names
+    found = [entry for entry in frames if entry]
     try:
-        with report.writing() as drafts, error_context(drafts / name):
+        with report.writing() as drafts, error_context(drafts / bvh):
             if len(found) < 2:
                 raise SkelightError("it needs two frames with a body")
-            skeletons = [Skeleton.load(folder.file(frame, RESULT)) for frame in held[1:]]
-            Rig(skeletons, **rigging).save(drafts / name)
-        say(f"all {len(frames)} frames -> {folder.path / name}")
+            given = [_unsolved(folder.result(entry)) if entry else None for entry in frames]
+            rig = Rig(given, **job.rigging)
+            rig.save(drafts / bvh)
+            rig.save(drafts / glb, folder.cloud(found[0]))
+        for entry, solved in zip(frames, rig.frames, strict=True):
+            # A frame that someone has corrected stays as they left it.
+            if (
+                entry
+                and not entry.corrections
+                and not np.array_equal(folder.result(entry).nodes, solved.nodes)
+            ):
+                assert isinstance(solved, Skeleton)
+                report.notes += folder.save(entry, solved, folder.cloud(entry), job.force)
+        say(f"all {len(frames)} frames -> {folder.path / bvh}, .glb")
     except SkelightError as error:
         complain(str(error))
     for note in report.notes:
         complain(note)
+
+
+def _unsolved(frame: Skeleton) -> Skeleton:
+    """A frame as it was found by itself. The provenance keeps it, so no rerun smooths twice."""
+    assert frame.body is not None
+    own = {"nodes": frame.nodes, "radii": frame.radii, "rotations": frame.body.rotations}
+    if frame.provenance.get("edits"):
+        return frame
+    own = frame.provenance.setdefault(_UNSOLVED, {name: own[name].tolist() for name in own})
+    body = replace(frame.body, rotations=own["rotations"])
+    return replace(frame, nodes=own["nodes"], radii=own["radii"], body=body)
 
 
 def _by_numbers(path: Path) -> list[Any]:

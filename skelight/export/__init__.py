@@ -7,7 +7,7 @@ from pathlib import Path
 from skelight.core.cloud import Cloud
 from skelight.core.skeleton_data import SkeletonData
 from skelight.errors import SkelightError, error_context
-from skelight.export.bvh import write_bvh
+from skelight.export.bvh import write_bvh_files, write_pose
 from skelight.export.glb import write_glb
 from skelight.export.labelled import write_labelled
 from skelight.export.measured import write_edges, write_main_table, write_measured, write_nodes
@@ -41,7 +41,7 @@ def _write_rigged_glb(rig: RigData, cloud: Cloud | None, path: Path) -> None:
 
 WRITERS: dict[str, Writer] = {
     ".json": _plain(write_json),
-    ".bvh": lambda skeleton, path, cloud, up: write_bvh(RigData(skeleton), path),
+    ".bvh": _plain(write_pose),
     ".glb": _write_glb,
     ".html": write_html,
     ".ma": _plain(write_ma),
@@ -74,10 +74,11 @@ def write(
 
 def write_rig(rig: RigData, path: Path, cloud: Cloud | None) -> None:
     """Write a rig as BVH, or as GLB with `cloud` skinned to it, whole or not at all."""
-    with error_context(path), atomic_write(path) as draft:
+    with error_context(path):
         if path.suffix.lower() == ".bvh":
-            write_bvh(rig, draft)
+            write_bvh_files(rig, path)
         elif path.suffix.lower() == ".glb":
-            _write_rigged_glb(rig, cloud, draft)
+            with atomic_write(path) as draft:
+                _write_rigged_glb(rig, cloud, draft)
         else:
             raise SkelightError("a rig is saved as .glb or .bvh")

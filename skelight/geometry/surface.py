@@ -1,32 +1,40 @@
-"""A mesh or a cloud as a graph, to measure along."""
+"""A mesh or a cloud as a graph, for geodesic distances and smoothing."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from skelight.geometry.cleaning import cell_hashes, grid_cells
 
 _NEIGHBOURS = 8
+_TETHER = 1e-6
 _REGIONS = 127.3  # along the longest side; no whole number, so that few points lie on a border
 
 
 class Surface:
-    """Distinct places and the links between them, both ways. Vertices within `weld` are one place.
+    """A graph of P nodes and their edges, both ways. Vertices within `weld` are one node.
 
     Attributes:
-        firsts: (P,) a vertex at each place.
-        place_of: (V,) each vertex's place.
-        faces: (F, 3) of places, or None for a cloud, whose points are linked to their nearest.
+        points: (P, 3).
+        firsts: (P,) a vertex of each node.
+        node_of: (V,) each vertex's node.
+        faces: (F, 3) of nodes, or None for a cloud, whose points are linked to their nearest.
+        starts: (E,) which with `ends` and `lengths` describe the edges.
     """
 
-    def __init__(self, points: np.ndarray, faces: np.ndarray | None, weld: float) -> None:
-        hashes = cell_hashes(grid_cells(points - points[0], weld))
-        _, firsts, place_of = np.unique(hashes, return_index=True, return_inverse=True)
-        order = _by_region(points[firsts])
-        self.firsts, self.place_of = firsts[order], order.argsort()[place_of]
+    def __init__(
+        self, points: np.ndarray, faces: np.ndarray | None, weld: float | None = None
+    ) -> None:
+        self.firsts = self.node_of = np.arange(len(points))
+        if weld is not None:
+            hashes = cell_hashes(grid_cells(points - points[0], weld))
+            _, firsts, node_of = np.unique(hashes, return_index=True, return_inverse=True)
+            order = _by_region(points[firsts])
+            self.firsts, self.node_of = firsts[order], order.argsort()[node_of]
         self.points, count = points[self.firsts], len(self.firsts)
-        self.faces = None if faces is None else self.place_of[faces]
+        self.faces = None if faces is None else self.node_of[faces]
         if self.faces is None:
             starts = np.arange(count).repeat(_NEIGHBOURS)
             ends = KDTree(self.points).query(self.points, _NEIGHBOURS + 1)[1][:, 1:].ravel()
@@ -36,17 +44,24 @@ class Surface:
         self.lengths = np.linalg.norm(self.points[self.starts] - self.points[self.ends], axis=1)
         self._graph = self._linked(slice(None))
 
-    def pieces(self, links: np.ndarray | None = None) -> np.ndarray:
-        """(P,) a number shared by the places that these links, or any, connect."""
+    def components(self, links: np.ndarray | None = None) -> np.ndarray:
+        """(P,) each node's connected component, along the edges `links` (E,) or along all."""
         return connected_components(self._graph if links is None else self._linked(links), False)[1]
 
-    def nearest(self, sources: np.ndarray, limit: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
-        """(P,) the way to the nearest of these places, and which it is, or else below 0."""
-        found = dijkstra(self._graph, True, sources, True, limit=limit, min_only=True)
+    def nearest(
+        self, sources: np.ndarray, limit: float = np.inf, costs: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Multi-source Dijkstra, with `costs` (E,) in place of the edges' lengths if given.
+
+        Returns each node's geodesic distance (P,) to the nearest of `sources`, and which that is.
+        Beyond `limit` they are infinite and negative.
+        """
+        graph = self._graph if costs is None else self._linked(slice(None), costs)
+        found = dijkstra(graph, True, sources, True, limit=limit, min_only=True)
         return found[0], found[2]
 
     def smoothed(self, values: np.ndarray, where: np.ndarray, rounds: int) -> np.ndarray:
-        """(P,) with those `where` (P,) replaced by their neighbours' mean, again and again."""
+        """Laplacian smoothing of `values` (P,) at the nodes `where` (P,), for some `rounds`."""
         rows, values = np.flatnonzero(where), values.copy()
         links = self._graph[rows]
         links.data[:] = 1
@@ -57,9 +72,26 @@ class Surface:
         values[rows] = own
         return values
 
-    def _linked(self, links: np.ndarray | slice) -> csr_array:
-        pairs = self.starts[links], self.ends[links]
-        return csr_array((self.lengths[links], pairs), shape=(len(self.points),) * 2)
+    def harmonic(self, values: np.ndarray, where: np.ndarray) -> np.ndarray:
+        """Replace `values` (P, C) at the nodes `where` (P,) by interpolating those around them."""
+        if not where.any():
+            return values
+        rows, values = np.flatnonzero(where), values.copy()
+        links = self._graph[rows]
+        links.data = 1 / (links.data + 0.1 * links.data.mean())
+        totals = links.sum(axis=1)
+        tether = _TETHER * totals + (totals == 0)  # holds a component that has no fixed node
+        system = diags_array(totals + tether) - links[:, rows]
+        known = links @ np.where(where[:, None], 0, values) + tether[:, None] * values[rows]
+        values[rows] = splu(system.tocsc(), "MMD_AT_PLUS_A").solve(known)
+        return values
+
+    def _linked(self, links: np.ndarray | slice, costs: np.ndarray | None = None) -> csr_array:
+        pairs, costs = (
+            (self.starts[links], self.ends[links]),
+            self.lengths if costs is None else costs,
+        )
+        return csr_array((costs[links], pairs), shape=(len(self.points),) * 2)
 
 
 def _by_region(points: np.ndarray) -> np.ndarray:

@@ -28,29 +28,29 @@ class MemberPrediction:
 
 
 def adaptive_weights(scores: np.ndarray, alpha: float, beta: float) -> np.ndarray:
-    """Eq. 3. Members that all score alike, where it is 0/0, weigh the same."""
+    """The members' weights (M,) by Eq. 3. Equal `scores`, where it is 0/0, give equal weights."""
     leads = (scores - scores.min()) ** beta
     if leads.sum() == 0:
         leads = np.ones(len(scores))
     return leads / leads.sum() * (1 - alpha) + alpha / len(scores)
 
 
-def combined(
-    opinions: Sequence[MemberPrediction], weights: np.ndarray, majority: bool
+def aggregate(
+    predictions: Sequence[MemberPrediction], weights: np.ndarray, majority: bool
 ) -> MemberPrediction:
-    """Their weighted mean (Eq. 2), or a count of their first choices (Eq. 1) with that for ties."""
-    if len(opinions) == 1:
-        return opinions[0]
+    """The weighted mean (Eq. 2), or a majority vote (Eq. 1) in which that mean breaks ties."""
+    if len(predictions) == 1:
+        return predictions[0]
 
     def stacked(name: str) -> np.ndarray:
-        return np.stack([getattr(opinion, name) for opinion in opinions])
+        return np.stack([getattr(prediction, name) for prediction in predictions])
 
     probabilities = stacked("probabilities")
     mean = np.tensordot(weights, probabilities, 1)
     if majority:
         counts = (probabilities.argmax(axis=-1)[..., None] == np.arange(mean.shape[1])).sum(axis=0)
-        mean = (counts + mean / 2) / (len(opinions) + 0.5)
-    if opinions[0].joints is None:
+        mean = (counts + mean / 2) / (len(predictions) + 0.5)
+    if predictions[0].joints is None:
         return MemberPrediction(mean)
     each = stacked("joints")
     joints = np.median(each, axis=0) if majority else np.tensordot(weights, each, 1)

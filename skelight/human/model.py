@@ -1,4 +1,4 @@
-"""An ensemble of members, and the steps from their opinions to a skeleton."""
+"""An ensemble of members, and the steps from their predictions to a skeleton."""
 
 from dataclasses import asdict
 from functools import partial
@@ -14,21 +14,21 @@ from skelight.core.body import Body
 from skelight.core.cloud import Cloud
 from skelight.core.options import ExtractOptions
 from skelight.errors import SkelightError
-from skelight.geometry.preparation import Prepared, Preprocessing, prepare
+from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.up import nearest_axis
-from skelight.human.aggregation import MemberPrediction, Rule, adaptive_weights, combined
-from skelight.human.body_finding import find_body
+from skelight.human.aggregation import MemberPrediction, Rule, adaptive_weights, aggregate
+from skelight.human.body_finding import find_people, find_upright_body
 from skelight.human.centroids import centroid_joints
+from skelight.human.estimate import BodyEstimate
 from skelight.human.search import search
+from skelight.human.settings import HumanSettings
 from skelight.human.voting import VotingMember
 from skelight.nets.loading import build_encoder
 from skelight.nets.model import SkeletonModel
 from skelight.skeleton import Skeleton
 
-Head = Literal["votes", "parts"]
+MemberHead = Literal["votes", "parts"]
 Joints = Literal["votes", "limit_radius", "centroid"]
-# 5 cm, in the bones' total length. The errors are the first look's, a half above the final ones.
-_CLOSE = 1.5 * 0.05 / (1.7 * tree.BONES_PER_HEIGHT)
 
 
 class PartsMember(nn.Module):
@@ -58,13 +58,14 @@ class HumanModel(SkeletonModel):
         joints: Joints,
         alpha: float,
         beta: float,
+        settings: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
         if members < 1 or not 0 <= alpha <= 1 or beta < 0:
             raise SkelightError("an ensemble needs a member, alpha from 0 to 1, and beta from 0")
         if joints == "votes" and points["head"] != "votes":
             raise SkelightError("only the head votes can vote for joints; use joints: limit_radius")
-        self._points = points
+        self._points, self.settings = points, HumanSettings(**settings or {})
         self.rule, self.joints, self.alpha, self.beta = rule, joints, alpha, beta
         self.votes = points["head"] == "votes"
         member = VotingMember if self.votes else PartsMember
@@ -79,30 +80,35 @@ class HumanModel(SkeletonModel):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        settings = {name: getattr(self, name) for name in ("rule", "joints", "alpha", "beta")}
-        return {"points": self._points, "members": len(self.members)} | settings
+        own = {name: getattr(self, name) for name in ("rule", "joints", "alpha", "beta")}
+        own["settings"] = asdict(self.settings)
+        return {"points": self._points, "members": len(self.members)} | own
 
     def extract(
         self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions
     ) -> Skeleton:
-        solve = partial(self._solve, preprocessing)
-        skeleton = find_body(solve, cloud, options.up, finds_up=self.votes)
+        estimator = partial(self.estimate, preprocessing=preprocessing)
+        if self.votes:
+            skeleton = find_people(estimator, cloud, options.up, self.settings)
+        else:
+            skeleton = find_upright_body(estimator, cloud, options.up or cloud.up)
         settings = {"rule": self.rule, "joints": self.joints}
         skeleton.provenance["settings"] = asdict(preprocessing) | settings
         return skeleton
 
-    def _solve(
-        self, preprocessing: Preprocessing, cloud: Cloud
-    ) -> tuple[Prepared, np.ndarray, Skeleton]:
+    def estimate(self, cloud: Cloud, preprocessing: Preprocessing) -> BodyEstimate:
+        """Fit one body to the whole of a cloud."""
         prepared = prepare(cloud, preprocessing)
-        found = self.verdict(self.opinions(torch.from_numpy(prepared.points)))
-        return prepared, found.probabilities, self.skeleton(prepared.points.astype(float), found)
+        points = torch.from_numpy(prepared.points).to(self.scores.device)
+        found = self.aggregate(self.predictions(points))
+        skeleton = self.skeleton(prepared.points.astype(float), found)
+        return BodyEstimate(prepared, found.probabilities, prepared.frame.restore(skeleton))
 
     @torch.no_grad()
-    def opinions(self, points: Tensor) -> list[MemberPrediction]:
-        """Each member's, for `points` (N, 3)."""
+    def predictions(self, points: Tensor) -> list[MemberPrediction]:
+        """Each member's prediction for `points` (N, 3)."""
         return [
-            search(member, points)
+            search(member, points, self.settings)
             if isinstance(member, VotingMember)
             else MemberPrediction(
                 nn.functional.pad(member(points[None])[0].softmax(-1), (0, 1)).cpu().numpy()
@@ -110,33 +116,44 @@ class HumanModel(SkeletonModel):
             for member in self.members
         ]
 
-    def verdict(
-        self, opinions: list[MemberPrediction], rule: Rule | None = None
+    def aggregate(
+        self, predictions: list[MemberPrediction], rule: Rule | None = None
     ) -> MemberPrediction:
+        """Combine the members' predictions by `rule`, or else by the model's own."""
         rule = rule or self.rule
         scores = self.scores.cpu().double().numpy()[int(rule == "miou_weighted")]
         weights = adaptive_weights(scores * rule.endswith("weighted"), self.alpha, self.beta)
-        return combined(opinions, weights, rule == "majority")
+        return aggregate(predictions, weights, rule == "majority")
 
     def skeleton(
-        self, points: np.ndarray, opinion: MemberPrediction, joints: Joints | None = None
+        self, points: np.ndarray, prediction: MemberPrediction, joints: Joints | None = None
     ) -> Skeleton:
-        """The labels are those of `points` (N, 3), which the opinion is about."""
-        joints, labels = joints or self.joints, opinion.probabilities.argmax(axis=1)
-        places = opinion.joints if joints == "votes" else None
-        if places is None:
-            places = centroid_joints(points, opinion.probabilities, joints == "limit_radius")
-        rotations = tree.rotations_from(places) if opinion.rotations is None else opinion.rotations
+        """Place the joints, and measure their radii on the `points` (N, 3) that were predicted.
+
+        A confidence takes the joint's error to be exponentially distributed.
+        """
+        joints, labels = joints or self.joints, prediction.probabilities.argmax(axis=1)
+        positions = prediction.joints if joints == "votes" else None
+        if positions is None:
+            positions = centroid_joints(points, prediction.probabilities, joints == "limit_radius")
+        rotations = (
+            tree.rotations_from(positions) if prediction.rotations is None else prediction.rotations
+        )
         is_own = labels == np.arange(tree.JOINTS)[:, None]
-        gaps = np.linalg.norm(points - places[:, None], axis=-1)
+        distances = np.linalg.norm(points - positions[:, None], axis=-1)
         counts = is_own.sum(axis=1)
-        radii = np.where(counts, np.vecdot(gaps, is_own) / counts.clip(1), gaps.min(axis=1))
-        if opinion.errors is None:
-            confidences = np.vecdot(opinion.probabilities.T[: tree.JOINTS], is_own) / counts.clip(1)
+        radii = np.where(
+            counts, np.vecdot(distances, is_own) / counts.clip(1), distances.min(axis=1)
+        )
+        if prediction.errors is None:
+            confidences = np.vecdot(
+                prediction.probabilities.T[: tree.JOINTS], is_own
+            ) / counts.clip(1)
         else:
-            confidences = -np.expm1(-_CLOSE * tree.bone_lengths(places).sum() / opinion.errors)
-        up = nearest_axis(places[tree.SHOULDER_CENTER] - places[tree.ANKLES].mean(axis=0))
+            close = self.settings.close_distance * tree.height(positions)
+            confidences = -np.expm1(-close * self.settings.error_ratio / prediction.errors)
+        up = nearest_axis(tree.upwards(positions))
         body = Body(up, rotations, confidences, labels.astype(np.uint8))
         return Skeleton(
-            places, radii, tree.EDGES, kind=self.kind, names=list(tree.NAMES), body=body
+            positions, radii, tree.EDGES, kind=self.kind, names=list(tree.NAMES), body=body
         )

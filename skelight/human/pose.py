@@ -20,34 +20,35 @@ class Pose:
     Attributes:
         joints: (B, 20, 3).
         axes: (B, 20, 2, 3) each bone's Y and Z, which are shorter where they are unsure.
-        spreads: (B, 20) the logarithm of each joint's expected error.
+        log_errors: (B, 20) the logarithm of each joint's expected error.
     """
 
     joints: Tensor
     axes: Tensor
-    spreads: Tensor
+    log_errors: Tensor
 
     @classmethod
     def known(cls, joints: Tensor, rotations: Tensor) -> Pose:
+        """From true `joints` (B, 20, 3) and their `rotations` (B, 20, 3, 3) from the T-pose."""
         axes = (rotations @ joints.new_tensor(tree.BONE_AXES)).mT[..., 1:, :]
         return cls(joints, axes, torch.zeros_like(joints[..., 0]))
 
     def towards(self, other: Pose, share: Tensor | float) -> Pose:
-        """Moved by `share`, one number or (B, 20), of the way there."""
+        """Interpolate linearly towards `other`, by `share`: one number, or (B, 20)."""
         share = torch.as_tensor(share).to(self.joints)[..., None]
         joints, axes = (
             self.joints.lerp(other.joints, share),
             self.axes.lerp(other.axes, share[..., None]),
         )
-        return Pose(joints, axes, self.spreads)
+        return Pose(joints, axes, self.log_errors)
 
-    def turned(self, turns: Tensor) -> Pose:
-        """With every vector times `turns` (B, 3, 3)."""
-        return Pose(self.joints @ turns, self.axes @ turns[:, None], self.spreads)
+    def rotated(self, rotations: Tensor) -> Pose:
+        """With every vector times `rotations` (B, 3, 3)."""
+        return Pose(self.joints @ rotations, self.axes @ rotations[:, None], self.log_errors)
 
     @property
     def heights(self) -> Tensor:
-        """(B,) of an adult with as much bone."""
+        """(B,) the height of an adult whose bones have the same total length."""
         bones = self.joints[:, 1:] - self.joints[:, tree.PARENTS[1:]]
         return bones.norm(dim=-1).sum(dim=1).clamp_min(1e-6) / tree.BONES_PER_HEIGHT
 

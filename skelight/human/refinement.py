@@ -1,4 +1,4 @@
-"""A second look from each joint, in its bone's own axes, and the parts that follow from that."""
+"""Refining each joint from the points around it, and labelling points from the joints."""
 
 import numpy as np
 import torch
@@ -32,43 +32,48 @@ _OWN_PARTS = np.pad(
 
 
 class Refiner(nn.Module):
-    """Corrects a rough stance. Left and right share their weights."""
+    """Corrects a coarse pose from occupancy grids around each joint, in its bone's own axes.
+
+    A token per joint passes through a small transformer. Left and right share their weights.
+    """
 
     def __init__(self, width: int = 96, depth: int = 3) -> None:
         super().__init__()
-        seen = 6**3 + 5**3 + 4**3 + 3 * tree.JOINTS + 1
-        self.entries = nn.ModuleList(nn.Linear(seen, width) for _ in range(_LEFT_TWIN.max() + 1))
+        inputs = 6**3 + 5**3 + 4**3 + 3 * tree.JOINTS + 1
+        self.entries = nn.ModuleList(nn.Linear(inputs, width) for _ in range(_LEFT_TWIN.max() + 1))
         self.identities = nn.Parameter(0.3 * torch.randn(tree.JOINTS, width))
         self.blocks = nn.ModuleList(AttentionBlock(width, 2) for _ in range(depth))
         self.exit = nn.Linear(width, 9)
         nn.init.zeros_(self.exit.weight)
         nn.init.zeros_(self.exit.bias)
 
-    def forward(self, points: Tensor, probabilities: Tensor, rough: Pose) -> Pose:
+    def forward(self, points: Tensor, probabilities: Tensor, coarse: Pose) -> Pose:
         """`probabilities` (B, N, CLASSES) say roughly which part each of `points` (B, N, 3) is."""
         with full_precision(points), torch.no_grad():
-            frames, heights = rough.sided_frames(), rough.heights[:, None, None]
+            frames, heights = coarse.sided_frames(), coarse.heights[:, None, None]
             cells = heights * points.new_tensor(_CELLS)[:, None]
             axes, own = frames / cells[..., None], points.new_tensor(_OWN_PARTS) @ probabilities.mT
             grids = [
-                splat(points, rough.joints, axes, 6),
-                splat(points, rough.joints, axes, 5, own),
-                splat(points[:, :512], rough.joints, axes / _COARSE, 4, own[..., :512]) * 0.6,
+                splat(points, coarse.joints, axes, 6),
+                splat(points, coarse.joints, axes, 5, own),
+                splat(points[:, :512], coarse.joints, axes / _COARSE, 4, own[..., :512]) * 0.6,
             ]
             filled = torch.cat(grids, dim=-1) * (_SPACING / points.new_tensor(_CELLS)[:, None]) ** 2
-            others = (rough.joints[:, _SEEN_ORDER] - rough.joints[:, :, None]) @ frames
+            others = (coarse.joints[:, _SEEN_ORDER] - coarse.joints[:, :, None]) @ frames
             others = others.flatten(2) * (4 / heights)
-            doubts = rough.spreads[..., None].clamp(max=-2) - cells.log()
-            seen = torch.cat([(4 * filled + 0.25).sqrt() * 2 - 1, others, doubts], dim=-1)
-        moves = self._moves(seen).float()
+            uncertainties = coarse.log_errors[..., None].clamp(max=-2) - cells.log()
+            features = torch.cat(
+                [(4 * filled + 0.25).sqrt() * 2 - 1, others, uncertainties], dim=-1
+            )
+        moves = self._moves(features).float()
         with full_precision(points):
             moves = moves.unflatten(-1, (3, 3)) @ frames.mT
-            joints = rough.joints + 0.3 * cells * moves[:, :, 0]
-            return Pose(joints, frames.mT[:, :, 1:] + 0.3 * moves[:, :, 1:], rough.spreads)
+            joints = coarse.joints + 0.3 * cells * moves[:, :, 0]
+            return Pose(joints, frames.mT[:, :, 1:] + 0.3 * moves[:, :, 1:], coarse.log_errors)
 
-    def _moves(self, seen: Tensor) -> Tensor:
+    def _moves(self, features: Tensor) -> Tensor:
         entered = [
-            self.entries[twin](seen[:, joint]) for joint, twin in enumerate(_LEFT_TWIN.tolist())
+            self.entries[twin](features[:, joint]) for joint, twin in enumerate(_LEFT_TWIN.tolist())
         ]
         tokens = self.identities + torch.stack(entered, dim=1)
         for block in self.blocks:
@@ -77,7 +82,7 @@ class Refiner(nn.Module):
 
 
 class Labeller(nn.Module):
-    """Sharpens the patches' parts by where each point lies from each joint."""
+    """Sharpens the patches' part probabilities by an MLP on the points' offsets from joints."""
 
     def __init__(self, width: int = 96) -> None:
         super().__init__()
@@ -86,23 +91,23 @@ class Labeller(nn.Module):
             nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, CLASSES)
         )
 
-    def forward(self, points: Tensor, probabilities: Tensor, stance: Pose) -> Tensor:
-        """Logits (B, N, CLASSES)."""
+    def forward(self, points: Tensor, probabilities: Tensor, pose: Pose) -> Tensor:
+        """Logits (B, N, CLASSES) for `points` (B, N, 3) and their coarse `probabilities`."""
         with full_precision(points), torch.no_grad():
-            joints, frames = stance.joints, stance.frames()
+            joints, frames = pose.joints, pose.frames()
             arriving = joints - joints[:, tree.PARENTS.clip(0)]
             lengths = arriving.norm(dim=-1).clamp_min(1e-6)
             bands = lengths[:, parts.BAND_BONES] * points.new_tensor(parts.BAND_SHARES)
-            reaches = 2.5 * stance.heights[:, None] * points.new_tensor(_CELLS)
+            reaches = 2.5 * pose.heights[:, None] * points.new_tensor(_CELLS)
             axes = torch.cat([frames, (arriving / lengths[..., None])[..., None]], dim=-1)
             # (B, 4, 20, N), so that every operation below runs along the points.
-            placed = axes.permute(0, 3, 1, 2).flatten(1, 2) @ points.mT
-            placed = (
-                placed.unflatten(1, (4, -1)) - (joints[..., None] * axes).sum(dim=2).mT[..., None]
+            local = axes.permute(0, 3, 1, 2).flatten(1, 2) @ points.mT
+            local = (
+                local.unflatten(1, (4, -1)) - (joints[..., None] * axes).sum(dim=2).mT[..., None]
             )
-            near = 1 / (1 + (placed[:, :3].square().sum(dim=1) / reaches[..., None].square()) ** 3)
-            placed = (placed / bands[:, None, :, None]).clamp(-2.5, 2.5) * near[:, None]
-            seen = torch.cat(
-                [placed.flatten(1, 2), placed[:, 1].abs(), 2 * near, 2 * probabilities.mT], dim=1
+            near = 1 / (1 + (local[:, :3].square().sum(dim=1) / reaches[..., None].square()) ** 3)
+            local = (local / bands[:, None, :, None]).clamp(-2.5, 2.5) * near[:, None]
+            features = torch.cat(
+                [local.flatten(1, 2), local[:, 1].abs(), 2 * near, 2 * probabilities.mT], dim=1
             )
-        return 0.5 * (probabilities + 1e-3).log() + 4 * self.mlp(self.entry(seen.mT)).float()
+        return 0.5 * (probabilities + 1e-3).log() + 4 * self.mlp(self.entry(features.mT)).float()

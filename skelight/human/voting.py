@@ -1,4 +1,4 @@
-"""The default member: patches vote for the joints, and a second look corrects them."""
+"""The default member: patches vote for the joints, and a refiner corrects them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +16,9 @@ from skelight.nets.loading import build_encoder
 from skelight.nets.patch_transformer import PATCHES, PatchTransformer
 
 POINTS = 2048
-_GAPS_PER_UNIT = 20.0  # which makes a unit about a metre of an adult
-_VOTE = (3, 6, 1, 1)  # an offset, two axes, a weight and a spread
-#: The turns that keep three axes where they are, but for their signs.
+_DISTANCES_PER_UNIT = 20.0  # which makes a unit about a metre of an adult
+_VOTE_CHANNELS = {"offset": 3, "axes": 6, "weight": 1, "log_error": 1}
+#: The rotations that keep three axes where they are, but for their signs.
 FLIPS = torch.tensor([[1.0, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])
 
 
@@ -27,14 +27,14 @@ class Patches:
     """Clouds in a unit that follows their area, and so not their pose.
 
     Attributes:
-        points: (B, POINTS, 3), the input less `middles` (B, 1, 3), over `units` (B, 1, 1).
+        points: (B, POINTS, 3), the input less `centres` (B, 1, 3), over `units` (B, 1, 1).
         rows: (B, T) the points that are the patches' centres.
         nearest: (B, POINTS, 3) each point's nearest patches.
         shares: (B, POINTS, 3) their weights.
     """
 
     points: Tensor
-    middles: Tensor
+    centres: Tensor
     units: Tensor
     rows: Tensor
     nearest: Tensor
@@ -42,26 +42,24 @@ class Patches:
 
     @classmethod
     def of(cls, points: Tensor, first: int = 0) -> Patches:
-        """A sparse cloud is repeated. Each `first` point gives other patches."""
+        """Choose patches of `points` (B, N, 3) by farthest-point sampling from the row `first`.
+
+        A sparse cloud is repeated.
+        """
         points = points[:, torch.arange(POINTS, device=points.device) % points.shape[1]]
         rows = (sample(points.roll(-first, 1), PATCHES, "farthest") + first) % POINTS
-        centres = gather(points, rows)
-        nearest = knn(centres, 3, points)
-        gaps = (gather(centres, nearest) - points[:, :, None]).square().sum(dim=-1).sqrt()
-        units = (_GAPS_PER_UNIT * gaps[..., 0].mean(dim=1)).clamp_min(0.05)[:, None, None]
-        middles = points.mean(dim=1, keepdim=True)
-        shares = (gaps / units + 0.01) ** -3
+        patches = gather(points, rows)
+        nearest = knn(patches, 3, points)
+        distances = (gather(patches, nearest) - points[:, :, None]).square().sum(dim=-1).sqrt()
+        units = (_DISTANCES_PER_UNIT * distances[..., 0].mean(dim=1)).clamp_min(0.05)[:, None, None]
+        centres = points.mean(dim=1, keepdim=True)
+        shares = (distances / units + 0.01) ** -3
         shares /= shares.sum(dim=-1, keepdim=True)
-        return cls((points - middles) / units, middles, units, rows, nearest, shares)
+        return cls((points - centres) / units, centres, units, rows, nearest, shares)
 
-    def spread(self, values: Tensor) -> Tensor:
+    def interpolate(self, values: Tensor) -> Tensor:
         """(B, POINTS, C) from `values` (B, T, C) of the patches."""
-        starts = values.shape[1] * torch.arange(len(values), device=values.device)
-        bags = (self.nearest + starts[:, None, None]).flatten(0, 1)
-        spread = nn.functional.embedding_bag(
-            bags, values.flatten(0, 1), mode="sum", per_sample_weights=self.shares.flatten(0, 1)
-        )
-        return spread.view(len(values), POINTS, -1)
+        return interpolate(values, self.nearest, self.shares)
 
     def principal_axes(self) -> Tensor:
         """(B, 3, 3) rotations whose columns stand an upright body roughly as in the T-pose."""
@@ -70,14 +68,24 @@ class Patches:
             return axes * torch.linalg.det(axes)[:, None, None]
 
 
+def interpolate(values: Tensor, nearest: Tensor, shares: Tensor) -> Tensor:
+    """Sum `values` (B, T, C) over the rows `nearest` (B, N, K), weighted by `shares` (B, N, K)."""
+    starts = values.shape[1] * torch.arange(len(values), device=values.device)
+    bags = (nearest + starts[:, None, None]).flatten(0, 1)
+    sums = nn.functional.embedding_bag(
+        bags, values.flatten(0, 1), mode="sum", per_sample_weights=shares.flatten(0, 1)
+    )
+    return sums.view(*nearest.shape[:2], -1)
+
+
 @dataclass
-class Votes:
-    """Each patch's `logits` (B, T, CLASSES), `joints` (B, T, 20, 3) and `axes`, and their pool."""
+class JointVotes:
+    """Each patch's `logits` (B, T, CLASSES), `joints` (B, T, 20, 3) and `axes`; and their mean."""
 
     logits: Tensor
     joints: Tensor
     axes: Tensor
-    stance: Pose
+    pose: Pose
 
 
 class VotingMember(nn.Module):
@@ -87,20 +95,25 @@ class VotingMember(nn.Module):
         super().__init__()
         self.encoder, channels = build_encoder(encoder, encoder_args)
         self.parts = nn.Linear(channels, CLASSES)
-        self.votes = nn.Linear(channels, tree.JOINTS * sum(_VOTE))
+        self.votes = nn.Linear(channels, tree.JOINTS * sum(_VOTE_CHANNELS.values()))
         self.refiner, self.labeller = Refiner(), Labeller()
 
-    def vote(self, points: Tensor, rows: Tensor) -> Votes:
-        """From the patches at `rows` (B, T) of `points` (B, N, 3)."""
+    def vote(self, points: Tensor, rows: Tensor, grids: Tensor | None = None) -> JointVotes:
+        """Hough voting by the patches at `rows` (B, T) of `points` (B, N, 3).
+
+        `grids` are those of `PatchTransformer.grids`, if a loader has computed them already.
+        """
         centres = gather(points, rows)
         if isinstance(self.encoder, PatchTransformer):
-            features = self.encoder.at(points, centres)
+            features = self.encoder.at(points, centres, grids)
         else:
             features = gather(self.encoder(points), rows)
         votes = self.votes(features).float().unflatten(-1, (tree.JOINTS, -1))
-        offsets, axes, weights, spreads = votes.split(_VOTE, dim=-1)
+        offsets, axes, weights, log_errors = votes.split([*_VOTE_CHANNELS.values()], dim=-1)
         joints, weights = centres[:, :, None] + 0.2 * offsets, (2 * weights).softmax(dim=1)
         pooled = [(weights * values).sum(dim=1) for values in (joints, axes)]
-        spreads = (weights.detach() * spreads).sum(dim=1)[..., 0] - 3
-        stance = Pose(pooled[0], pooled[1].unflatten(-1, (2, 3)), spreads)
-        return Votes(2 * self.parts(features).float(), joints, axes.unflatten(-1, (2, 3)), stance)
+        log_errors = (weights.detach() * log_errors).sum(dim=1)[..., 0] - 3
+        pose = Pose(pooled[0], pooled[1].unflatten(-1, (2, 3)), log_errors)
+        return JointVotes(
+            2 * self.parts(features).float(), joints, axes.unflatten(-1, (2, 3)), pose
+        )

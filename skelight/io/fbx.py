@@ -1,5 +1,7 @@
 """The meshes of an FBX file, through ufbx."""
 
+import ctypes
+import gc
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -43,7 +45,20 @@ def open_fbx(path: Path, **options: Any) -> Iterator[Any]:
     import ufbx
 
     with ufbx.load_memory(path.read_bytes(), **options) as scene:
+        _pin(scene)
         yield scene
+
+
+def _pin(scene: Any) -> None:
+    """Work around two crashes of ufbx 0.0.5, at the cost of never freeing its small wrappers.
+
+    It loses a reference each time it hands out an element, and its context shows the garbage
+    collector freed memory once the scene is closed.
+    """
+    for element in scene.elements:
+        ctypes.c_uint32.from_address(id(element)).value += 1 << 30
+    (context,) = (own for own in gc.get_referents(scene) if type(own).__name__ == "Context")
+    ctypes.pythonapi.PyObject_GC_UnTrack(ctypes.py_object(context))
 
 
 def matrix(affine: Any) -> np.ndarray:

@@ -10,11 +10,11 @@ from skelight.core.marks import FORMAT
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_VERTEX_DATA = 34962
+_VERTEX_DATA, _INDEX_DATA = 34962, 34963
 
 
 class Glb:
-    """trimesh handles meshes and materials, but not skins or animations."""
+    """A GLB file in memory. trimesh handles meshes and materials, but not skins or animations."""
 
     def __init__(self, data: bytes | None = None) -> None:
         size = struct.unpack_from("<I", data, 12)[0] if data else 0
@@ -22,7 +22,7 @@ class Glb:
         self.buffer = bytearray(data[28 + size :] if data else b"")
 
     def array(self, accessor: int) -> np.ndarray:
-        """(count, width)."""
+        """An accessor's values, (count, width)."""
         described = self.tree["accessors"][accessor]
         view = self.tree["bufferViews"][described["bufferView"]]
         kind, width = np.dtype(_TYPES[described["componentType"]]), _WIDTHS[described["type"]]
@@ -33,14 +33,10 @@ class Glb:
     def add(self, rows: np.ndarray, kind: str = "<f4", per_vertex: bool = False) -> int:
         """Store (count, width) values, and return their accessor."""
         rows = rows.reshape(len(rows), -1).astype(kind)
-        self.buffer += bytes(-len(self.buffer) % 4)
-        view = {"buffer": 0, "byteOffset": len(self.buffer), "byteLength": rows.nbytes}
-        self.buffer += rows.tobytes()
-        views, accessors = (self.tree.setdefault(key, []) for key in ("bufferViews", "accessors"))
-        views.append(view | ({"target": _VERTEX_DATA} if per_vertex else {}))
+        accessors = self.tree.setdefault("accessors", [])
         accessors.append(
             {
-                "bufferView": len(views) - 1,
+                "bufferView": self.add_view(rows.tobytes(), _VERTEX_DATA if per_vertex else None),
                 "count": len(rows),
                 "componentType": next(code for code, name in _TYPES.items() if name == kind),
                 "type": next(name for name, width in _WIDTHS.items() if width == rows.shape[1]),
@@ -49,6 +45,22 @@ class Glb:
             }
         )
         return len(accessors) - 1
+
+    def add_indices(self, faces: np.ndarray) -> int:
+        """Store triangles (F, 3), and return their accessor."""
+        accessor = self.add(faces.ravel(), "<u4")
+        self.tree["bufferViews"][-1]["target"] = _INDEX_DATA
+        return accessor
+
+    def add_view(self, data: bytes, target: int | None = None) -> int:
+        """Store bytes, and return their buffer view."""
+        self.buffer += bytes(-len(self.buffer) % 4)
+        view = {"buffer": 0, "byteOffset": len(self.buffer), "byteLength": len(data)}
+        self.buffer += data
+        self.tree.setdefault("bufferViews", []).append(
+            view | ({"target": target} if target else {})
+        )
+        return len(self.tree["bufferViews"]) - 1
 
     def __bytes__(self) -> bytes:
         """With our name first, where `is_skeleton_file` looks."""

@@ -81,7 +81,7 @@ def _along_the_mesh(
     surface: Surface, corners: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
     """False for links between far parts of one piece, such as a hand and the hip under it."""
-    seeds, cell_of = np.unique(surface.place_of[corners], return_inverse=True)
+    seeds, cell_of = np.unique(surface.node_of[corners], return_inverse=True)
     nearest = surface.nearest(seeds)[1]
     borders = nearest[surface.starts] != nearest[surface.ends]
     pairs = tuple(

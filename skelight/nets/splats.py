@@ -1,4 +1,4 @@
-"""The points around a place, spread onto a small grid there. Nothing flows back to the points."""
+"""Trilinear splatting of points onto small occupancy grids. No gradient flows to the points."""
 
 import numpy as np
 import torch
@@ -7,6 +7,8 @@ from torch import Tensor
 from skelight.geometry.routes import Route, as_array, fastest_route, for_each_cloud
 from skelight.nets.blocks import full_precision
 from skelight.runtime.jit import compiled
+
+_MOST_ELEMENTS = 1 << 24  # of one tensor, which is 64 MB
 
 
 def patch_grids(points: Tensor, centres: Tensor, side: int, cell: float, density: int) -> Tensor:
@@ -30,17 +32,32 @@ def splat(
     in cells. `weights` (B, Q, N) say how much each point counts there.
     """
     if (route or fastest_route(points)) != "compiled":
-        with full_precision(points):
-            placed = (points[:, None] - origins[:, :, None]) @ axes + (side - 1) / 2
-            nodes = torch.arange(side, device=points.device)
-            x, y, z = (1 - (placed[..., None] - nodes).abs()).relu().unbind(dim=-2)
-            x = x if weights is None else x * weights[..., None]
-            return torch.einsum("bqnx,bqny,bqnz->bqxyz", x, y, z).flatten(2)
+        return _splat_in_chunks(points, origins, axes, side, weights)
     grids = np.zeros((*origins.shape[:2], side + 2, side + 2, side + 2), np.float32)
-    xyz, places, turns = as_array(points.mT), as_array(origins), as_array(axes)
+    xyz, centres, frames = as_array(points.mT), as_array(origins), as_array(axes)
     shares = [None] * len(points) if weights is None else as_array(weights)
-    for_each_cloud(lambda b: _splat(xyz[b], places[b], turns[b], shares[b], grids[b]), len(xyz))
+    for_each_cloud(lambda b: _splat(xyz[b], centres[b], frames[b], shares[b], grids[b]), len(xyz))
     return torch.from_numpy(grids[..., 1:-1, 1:-1, 1:-1]).flatten(2)
+
+
+def _splat_in_chunks(
+    points: Tensor, origins: Tensor, axes: Tensor, side: int, weights: Tensor | None
+) -> Tensor:
+    """Trilinear weights are separable, so a grid is a matrix product summed over the points.
+
+    The points are taken in chunks, which bounds the memory whatever the size of the batch.
+    """
+    queries, nodes = origins.shape[:2].numel(), torch.arange(side, device=points.device)
+    grids = points.new_zeros(queries, side, side**2)
+    chunk = max(_MOST_ELEMENTS // (queries * side**2), 1)
+    with full_precision(points):
+        for start in range(0, points.shape[1], chunk):
+            rows = slice(start, start + chunk)
+            local = (points[:, None, rows] - origins[:, :, None]) @ axes + (side - 1) / 2
+            x, y, z = (1 - (local[..., None] - nodes).abs_()).relu_().flatten(0, 1).unbind(dim=-2)
+            x = x if weights is None else x * weights[..., rows, None].flatten(0, 1)
+            grids.baddbmm_(x.mT, (y[..., None] * z[..., None, :]).flatten(2))
+    return grids.view(*origins.shape[:2], -1)
 
 
 @compiled(fastmath=True)

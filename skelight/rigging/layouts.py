@@ -1,6 +1,7 @@
 """The two sets of bones that a rig can have, each placed from the 20 joints."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Layout:
     Attributes:
         parents: (B,) each before its children.
         joints: (B,) the joint whose thickness and bone axes each bone has.
-        moved_by: (B,) the bone of `bodies.armature` that turns it in a motion.
+        moved_by: (B,) the bone of `bodies.armature` that rotates it in a clip.
         aims: for some bones, the child that they point at, and the way they point in the T-pose.
         chains: for each part, the bones that may own it, from the root outwards.
     """
@@ -39,6 +40,19 @@ class Layout:
     def axes(self) -> np.ndarray:
         """(B, 3, 3) each bone's own axes in the T-pose, with Y along it."""
         return tree.BONE_AXES[self.joints]
+
+    @cached_property
+    def subtrees(self) -> np.ndarray:
+        """(B, B) true where the column's bone is the row's, or hangs from it."""
+        below = np.eye(len(self.parents), dtype=bool)
+        for bone in reversed(range(1, len(self.parents))):
+            below[self.parents[bone]] |= below[bone]
+        return below
+
+    @cached_property
+    def limbs(self) -> np.ndarray:
+        """(B,) each bone's row of `joints.LIMBS`. The collar bones belong to the trunk."""
+        return np.where(np.isin(self.moved_by, armature.ARMS[:, 0]), 0, self.joints // 4)
 
     def place(self, joints: np.ndarray, rotations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The bones' heads (B, 3), and world rotations that undo to an exact T-pose."""

@@ -1,99 +1,136 @@
-"""A human skeleton as bones with a T-pose to rest in, and the motions that they can play."""
+"""Human skeletons as bones with a T-pose to rest in, and the clips that they play."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from skelight.bodies import armature, cmu
+from skelight.bodies import armature
 from skelight.bodies import joints as tree
+from skelight.bodies.clip_files import read_animations
 from skelight.core.skeleton_data import SkeletonData
-from skelight.errors import SkelightError
+from skelight.core.units import metres_per
+from skelight.errors import SkelightError, error_context
 from skelight.geometry.up import to_y_up
 from skelight.geometry.vectors import unit
-from skelight.rigging.layouts import layout_of
+from skelight.rigging.layouts import Layout, layout_of
+from skelight.rigging.retargeting import Clip, Motion, retarget, to_motion
+from skelight.rigging.sequence import solve_sequence
 
+#: The name of the clip that holds the scanned pose, or the scanned frames.
+SCAN = "scan"
 _FRAME_RATE = 30.0
-_ONE_PERSON = 0.12  # how far most frames' bones may be from the usual total length
+
+type ClipFiles = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
-@dataclass
-class Clip:
-    """World `rotations` (T, B, 3, 3) from the T-pose, and the root's `path` (T, 3), with Y up."""
-
-    name: str
-    rotations: np.ndarray
-    path: np.ndarray
-    fps: float
-
-
-class RigData:
-    """The bones of one human skeleton, or of the frames of one person, in the input's units.
+class PersonRig:
+    """The bones of one person, with Y up.
 
     Args:
-        frames: a skeleton, or several in order. Their bones get their median lengths.
-        bones: `mixamo` for its 22 bones of the body, or `kinect` for one at each joint.
-        motion: a CMU clip in AMC, with its ASF beside it, for the bones to play.
-        fps: of that clip, by default 120; or else of the frames, by default 30.
+        joints: (T, 20, 3) in each frame, with their `rotations` (T, 20, 3, 3) and `radii` (20,).
 
     Attributes:
         heads: (B, 3) where the bones start in the T-pose, which faces +Z and stands on Y = 0.
-        turn: (3, 3) takes the input's points, as rows, to Y up.
-        posed: (T, B, 3) where the bones start in each frame, after that turn.
+        posed: (T, B, 3) where they start in each frame.
         rotations: (T, B, 3, 3) their world rotations there.
-        clips: the motion, if there is one, and then the frames, as `scan`.
+        clips: the motions, and last the frames themselves, as `scan`.
     """
 
     def __init__(
         self,
-        frames: SkeletonData | Sequence[SkeletonData],
-        bones: str = "mixamo",
-        motion: str | PathLike[str] | None = None,
-        fps: float | None = None,
+        layout: Layout,
+        joints: np.ndarray,
+        rotations: np.ndarray,
+        radii: np.ndarray,
+        motions: Sequence[Motion],
+        fps: float,
     ) -> None:
-        check_frame_rate(fps)
-        self.frames = [frames] if isinstance(frames, SkeletonData) else list(frames)
-        bodies = [frame.body for frame in self.frames if frame.body is not None]
-        if not bodies or len(bodies) < len(self.frames):
-            raise SkelightError("only a human skeleton has a rig")
-        sizes = np.array([tree.bone_lengths(frame.nodes).sum() for frame in self.frames])
-        if np.quantile(np.abs(np.log(sizes / np.median(sizes))), 0.75) > _ONE_PERSON:
-            raise SkelightError("the frames differ too much in size to be of one person")
-        self.layout, ups = layout_of(bones), [body.up for body in bodies]
-        self.turn, parents = to_y_up(max(ups, key=ups.count)), self.layout.parents
-        placed = [
-            self.layout.place(frame.nodes @ self.turn, self.turn.T @ body.rotations)
-            for frame, body in zip(self.frames, bodies, strict=True)
-        ]
+        self.layout, self.joints, self.radii, parents = layout, joints, radii, layout.parents
+        placed = [layout.place(*frame) for frame in zip(joints, rotations, strict=True)]
         self.posed, self.rotations = (np.array(values) for values in zip(*placed, strict=True))
         rests = armature.posed_heads(self.posed, self.rotations.mT, parents)
         offsets = rests - rests[:, parents.clip(0)]
-        usual, lengths = (
-            np.median(offsets, axis=0),
-            np.median(np.linalg.norm(offsets, axis=2), axis=0),
-        )
-        self.heads = unit(usual) * lengths[:, None]
+        lengths = np.median(np.linalg.norm(offsets, axis=2), axis=0)
+        self.heads = unit(np.median(offsets, axis=0)) * lengths[:, None]
         for bone in range(1, len(parents)):
             self.heads[bone] += self.heads[parents[bone]]
-        radii = np.median([frame.radii for frame in self.frames], axis=0)
         self.heads[:, 1] += 0.5 * radii[tree.FEET].mean() - self.heads[:, 1].min()
-        self.clips = [Clip("scan", self.rotations, self.posed[:, 0], fps or _FRAME_RATE)]
-        if motion is not None:
-            self.clips.insert(0, self._played(Path(motion), fps or cmu.FRAME_RATE))
+        self.clips = [retarget(motion, self.heads, layout) for motion in motions]
+        self.clips.append(Clip(SCAN, self.rotations, self.posed[:, 0], fps))
 
-    def _played(self, motion: Path, fps: float) -> Clip:
-        captured = cmu.read_motion(motion)
-        rotations, joints = captured.poses[:, self.layout.moved_by], self.layout.joints.tolist()
-        hip, ankle = (self.heads[joints.index(pair[0])] for pair in (tree.HIPS, tree.ANKLES))
-        path = (captured.path - captured.path[0] * [1, 0, 1]) * np.linalg.norm(hip - ankle)
-        posed = armature.posed_heads(self.heads, rotations, self.layout.parents)
-        lowest = posed[..., 1].min(axis=1) - self.heads[0, 1] + path[:, 1]
-        path[:, 1] += self.heads[:, 1].min() - np.quantile(
-            lowest, 0.3
-        )  # other legs, the same floor
-        return Clip(motion.stem, rotations, path, fps)
+    @property
+    def standpoint(self) -> np.ndarray:
+        """(3,) the point of the floor under the hips, in the first frame."""
+        first = self.posed[0]
+        return np.array([first[0, 0], first[:, 1].min() - self.heads[:, 1].min(), first[0, 2]])
+
+
+class RigData:
+    """The bones of the people in one skeleton, or of one person in a sequence of frames.
+
+    Lengths are in metres if the skeleton's unit is known, and else in the input's own.
+
+    Args:
+        frames: a skeleton, or several in order. Several are solved as one body: they are smoothed,
+            and their bones get fixed lengths. None stands for a frame that showed no body.
+        bones: `mixamo` for its 22 bones of the body, or `kinect` for one at each joint.
+        motion: a clip for the bones to play, or a list of them: BVH, GLB, glTF, FBX, or CMU's AMC
+            with its ASF beside it.
+        fps: of the frames, by default 30. It also overrides the clips' own; an AMC's is 120.
+
+    Attributes:
+        frames: the skeletons, as they were solved.
+        people: each person's bones and clips.
+        to_rig: (3, 3) takes the input's points, as rows, to Y up and to the rig's unit.
+    """
+
+    def __init__(
+        self,
+        frames: SkeletonData | Sequence[SkeletonData | None],
+        bones: str = "mixamo",
+        motion: ClipFiles | None = None,
+        fps: float | None = None,
+    ) -> None:
+        check_frame_rate(fps)
+        given = [frames] if isinstance(frames, SkeletonData) else list(frames)
+        self.frames = solve_sequence(given) if len(given) > 1 else [f for f in given if f]
+        bodies = [frame.body for frame in self.frames if frame.body is not None]
+        if not bodies:
+            raise SkelightError("only a human skeleton has a rig")
+        ups, scale = [body.up for body in bodies], metres_per(self.frames[0].unit) or 1.0
+        to_upright = to_y_up(max(ups, key=ups.count))
+        self.to_rig = scale * to_upright
+        joints = np.array([frame.nodes for frame in self.frames]) @ self.to_rig
+        rotations = to_upright.T @ np.array([body.rotations for body in bodies])
+        radii, motions = scale * self.frames[0].radii, read_motions(motion, fps)
+        self.people = [
+            PersonRig(
+                layout_of(bones),
+                joints[:, own],
+                rotations[:, own],
+                radii[own],
+                motions,
+                fps or _FRAME_RATE,
+            )
+            for own in np.arange(len(radii)).reshape(-1, tree.JOINTS)
+        ]
+
+
+def read_motions(files: ClipFiles | None, fps: float | None = None) -> list[Motion]:
+    """Every animation of these files on the armature's bones, each under a name of its own."""
+    motions, names = [], {SCAN}
+    for file in [files] if isinstance(files, str | PathLike) else files or ():
+        for animation in read_animations(Path(file)):
+            name, copy = animation.name, 1
+            while name.casefold() in names:
+                name, copy = f"{animation.name}-{copy + 1}", copy + 1
+            names.add(name.casefold())
+            with error_context(file):
+                motions.append(to_motion(replace(animation, name=name, fps=fps or animation.fps)))
+    return motions
 
 
 def check_frame_rate(fps: float | None) -> None:

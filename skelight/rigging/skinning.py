@@ -1,7 +1,4 @@
-"""Skin weights from part labels.
-
-Weights fade along the surface and only across a joint, so limbs that touch share none.
-"""
+"""Binding one person's share of a mesh or a cloud to their bones."""
 
 from dataclasses import dataclass
 
@@ -9,107 +6,127 @@ import numpy as np
 
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
-from skelight.core.cloud import Cloud
-from skelight.errors import SkelightError
-from skelight.geometry.surface import Surface
-from skelight.rigging.inverse_skinning import unposed
-from skelight.rigging.label_cleanup import SEAM_REACH, mended
-from skelight.rigging.rig import RigData
+from skelight.geometry.surface import Surface, vertex_normals
+from skelight.geometry.vectors import unit
+from skelight.rigging.contacts import find_contacts
+from skelight.rigging.cutting import close_cuts, separate
+from skelight.rigging.inverse_skinning import inverse_skinning
+from skelight.rigging.label_cleanup import clean_labels
+from skelight.rigging.rig import PersonRig
+from skelight.rigging.skin_weights import owning_bones, skin_weights
 
 INFLUENCES = 4
-_FADE = 0.75  # half of a blend's width, in the joint's radii
 _WELD = 1e-5  # of the bones' total length
-_CROTCH = 0.3  # of the way from the middle to a hip
-_SMOOTHED = 0.7  # of that half width
-_MOST_ROUNDS = 100
-_INTO_THE_FOOT = 0, -1, 0.3
 
 
 @dataclass
 class Skin:
-    """A mesh bound to a rig.
+    """A mesh in the T-pose, bound to a rig. With nothing to cut, it has the input's own topology.
 
     Attributes:
-        vertices: (V, 3) in the T-pose.
-        turns: (V, 3, 3) what took directions around each vertex there, from the input's frame.
-        creases: (V, 3) to add to the vertices for the scanned pose.
+        vertices: (V, 3).
+        sources: (V,) the input vertex whose colour and texture coordinates each one has.
+        faces: (F, 3), or None for a cloud. The caps of any cuts come last.
+        linear: (V, 3, 3) what took directions around each vertex to the T-pose.
+        cap_normals: (V, 3) for the vertices of caps, and zero for all others.
+        corrective: (V, 3) a blend shape, which is added before skinning to give the scanned pose.
         bones: (V, 4).
         weights: (V, 4), which sum to 1.
     """
 
     vertices: np.ndarray
-    turns: np.ndarray
-    creases: np.ndarray
+    sources: np.ndarray
+    faces: np.ndarray | None
+    linear: np.ndarray
+    cap_normals: np.ndarray
+    corrective: np.ndarray
     bones: np.ndarray
     weights: np.ndarray
 
 
-def skin_of(rig: RigData, cloud: Cloud) -> Skin:
-    """For the cloud or mesh that the rig's first frame came from."""
-    skeleton = rig.frames[0]
-    labels = skeleton.body.labels if skeleton.body else None
-    if labels is None or len(labels) != len(cloud.points):
-        raise SkelightError("a skin needs a skeleton just extracted from that cloud")
-    joints = skeleton.nodes @ rig.turn
-    surface = Surface(cloud.points @ rig.turn, cloud.faces, _WELD * tree.bone_lengths(joints).sum())
-    labels = mended(surface, labels[surface.firsts], joints, skeleton.radii)
-    weights = _faded(surface, rig, _owners(surface.points, labels, rig), parts.LIMB_OF[labels])
+def skin_of(
+    rig: PersonRig,
+    points: np.ndarray,
+    faces: np.ndarray | None,
+    labels: np.ndarray,
+    is_own: np.ndarray,
+    flat_caps: bool = False,
+) -> Skin:
+    """Skin the `points` (N, 3) that `is_own` (N,) marks as this person's, by their part `labels`.
+
+    Fused limbs are cut apart, and both sides closed. With `flat_caps` each triangle of a cap takes
+    all its colour from one vertex, since texture coordinates cannot be interpolated across a hole.
+    """
+    joints, is_kept = rig.joints[0], None if faces is None else is_own[faces].all(axis=1)
+    surface = Surface(points, faces, _WELD * tree.bone_lengths(joints).sum())
+    node_of, labels = surface.node_of, labels[surface.firsts]
+    removed = np.empty((0, 3), int)
+    if not is_own.all():
+        surface, node_of, rows, removed = _restricted(surface, is_own, is_kept)
+        labels = labels[rows]
+    labels, bends = clean_labels(surface, labels, joints, rig.radii)
+    owners, originals = owning_bones(surface.points, labels, rig), np.arange(len(labels))
+    sources, nodes = np.flatnonzero(is_own), node_of[is_own]
+    cap_faces, skin_faces = np.empty((0, 3), int), None
+    if faces is not None and surface.faces is not None:
+        if len(contacts := find_contacts(surface, rig, owners, bends)):
+            cut, originals, sides = separate(
+                surface.faces, contacts, owners, rig.layout.limbs[owners]
+            )
+            surface, labels, owners = (
+                Surface(surface.points[originals], cut),
+                labels[sides],
+                owners[sides],
+            )
+        assert surface.faces is not None
+        corner_sources, corner_nodes = faces[is_kept], surface.faces
+        if len(contacts) or len(removed):
+            caps = close_cuts(surface.points, surface.faces, originals, removed)
+            taken = corner_sources.ravel()[
+                caps.corners[:, [0, 0, 0]] if flat_caps else caps.corners
+            ]
+            cap_faces, corner_sources = caps.faces, np.vstack([corner_sources, taken])
+            corner_nodes = np.vstack([corner_nodes, cap_faces])
+            keys, skin_faces = np.unique(
+                corner_sources * len(labels) + corner_nodes, return_inverse=True
+            )
+            sources, nodes = np.divmod(keys, len(labels))
+        else:
+            skin_faces = (np.cumsum(is_own) - 1)[corner_sources]
+    weights = skin_weights(surface, rig, owners, parts.LIMB_OF[labels])
     order = np.argpartition(-weights, INFLUENCES, axis=1)
     np.put_along_axis(weights, order[:, INFLUENCES:], 0, axis=1)
     weights /= weights.sum(axis=1, keepdims=True)
-    rest, turns, creases = unposed(surface, rig, weights)
-    bones = order[:, :INFLUENCES]
+    rest, linear, corrective = inverse_skinning(surface, rig, weights)
+    cap_normals, bones = np.zeros_like(rest), order[:, :INFLUENCES]
+    if len(cap_faces):
+        cap_normals[cap_faces] = unit(vertex_normals(rest, corner_nodes))[cap_faces]
     weights = np.take_along_axis(weights, bones, axis=1)
-    each = rest, turns @ rig.turn.T, creases, np.where(weights > 0, bones, 0), weights
-    return Skin(*(values[surface.place_of] for values in each))
+    return Skin(
+        vertices=rest[nodes],
+        sources=sources,
+        faces=skin_faces,
+        linear=linear[nodes],
+        cap_normals=cap_normals[nodes],
+        corrective=corrective[nodes],
+        bones=np.where(weights > 0, bones, 0)[nodes],
+        weights=weights[nodes],
+    )
 
 
-def _owners(points: np.ndarray, labels: np.ndarray, rig: RigData) -> np.ndarray:
-    """(V,) a bone of each vertex's part. The plane that halves a joint's bend divides its band."""
-    layout, heads, world = rig.layout, rig.posed[0], rig.rotations[0]
-    along = layout.axes[:, :, 1].copy()
-    along[np.isin(layout.joints, tree.ANKLES)] = _INTO_THE_FOOT
-    along[np.isin(layout.joints, tree.FEET)] = 0, -0.3, 1
-    normals = ((world + world[layout.parents]) @ along[..., None])[..., 0]
-    owners = np.empty(len(points), int)
-    for part, (first, *others) in enumerate(layout.chains):
-        rows = np.flatnonzero(labels == part)
-        owners[rows] = first
-        for bone in others:
-            is_past = (points[rows] - heads[bone]) @ normals[bone] > 0
-            if part in tree.HIPS:
-                aside = (np.vstack([points[rows], heads[bone]]) - heads[0]) @ world[0, :, 0]
-                is_past &= aside[:-1] / aside[-1] > _CROTCH
-            rows = rows[is_past]
-            owners[rows] = bone
-    return owners
+def _restricted(
+    surface: Surface, is_own: np.ndarray, is_kept: np.ndarray | None
+) -> tuple[Surface, np.ndarray, np.ndarray, np.ndarray]:
+    """The part of a surface with the input vertices `is_own` and the faces `is_kept`.
 
-
-def _faded(surface: Surface, rig: RigData, owners: np.ndarray, limbs: np.ndarray) -> np.ndarray:
-    """(V, B). Each bone takes its share from its parent, by the distance from their border."""
-    layout = rig.layout
-    radii, count = rig.frames[0].radii[layout.joints], len(layout.parents)
-    below = np.eye(count, dtype=bool)
-    for bone in reversed(range(1, count)):
-        below[layout.parents[bone]] |= below[bone]
-    carries = below @ np.eye(len(tree.LIMBS), dtype=bool)[layout.joints // 4]
-    borders = np.flatnonzero(owners[surface.starts] != owners[surface.ends])
-    starts, ends = surface.starts[borders], surface.ends[borders]
-    weights = np.zeros((count, len(owners)), np.float32)
-    weights[0] = 1
-    for bone, parent in enumerate(layout.parents.tolist()[1:], 1):
-        is_beyond, width = below[bone, owners], max(_FADE * radii[bone], 1e-30)
-        gaps = np.linalg.norm(surface.points[starts] - rig.posed[0, bone], axis=1)
-        seam = (is_beyond[starts] != is_beyond[ends]) & (gaps < SEAM_REACH * radii[bone])
-        halves = np.full(len(owners), np.inf)
-        np.minimum.at(halves, starts[seam], surface.lengths[borders[seam]] / 2)
-        reach, sources = surface.nearest(np.unique(starts[seam]), width)
-        depth = ((reach + halves[sources.clip(0)]) / width).clip(max=1) * np.where(is_beyond, 1, -1)
-        if (is_near := sources >= 0).any():  # a border is ragged, and would wrinkle the skin
-            steps = _SMOOTHED * width / np.median(surface.lengths[borders[seam]])
-            depth = surface.smoothed(depth, is_near, min(int(steps**2), _MOST_ROUNDS))
-        share = 0.5 + depth * (0.75 - 0.25 * depth**2)
-        share *= (limbs == 0) | carries[bone, limbs]
-        weights[bone] = weights[parent] * share
-        weights[parent] -= weights[bone]
-    return weights.T
+    Also returns each input vertex's node in it, its nodes' rows in `surface`, and the faces (R, 3)
+    that were removed from its rim, with -1 for their corners outside it.
+    """
+    rows = np.unique(surface.node_of[is_own])
+    renumbered = np.full(len(surface.points), -1)
+    renumbered[rows] = np.arange(len(rows))
+    faces, removed = None, np.empty((0, 3), int)
+    if surface.faces is not None and is_kept is not None:
+        faces, removed = renumbered[surface.faces[is_kept]], renumbered[surface.faces[~is_kept]]
+        removed = removed[(removed >= 0).sum(axis=1) > 1]
+    return Surface(surface.points[rows], faces), renumbered[surface.node_of], rows, removed

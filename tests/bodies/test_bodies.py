@@ -17,7 +17,7 @@ from skelight.bodies import joints as tree
 from skelight.geometry.depth import DepthImage
 from skelight.geometry.frame import Frame
 from skelight.geometry.up import to_y_up
-from skelight.human.aggregation import MemberPrediction, adaptive_weights, combined
+from skelight.human.aggregation import MemberPrediction, adaptive_weights, aggregate
 from skelight.human.centroids import centroid_joints
 from skelight.metrics.human import part_scores
 from skelight.nets.splats import splat
@@ -161,11 +161,11 @@ def test_equation_3():
 @given(SEEDS)
 def test_the_majority_is_the_mode_and_the_average_is_not(seed):
     probabilities = np.random.default_rng(seed).dirichlet(np.ones(3), (5, 200))
-    opinions, equal = list(map(MemberPrediction, probabilities)), np.full(5, 0.2)
+    predictions, equal = list(map(MemberPrediction, probabilities)), np.full(5, 0.2)
     mode = stats.mode(probabilities.argmax(axis=2))
-    voted = combined(opinions, equal, majority=True).probabilities.argmax(axis=1)
+    voted = aggregate(predictions, equal, majority=True).probabilities.argmax(axis=1)
     np.testing.assert_array_equal(voted[mode.count > 2], mode.mode[mode.count > 2])
-    mean = combined(opinions, equal, majority=False).probabilities
+    mean = aggregate(predictions, equal, majority=False).probabilities
     np.testing.assert_allclose(mean, probabilities.mean(axis=0))
     assert (mean.argmax(axis=1) != voted).any()
 

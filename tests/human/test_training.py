@@ -97,12 +97,15 @@ def test_members_trained_apart_combine_and_one_test_scores_every_rule(cli):
     for n in range(3):
         own = [logged(f"runs/m{n}", f"val/{name}")[-1] for name in ("accuracy", "miou")]
         assert state(f"m{n}")["model.scores"][:, 0].tolist() == pytest.approx(own)
-    opinions = model.opinions(torch.rand(64, 3))
+    predictions = model.predictions(torch.rand(64, 3))
     weights = adaptive_weights(model.scores[1].double().numpy(), 0.1, 1)
     expected = sum(
-        weight * opinion.probabilities for weight, opinion in zip(weights, opinions, strict=True)
+        weight * prediction.probabilities
+        for weight, prediction in zip(weights, predictions, strict=True)
     )
-    np.testing.assert_allclose(model.verdict(opinions, "miou_weighted").probabilities, expected)
+    np.testing.assert_allclose(
+        model.aggregate(predictions, "miou_weighted").probabilities, expected
+    )
 
     mesh = puppets.puppet()[0]
     standing = skelight.extract(mesh, weights="runs/joined/checkpoints/last.ckpt", up="y")

@@ -1,32 +1,40 @@
 """A person as a scanner, a depth camera or a modeller would deliver them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial.distance import cdist
 
+from skelight.bodies import joints as tree
 from skelight.bodies.parts import NO_PART, parts_of
 from skelight.bodies.rotations import frame_along, from_vectors
 from skelight.geometry.depth import DepthImage
 from skelight.geometry.mesh_sampling import places_on_surface
+from skelight.geometry.vectors import unit
 from skelight.synthetic import curve_scans, families, tube_families
 from skelight.synthetic.choices import pick
 from skelight.synthetic.people.animals import animal
 from skelight.synthetic.people.body_bank import BodyBank
-from skelight.synthetic.people.faults import UP, add_scan_faults, depth_camera_points
-from skelight.synthetic.people.outfits import dress, simplify
+from skelight.synthetic.people.faults import UP, add_scan_faults, depth_camera_points, partly_seen
+from skelight.synthetic.people.furniture import beside_furniture, on_a_seat
+from skelight.synthetic.people.outfits import add_bag, dress, simplify
 from skelight.synthetic.people.person import NO_LIMB, Person, Posed
-from skelight.synthetic.people.poses import random_pose
+from skelight.synthetic.people.poses import crawling_pose, random_pose, seated_pose
 
-#: The whole bare mesh; a clothed scan from all sides; one clothed, noisy depth image.
-CONDITIONS = ("clean", "dressed", "depth")
+#: The whole bare mesh; a clothed scan from all sides; one clothed, noisy depth image. Then
+#: clothed scans that lack a part of the body, that sit on a chair, or that touch furniture.
+CONDITIONS = ("clean", "dressed", "depth", "cut", "seated", "cluttered")
 _CORNERS = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1.0]])
 _FRONT_AND_BACK, _ALL_AROUND = (
     frame_along(cameras, UP)[..., [2, 0, 1]]
     for cameras in (np.outer([1, -1], [0, 0, 1.0]), np.vstack([_CORNERS, -_CORNERS]))
 )
-_NON_HUMANS = 1500
+_OBJECTS = 600
+_FEWEST_POINTS = 100
+#: How often a training scan is of each kind.
+_SETTINGS = {"alone": 0.66, "cut": 0.13, "seated": 0.09, "cluttered": 0.09, "company": 0.03}
 
 
 @dataclass
@@ -38,64 +46,140 @@ class BodyScan:
     joints: np.ndarray | None = None
     rotations: np.ndarray | None = None
 
+    def __getitem__(self, rows: np.ndarray) -> BodyScan:
+        return replace(self, points=self.points[rows], parts=self.parts[rows])
+
 
 def scoring_scan(
     rng: Generator, bank: BodyBank, row: int, local: np.ndarray | None, condition: str, count: int
 ) -> BodyScan:
-    """A body of the bank in these local rotations, or in a random pose."""
+    """Scan the bank's body `row` in these local rotations (22, 3, 3), or in a random pose."""
     person = Person(bank, row)
     if condition != "clean":
         dress(rng, person)
-    if local is None:
+    if condition == "seated":
+        local = seated_pose(rng)
+    elif local is None:
         local = random_pose(rng, *person.t_posed(), np.empty(0))
     posed = person.posed(local, rng.uniform(0, 0.6, 2))
-    views = {"clean": 0, "dressed": 8, "depth": 1}[condition]
-    scan = _scanned(rng, posed, views, count)
+    if furnish := {"seated": on_a_seat, "cluttered": beside_furniture}.get(condition):
+        posed = furnish(rng, posed, person.height)
+    scan = _scanned(rng, posed, {"clean": 0, "depth": 1}.get(condition, 8), count)
+    if condition == "cut":
+        scan = scan[partly_seen(rng, scan.points, scan.parts)]
     return _rotated(scan, from_vectors(UP * rng.uniform(-np.pi, np.pi)))
 
 
 def training_scan(
     rng: Generator, bank: BodyBank, captured: np.ndarray, count: int, plain: bool
 ) -> BodyScan:
-    """Any person in any pose, with about `count` points. A `plain` one is like a `clean` one."""
-    first, second = (int(row) for row in rng.integers(len(bank.heads), size=2))
-    person = Person(bank, first, second, rng.uniform(-0.15, 0.4))
-    plain = plain or rng.random() < 0.22
-    views = 0 if plain else pick(rng, [0, 4, 2, 1], p=[0.38, 0.19, 0.03, 0.4])
+    """Any person in any pose, with about `count` points. A `plain` one is like a `clean` one.
+
+    `captured` (T, 22, 3, 3) are local rotations to draw poses from.
+    """
+    if plain or rng.random() < 0.15:
+        person = _random_person(rng, bank)
+        return _scanned(rng, _posed(rng, person, captured), 0, count)
+    person, views = _random_person(rng, bank), pick(rng, [0, 4, 2, 1], p=[0.26, 0.31, 0.03, 0.4])
     # Most of what a depth camera meets: a grown person in street clothes, who stands facing it.
-    facing_camera = views == 1 and person.height > 1.3 and rng.random() < 0.6
-    if not plain:
-        cartoon = views != 1 and rng.random() < 0.3
-        person.reproportion(rng, cartoon)
-        if rng.random() < (0.7 if cartoon else 0.08):
-            simplify(rng, person)
-        if facing_camera or rng.random() < (0.4 if cartoon else 0.8):
-            dress(rng, person, street_clothes=facing_camera and rng.random() < 0.7)
-    local = random_pose(rng, *person.t_posed(), captured, facing_camera and rng.random() < 0.7)
-    posed = person.posed(local, rng.uniform(-0.5, 1.4, 2).clip(0) * rng.random() ** 0.5)
-    scan = _scanned(rng, posed, views, count, facing_camera)
-    if not plain:
-        scan.points, scan.parts = add_scan_faults(
-            rng, scan.points, scan.parts, person.height, facing_camera
-        )
+    facing_camera = views == 1 and person.height > 1.3 and rng.random() < 0.5
+    _vary(rng, person, views != 1 and rng.random() < 0.22, facing_camera)
+    setting = pick(rng, list(_SETTINGS), p=list(_SETTINGS.values()))
+    if setting == "seated":
+        posed = person.posed(seated_pose(rng), rng.uniform(0, 1, 2))
+        posed = on_a_seat(rng, posed, person.height) if rng.random() < 0.8 else posed
+    else:
+        posed = _posed(rng, person, captured, rng.random() < (0.7 if facing_camera else 0.15))
+    if setting == "cluttered":
+        posed = beside_furniture(rng, posed, person.height)
+    scan = _scanned(
+        rng, posed, views, int(count * (1 if setting == "alone" else 1.4)), facing_camera
+    )
+    if not (scan.parts != NO_PART).any():  # a wall hides the person
+        return BodyScan(scan.points, scan.parts)
+    if setting == "cut":
+        kept = partly_seen(rng, scan.points, scan.parts)
+        scan = scan[kept] if kept.sum() > _FEWEST_POINTS else scan
+    elif setting == "company":
+        other = _beside(rng, bank, captured, scan, views)
+        reach = np.linalg.norm(other.points - scan.points.mean(axis=0), axis=1)
+        scan = _joined(rng, scan, other[reach < np.quantile(reach, rng.uniform(0.02, 0.25))])
+    elif setting != "alone" and rng.random() < 0.4:  # what is left once a scene has been cropped
+        reach = cdist(scan.points, posed.joints).min(axis=1) / person.height
+        scan = scan[(scan.parts != NO_PART) | (reach < rng.uniform(0.1, 0.25))]
+    scan.points, scan.parts = add_scan_faults(
+        rng, scan.points, scan.parts, person.height, facing_camera
+    )
     return scan
 
 
-def non_human_scan(rng: Generator, bank: BodyBank) -> BodyScan:
-    """A scan that shows no person: furniture, a plant, a tangle of pipes, an animal."""
-    if rng.random() < 0.2:
-        points = _scanned(rng, animal(rng, bank), 0, 3000).points
+def non_human_scan(rng: Generator, bank: BodyBank, captured: np.ndarray, count: int) -> BodyScan:
+    """A scan that is not one person: an object, an animal, or two people."""
+    draw, views = rng.random(), pick(rng, [0, 4, 4, 1])
+    if draw < 0.4:
+        points = _scanned(rng, animal(rng, bank), views, count).points
+    elif draw < 0.6:
+        person = _random_person(rng, bank)
+        _vary(rng, person, cartoon=False, street_clothes=False)
+        first = _scanned(rng, _posed(rng, person, captured, rng.random() < 0.6), views, count // 2)
+        points = _joined(rng, first, _beside(rng, bank, captured, first, views)).points
     else:
-        points = _non_human_points(int(rng.integers(_NON_HUMANS))) @ from_vectors(
-            rng.normal(0, 2, 3)
-        )
-    if rng.random() < 0.4:
-        points = points * np.exp(rng.normal(0, 0.25, 3))
+        points = _object_points(int(rng.integers(_OBJECTS))) @ from_vectors(rng.normal(0, 2, 3))
+        points = points * np.exp(rng.normal(0, pick(rng, [0, 0.25]), 3))
+    if not 0.4 <= draw < 0.6 and rng.random() < 0.3:  # a search of a scene cuts things in two
+        depths = points @ rng.normal(size=3)
+        points = points[depths <= np.quantile(depths, rng.uniform(0.4, 0.9))]
     return BodyScan(points, np.full(len(points), NO_PART))
 
 
+def _random_person(rng: Generator, bank: BodyBank) -> Person:
+    first, second = (int(row) for row in rng.integers(len(bank.heads), size=2))
+    return Person(bank, first, second, rng.uniform(-0.15, 0.4))
+
+
+def _vary(rng: Generator, person: Person, cartoon: bool, street_clothes: bool) -> None:
+    person.reproportion(rng, cartoon)
+    if rng.random() < (0.7 if cartoon else 0.08):
+        simplify(rng, person)
+    if street_clothes or rng.random() < (0.4 if cartoon else 0.85):
+        dress(rng, person, street_clothes and rng.random() < 0.7)
+    if rng.random() < 0.07:
+        add_bag(rng, person)
+
+
+def _posed(rng: Generator, person: Person, captured: np.ndarray, standing: bool = False) -> Posed:
+    if not standing and rng.random() < 0.025:
+        local = crawling_pose(rng)
+    else:
+        local = random_pose(rng, *person.t_posed(), captured, standing)
+    return person.posed(local, rng.uniform(-0.5, 1.4, 2).clip(0) * rng.random() ** 0.5)
+
+
+def _beside(
+    rng: Generator, bank: BodyBank, captured: np.ndarray, scan: BodyScan, views: int
+) -> BodyScan:
+    """A second person of about the same size, who stands next to the one in `scan`."""
+    person = _random_person(rng, bank)
+    other = _scanned(
+        rng, _posed(rng, person, captured, rng.random() < 0.6), views, len(scan.points)
+    )
+    assert scan.joints is not None and other.joints is not None
+    size = tree.height(scan.joints)
+    points = (
+        (other.points - other.joints[0]) * size / tree.height(other.joints) * rng.uniform(0.8, 1.2)
+    )
+    points = points @ from_vectors(UP * rng.normal(0, 0.3 if views == 1 else 2))
+    aside = unit(rng.normal(size=3) * [1, 0, 0.5]) * size * rng.uniform(0.25, 0.6)
+    return BodyScan(points + scan.joints[0] + aside, np.full(len(points), NO_PART))
+
+
+def _joined(rng: Generator, scan: BodyScan, other: BodyScan) -> BodyScan:
+    points, parts = np.vstack([scan.points, other.points]), np.append(scan.parts, other.parts)
+    return replace(scan, points=points, parts=parts)[rng.permutation(len(points))]
+
+
 @cache
-def _non_human_points(number: int) -> np.ndarray:
+def _object_points(number: int) -> np.ndarray:
     rng = np.random.default_rng([3, number])
     if number % 3:
         family = pick(rng, [*families.FAMILIES, *4 * ["assembly"], *3 * ["bulk"]])
@@ -110,7 +194,7 @@ def _scanned(
     rng: Generator, posed: Posed, views: int, count: int, facing_camera: bool = False
 ) -> BodyScan:
     """With no views it has every surface, buried ones too."""
-    faces_it = rng.random() < (0.95 if facing_camera else 0.55)
+    faces_it = rng.random() < (0.88 if facing_camera else 0.45)
     heading = rng.normal(0, 0.4) if faces_it else rng.uniform(-np.pi, np.pi)
     tilt = rng.normal(0, 0.12 if facing_camera else pick(rng, [0.2, 0.2, 0.7]), 3)
     view = from_vectors(UP * heading) @ from_vectors(tilt)

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import uniform_filter
 
-from skelight.bodies.parts import NO_PART
+from skelight.bodies import joints as tree
+from skelight.bodies.parts import ENDS, NO_PART
 from skelight.bodies.rotations import frame_along
 from skelight.geometry.depth import DepthImage
 from skelight.geometry.vectors import unit
@@ -46,6 +47,18 @@ def depth_camera_points(
         quantum = height * (0.002 + crudeness * rng.uniform(0.008, 0.018))
         z = quantum * np.round(z / quantum)
     return np.column_stack([xy, z]) @ image.view.T, faces[i, j]
+
+
+def partly_seen(rng: Generator, points: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """(N,) the points that are left when the scanner's range ends, or a limb is missing."""
+    if rng.random() < 0.2:
+        limb = tree.LIMBS[rng.integers(1, len(tree.LIMBS))]
+        return ~np.isin(parts, np.flatnonzero(np.isin(ENDS[:, 1], limb[rng.integers(1, 4) :])))
+    direction, most = pick(
+        rng, [(-UP, 0.5), (UP, 0.2), (rng.normal(size=3) * [1, 0, 0.3], 0.3)], p=[0.65, 0.1, 0.25]
+    )
+    depths = points @ (unit(direction) + rng.normal(0, 0.08, 3))
+    return depths < np.quantile(depths[parts != NO_PART], 1 - rng.uniform(0.03, most))
 
 
 def add_scan_faults(

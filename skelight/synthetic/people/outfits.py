@@ -1,6 +1,7 @@
 """Clothes, shoes, hair and the simplified bodies of modelled characters."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -8,23 +9,10 @@ from numpy.random import Generator
 from skelight.bodies.armature import ARMS, LEGS
 from skelight.geometry.vectors import unit
 from skelight.synthetic.choices import pick
+from skelight.synthetic.people.attachments import AROUND, CIRCLE, DOWN, FACES, add_blob
 from skelight.synthetic.people.body_bank import BONES, HEAD, limbs_of
 from skelight.synthetic.people.person import NO_LIMB, Person, SkinnedMesh
 
-_RINGS, _SPOKES = 9, 20
-_DOWN, _AROUND = (
-    grid.ravel()
-    for grid in np.meshgrid(
-        np.linspace(0, 1, _RINGS), np.arange(_SPOKES) * 2 * np.pi / _SPOKES, indexing="ij"
-    )
-)
-_FIRST = np.arange((_RINGS - 1) * _SPOKES)
-_NEXT = _FIRST - _FIRST % _SPOKES + (_FIRST + 1) % _SPOKES
-_FACES = np.hstack(
-    [[_FIRST, _FIRST + _SPOKES, _NEXT], [_NEXT, _FIRST + _SPOKES, _NEXT + _SPOKES]]
-).T
-_CIRCLE = np.column_stack([np.sin(_AROUND), 0 * _AROUND, np.cos(_AROUND)])
-_SPHERE = _CIRCLE * np.sin(np.pi * _DOWN)[:, None] + np.outer(np.cos(np.pi * _DOWN), [0, 1, 0])
 _PADDED = [0, 1, 3, 7, 8, 11, 12, 14, 15, 18, 19]  # the bones that may carry pads or pouches
 _CHEST = BONES.index("Spine2")
 
@@ -125,14 +113,14 @@ def _add_skirt(rng: Generator, person: Person) -> None:
     is_level = np.abs(skin.vertices[:, 1] - hip[1]) < 0.06 * leg
     pelvis = skin.vertices[is_level & ((skin.limbs == 0) | (skin.limbs >= 3))]
     low, high = pelvis.min(axis=0), pelvis.max(axis=0)
-    heights = waist + _DOWN * (hem - waist)
+    heights = waist + DOWN * (hem - waist)
     drop = (hip[1] - heights) / leg
     flare = 1.03 + np.where(drop < 0, 1.3, rng.uniform(0.1, 0.9)) * drop
-    flare *= 1 + rng.uniform(0, 0.12) * drop * np.sin(rng.integers(4, 10) * _AROUND)
-    vertices = (low + high) / 2 + _CIRCLE * (high - low) / 2 * flare[:, None]
+    flare *= 1 + rng.uniform(0, 0.12) * drop * np.sin(rng.integers(4, 10) * AROUND)
+    vertices = (low + high) / 2 + CIRCLE * (high - low) / 2 * flare[:, None]
     vertices[:, 1] = heights
     carried = (3 * drop + 0.3).clip(0, 1) * rng.uniform(0.6, 1)
-    left = (0.5 + rng.uniform(0.6, 1.5) * _CIRCLE[:, 0]).clip(0, 1)
+    left = (0.5 + rng.uniform(0.6, 1.5) * CIRCLE[:, 0]).clip(0, 1)
     shin = (5 * (drop - 0.45)).clip(0, 1) * rng.uniform(0.4, 1)
     weights = np.zeros((len(vertices), len(BONES)), np.float32)
     weights[:, 0] = 1 - carried
@@ -143,20 +131,12 @@ def _add_skirt(rng: Generator, person: Person) -> None:
         under = (skin.limbs[corner] >= 3) & (skin.vertices[corner, 1] > hem + 0.08 * leg)
         skin.faces = skin.faces[~under]
     person.meshes.append(
-        SkinnedMesh(vertices.astype(np.float32), _FACES, weights, limbs_of(weights))
+        SkinnedMesh(vertices.astype(np.float32), FACES, weights, limbs_of(weights))
     )
 
 
 def _add_accessories(rng: Generator, person: Person) -> None:
-    def add(bone: int, centre: np.ndarray, radii: np.ndarray, power: float = 1.0) -> SkinnedMesh:
-        vertices = centre + radii * np.sign(_SPHERE) * np.abs(_SPHERE) ** power
-        weights = np.zeros((len(vertices), len(BONES)), np.float32)
-        weights[:, bone] = 1
-        person.meshes.append(
-            SkinnedMesh(vertices.astype(np.float32), _FACES, weights, limbs_of(weights))
-        )
-        return person.meshes[-1]
-
+    add = partial(add_blob, person)
     size, middle = person.height, (person.heads[HEAD] + person.tails[HEAD]) / 2
     skull = np.linalg.norm(person.tails[HEAD] - middle)
     if rng.random() < 0.25:  # long hair, whose ends lie on the back
@@ -164,7 +144,7 @@ def _add_accessories(rng: Generator, person: Person) -> None:
         hair = add(
             HEAD, middle + [0, 0.8 * skull - radii[1], -0.5 * skull - 0.15 * radii[1]], radii
         )
-        hair.weights[:, _CHEST] = (1.6 * _DOWN - 0.5).clip(0, 1)
+        hair.weights[:, _CHEST] = (1.6 * DOWN - 0.5).clip(0, 1)
         hair.weights[:, HEAD] -= hair.weights[:, _CHEST]
     if rng.random() < 0.12:  # a bun, or what is modelled inside a head
         place = middle + skull * rng.uniform([0, -0.6, -1.1], [0, 1, 0.4])
@@ -186,3 +166,19 @@ def _add_accessories(rng: Generator, person: Person) -> None:
         radii[rng.integers(3)] *= rng.uniform(1, 6)
         held = add(hand, person.tails[hand] + radii * rng.uniform(-0.8, 0.8, 3), radii, 0.6)
         held.limbs[:] = NO_LIMB
+
+
+def add_bag(rng: Generator, person: Person) -> None:
+    """A bag at the hip, before the belly or on the back, or one that hangs from a hand."""
+    size = person.height
+    radii = size * rng.uniform([0.02, 0.04, 0.05], [0.05, 0.11, 0.12])
+    if rng.random() < 0.4:
+        hand = int(rng.choice(ARMS[:, 3]))
+        onwards = unit(person.tails[hand] - person.heads[hand])
+        bag = add_blob(person, hand, person.tails[hand] + radii.max() * onwards, radii, 0.5)
+        bag.limbs[:] = NO_LIMB
+        return
+    heading = rng.uniform(-np.pi, np.pi)
+    outwards = np.array([0.11 * np.sin(heading), rng.uniform(-0.04, 0.1), 0.08 * np.cos(heading)])
+    radii = radii if abs(np.sin(heading)) > 0.7 else radii[::-1]
+    add_blob(person, 0, person.heads[0] + size * outwards * 1.2, radii, 0.5)

@@ -75,6 +75,29 @@ def random_pose(
     return poses[cost.argmin()]
 
 
+def seated_pose(rng: np.random.Generator) -> np.ndarray:
+    """Local rotations (22, 3, 3) of someone on a chair, whose arms rest or gesture."""
+    angles = _free_angles(rng, standing=True)[0]
+    hip, knee = rng.uniform([-1.7, 0.8], [-1.2, 1.9])
+    angles[LEGS[:, 0]] = rng.normal([hip, 0, rng.uniform(-0.08, 0.3)], [0.08, 0.15, 0.06], (2, 3))
+    angles[LEGS[:, 1], 0] = rng.normal(knee, 0.2, 2)
+    angles[TRUNK[1:4], 0] += rng.uniform(-0.05, 0.2)
+    for arm in ARMS[rng.random(2) < 0.6]:  # on the lap or on an armrest
+        angles[arm[1]] = rng.normal([0, -0.35, -1.25], [0.3, 0.2, 0.1])
+        angles[arm[2]] = 0, rng.uniform(-1.6, -0.6), 0
+    return _rotations(angles)
+
+
+def crawling_pose(rng: np.random.Generator) -> np.ndarray:
+    """Local rotations (22, 3, 3) of someone on all fours, with the trunk left along Y."""
+    angles = rng.normal(0, 0.12, _RELAXED.shape)
+    angles[ARMS[:, 1], 1] += rng.normal(-1.5, 0.2, 2)
+    knee = 0.5 if rng.random() < 0.3 else 1.5
+    angles[LEGS[:, :3], 0] += rng.normal([-1.4, knee, 0.5], 0.25, (2, 3))
+    angles[TRUNK[4:], 0] -= rng.uniform(0, 0.5)
+    return _rotations(angles)
+
+
 def _modelling_pose(rng: np.random.Generator) -> np.ndarray:
     """A T-pose, an A-pose, or standing to attention."""
     angles = np.zeros_like(_RELAXED)

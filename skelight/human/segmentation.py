@@ -1,0 +1,83 @@
+"""Splitting a scene by geometry alone: into planes, into clusters, and where it is thinnest."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from skelight.geometry.cleaning import euclidean_clusters
+from skelight.geometry.vectors import unit
+
+NO_PLANE = -1
+_PROBES = 1500
+_PATCH = 24  # points from which a normal is estimated
+_MOST_PLANES = 8
+_LEAST_PLANE = 0.1  # of the points that earlier planes left
+_PARALLEL = np.cos(np.radians(25))
+_LEAST_THICKNESS = 0.35  # of a plane, in the radii of those patches
+_HOP = 1.5  # between points of one cluster, in the same radii
+_CUT_DIRECTIONS = unit(np.random.default_rng(0).normal(size=(300, 3)))
+
+
+def find_planes(points: np.ndarray) -> np.ndarray:
+    """Find floors, walls and table tops by sequential RANSAC on oriented points.
+
+    `points` (N, 3) are in random order. Returns each one's plane (N,), or `NO_PLANE`. A plane's
+    thickness follows the scan's own noise and spacing.
+    """
+    planes, index = np.full(len(points), NO_PLANE), KDTree(points)
+    for plane in range(_MOST_PLANES):
+        free = np.flatnonzero(planes == NO_PLANE)
+        if len(free) < _PROBES:
+            break
+        probes = points[free[:_PROBES]]
+        distances, patches = index.query(probes, _PATCH)
+        normals, residuals = _fit_planes(points[patches])
+        tolerances = np.maximum(3.5 * residuals, _LEAST_THICKNESS * distances[:, -1])
+        tried = slice(_PROBES // 5)
+        heights = normals[tried] @ probes.T - np.vecdot(normals, probes)[tried, None]
+        is_parallel = np.abs(normals[tried] @ normals.T) > _PARALLEL
+        inliers = max(is_parallel & (np.abs(heights) < tolerances), key=np.sum)
+        if inliers.mean() < _LEAST_PLANE / 2:
+            break
+        for _ in range(3):  # a normal from one patch is too rough for a whole floor
+            normal, residual = _fit_planes(probes[inliers])
+            offset = probes[inliers].mean(axis=0) @ normal
+            tolerance = max(3 * residual, np.median(tolerances[inliers]) / 2)
+            inliers = np.abs(probes @ normal - offset) < tolerance
+        if np.mean(inliers & (np.abs(normals @ normal) > _PARALLEL)) < _LEAST_PLANE:
+            break
+        planes[free[np.abs(points[free] @ normal - offset) < tolerance]] = plane
+    return planes
+
+
+def _fit_planes(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least-squares normals (..., 3) of `patches` (..., K, 3), and their RMS residuals."""
+    offsets = patches - patches.mean(axis=-2, keepdims=True)
+    variances, axes = np.linalg.eigh(offsets.mT @ offsets / patches.shape[-2])
+    return axes[..., 0], np.sqrt(variances[..., 0].clip(0))
+
+
+def large_clusters(points: np.ndarray, fewest: float) -> list[np.ndarray]:
+    """The rows of each Euclidean cluster of `points` (N, 3) with `fewest` points, largest first."""
+    if len(points) < max(fewest, _PATCH):
+        return []
+    radius = np.quantile(KDTree(points).query(points[:_PROBES], _PATCH)[0][:, -1], 0.75)
+    labels = euclidean_clusters(points, _HOP * radius)
+    sizes = np.bincount(labels)
+    return [np.flatnonzero(labels == n) for n in np.argsort(-sizes) if sizes[n] >= fewest]
+
+
+def sparsest_cut(points: np.ndarray) -> np.ndarray:
+    """Split `points` (N, 3) by the plane with the fewest points near it; (N,) true on one side.
+
+    Each side keeps at least a fifth of them. This parts two people who hold hands.
+    """
+    probes = points[: 2 * _PROBES] - points.mean(axis=0)
+    principal = np.linalg.eigh(probes.T @ probes).eigenvectors
+    principal *= np.sign(((probes @ principal) ** 3).sum(axis=0))  # so that no heading is favoured
+    directions = _CUT_DIRECTIONS @ principal.T
+    heights, window = np.sort(directions @ probes.T, axis=1), max(len(probes) // 25, 1)
+    middle = heights[:, len(probes) // 5 : -len(probes) // 5]
+    widths = middle[:, window:] - middle[:, :-window]
+    best, start = np.unravel_index(widths.argmax(), widths.shape)
+    level = middle[best, start] + widths[best, start] / 2
+    return (points - points.mean(axis=0)) @ directions[best] > level

@@ -1,0 +1,35 @@
+"""The settings of the steps around the human networks. A checkpoint's record stores them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class HumanSettings:
+    """Lengths are in body heights, so that they hold in any unit and for children.
+
+    Attributes:
+        view_agreement: the mean distance between the joints of two views, in the patches' unit
+            (about a metre of an adult), above which two more views are tried.
+        close_distance: a confidence is the probability that a joint is within this distance of
+            its true position. It is 5 cm on a body of 1.7 m.
+        error_ratio: the error that the votes expect, over the error that is left after
+            refinement. `benchmarks/human_calibration.py` fits it.
+        least_confidence: the mean confidence below which a whole scan is not taken for a person.
+        least_confidence_in_scene: the same for a part of a scene. It is stricter, because a
+            search tries many parts, and any of them could pass by chance.
+        sure_confidence: the mean confidence from which a part of a scene is not split further.
+        most_other: the share of a person's points that may be labelled as no part of a body.
+        least_furniture: the share of a person's points from which a cluster of such points is
+            part of the scene. Smaller ones, such as a prop in a hand, stay with the person.
+        margin: how far from a person's surface points may still be theirs.
+    """
+
+    view_agreement: float = 0.04
+    close_distance: float = 0.05 / 1.7
+    error_ratio: float = 1.5
+    least_confidence: float = 0.5
+    least_confidence_in_scene: float = 0.65
+    sure_confidence: float = 0.88
+    most_other: float = 0.5
+    least_furniture: float = 0.04
+    margin: float = 0.06

@@ -1,0 +1,114 @@
+"""Solving the frames of one person as one body, which moves smoothly on bones of fixed length."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from skelight.bodies import joints as tree
+from skelight.bodies.rotations import nearest_rotation
+from skelight.core.skeleton_data import SkeletonData
+from skelight.errors import SkelightError
+from skelight.geometry.vectors import unit
+from skelight.rigging.smoothing import smooth
+
+_CLOSE = 0.05 / 1.7  # what a confidence is about, in body heights
+_LEVER = 0.025  # body heights: a joint's error over this is its bone's error in radians
+_ROUNDS = 6
+_SAME_PERSON = 0.05  # the most by which a frame's build may differ from the typical frame's
+_MOST_STRANGERS = 0.2
+# (19, 20) takes joints to bones.
+_INCIDENCE = np.eye(tree.JOINTS)[1:] - np.eye(tree.JOINTS)[tree.PARENTS[1:]]
+
+
+def solve_sequence[S: SkeletonData](frames: Sequence[S | None]) -> list[S]:
+    """Smooth the joints and rotations of frames in order, and give every frame the same bones.
+
+    Each joint counts by its confidence. A frame that is None is interpolated, or at either end
+    repeats its neighbour; it gets a confidence of 0.
+
+    Raises:
+        SkelightError: if the frames are not all of one person.
+    """
+    known = np.flatnonzero([frame is not None for frame in frames])
+    found = [frame for frame in frames if frame is not None]
+    bodies = [frame.body for frame in found if frame.body is not None]
+    if not bodies or len(bodies) < len(found):
+        raise SkelightError("only a human skeleton has a rig")
+    if any(body.people > 1 for body in bodies):
+        raise SkelightError("a motion needs one person, but a frame shows several")
+    if len({frame.unit for frame in found}) > 1:
+        raise SkelightError("the frames are in different units")
+    joints, radii = (np.array([getattr(f, name) for f in found]) for name in ("nodes", "radii"))
+    confidences = np.array([body.confidences for body in bodies]).clip(1e-3, 1 - 1e-9)
+    errors = -_CLOSE / np.log1p(-confidences)  # in body heights
+    _check_one_person(joints, radii, errors)
+    rows = known - known[0]
+
+    def smoothed(values: np.ndarray, own_errors: np.ndarray) -> np.ndarray:
+        """(T, 20, D) from the first known frame to the last."""
+        filled = np.zeros((rows[-1] + 1, *values.shape[1:]))
+        bounds = np.full(filled.shape[:2], np.inf)
+        filled[rows], bounds[rows] = values, own_errors
+        return np.stack([smooth(filled[:, j], bounds[:, j]) for j in range(tree.JOINTS)], axis=1)
+
+    positions = smoothed(joints, errors * np.median(tree.height(joints)))
+    entries = np.array([body.rotations for body in bodies]).reshape(-1, tree.JOINTS, 9)
+    rotations = smoothed(entries, errors / _LEVER).reshape(-1, tree.JOINTS, 3, 3)
+    nearest = np.abs(np.arange(len(frames))[:, None] - known).argmin(axis=1)
+    variances = gaussian_filter1d(errors[nearest[known[0] : known[-1] + 1]] ** 2, 2, axis=0)
+    positions = with_bone_lengths(positions, _bone_lengths(joints, errors), variances)
+    rotations, solved = nearest_rotation(rotations), []
+    for number, source in enumerate(nearest):
+        row, body = np.clip(number - known[0], 0, rows[-1]), bodies[source]
+        body = replace(body, rotations=rotations[row])
+        if frames[number] is None:
+            body = replace(body, confidences=np.zeros(tree.JOINTS))
+        own = {"nodes": positions[row], "radii": np.median(radii, axis=0), "body": body}
+        solved.append(replace(found[source], **own))
+    return solved
+
+
+def _check_one_person(joints: np.ndarray, radii: np.ndarray, errors: np.ndarray) -> None:
+    """Compare each frame's build, the lengths and girths of its limbs, with the medoid's.
+
+    The allowance grows with the frames' expected errors (T, 20).
+    """
+    lengths = tree.bone_lengths(joints)
+    sizes = [lengths.sum(axis=1)]
+    sizes += [
+        lengths[:, limbs[:, 1:3].ravel() - 1].sum(axis=1)
+        for limbs in tree.LIMBS[1:].reshape(2, 2, 4)
+    ]
+    sizes += [radii[:, own].sum(axis=1) for own in (tree.LIMBS[0], tree.LIMB_JOINTS)]
+    builds = np.log(np.column_stack(sizes))
+    typical = np.abs(builds - np.median(builds, axis=0)).sum(axis=1).argmin()
+    differences = np.sqrt(np.mean((builds - builds[typical]) ** 2, axis=1))
+    allowances = _SAME_PERSON + errors[typical].mean() + errors.mean(axis=1)
+    if np.mean(differences > allowances) > _MOST_STRANGERS:
+        raise SkelightError("the frames differ too much in size and build to be of one person")
+
+
+def _bone_lengths(joints: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """(19,) each bone's median length over both sides, weighted by inverse variance."""
+    lengths, weights = tree.bone_lengths(joints), 1 / (errors**2 @ np.abs(_INCIDENCE).T)
+    both = [np.vstack([own, own[:, tree.MIRRORED[1:] - 1]]) for own in (lengths, weights)]
+    return np.quantile(both[0], 0.5, axis=0, weights=both[1], method="inverted_cdf")
+
+
+def with_bone_lengths(joints: np.ndarray, lengths: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Project `joints` (T, 20, 3) onto bones of these `lengths` (19,), by Gauss-Newton steps.
+
+    Each joint moves in proportion to its entry of `variances` (T, 20).
+    """
+    joints, pulls = joints.copy(), variances[..., None] * _INCIDENCE.T
+    for _ in range(_ROUNDS):
+        directions = unit(_INCIDENCE @ joints)
+        system = (_INCIDENCE @ pulls) * (directions @ directions.mT) + 1e-12 * np.eye(len(lengths))
+        forces = np.linalg.solve(system, (lengths - tree.bone_lengths(joints))[..., None])
+        joints += pulls @ (forces * directions)
+    spans = unit(_INCIDENCE @ joints) * lengths[:, None]
+    for bone, (parent, child) in enumerate(tree.EDGES):
+        joints[:, child] = joints[:, parent] + spans[:, bone]
+    return joints
