@@ -4,11 +4,12 @@ import gc
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import process_time
 
 import laspy
 import numpy as np
 import trimesh
-from timing import header, row, seconds
+from timing import header, row
 
 import skelight
 
@@ -46,9 +47,11 @@ def cases(folder):
         yield folder / name, library, read
 
 
-def fresh_seconds(read, path):
+def cpu_seconds(read, path):
     gc.collect()  # trimesh's objects hold cycles
-    return seconds(partial(read, path), 1)
+    start = process_time()
+    read(path)
+    return process_time() - start
 
 
 if __name__ == "__main__":
@@ -56,7 +59,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         for path, library, read in cases(Path(folder)):
             # In turns, so that both meet the same state of the allocator.
-            turns = [[fresh_seconds(f, path) for f in (read, skelight.read)] for _ in range(5)]
+            turns = [[cpu_seconds(f, path) for f in (read, skelight.read)] for _ in range(5)]
             theirs, ours = np.median(turns, axis=0)
             row(
                 path.name,

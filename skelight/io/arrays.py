@@ -52,11 +52,13 @@ def from_fields(
 
 
 def require_row_per_point(rows: int, columns: int) -> None:
+    """Refuse a table (3, N), whose first three columns would pass for three points."""
     if rows == 3 and columns > 16:
         raise SkelightError(f"the array is {(rows, columns)}; transpose it to a row per point")
 
 
 def read_npy(path: Path, request: ColumnRequest) -> Cloud:
+    """A table (N, C) with a row per point, or records (N,) with named fields."""
     with path.open("rb") as file:
         _require_whole(file, path.stat().st_size)
     return from_array(np.load(path), request)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from skelight.io.declared_units import common_unit, unit_named
 
-# Words that say only that a column is a position, as in `Points:0`, `pos_x` and `X coordinate`.
-_POSITION = "(?:points?|position|pos|coordinates?|coords?|vertex|location|cartesian|utm)"
+# Words that say only that a column is a position, as in `Points:0`, `pos_x` and `XYZ[0]`.
+_POSITION = (
+    "(?:(?:pointsm)?xyz|points?|position|pos|coordinates?|coords?|vertex|location|cartesian|utm)"
+)
 _CORE = re.compile(rf"({_POSITION})?(.*?){_POSITION}?")
 _WORD = re.compile(r"(?:[^\W\d_]|\ufffd)+|\d+")  # an undecodable "µ" must not leave "m"
 _HEIGHTS = ("z", "height", "elevation", "elev", "altitude", "alt", "h", "up", "depth")

@@ -18,8 +18,10 @@ from skelight.io.precision import DEGREES, REPROJECT, spread_sample
 type Columns = str | Sequence[str | int]
 type Sample = Mapping[int, np.ndarray]  # some rows of each numeric column, by its index
 
-# A first column with this many times the range of the next three is a clock or a counter.
-_OUT_OF_SCALE = 20
+# Values that span this many times the points' range are a clock, a counter or a date.
+OUT_OF_SCALE = 20
+# A first column with this many times fewer distinct values than each of the next three is a class.
+_FEWER_VALUES = 8
 
 
 class AmbiguousColumnsError(SkelightError):
@@ -29,7 +31,7 @@ class AmbiguousColumnsError(SkelightError):
 class Likeness(IntEnum):
     """How much a column's values look like a coordinate's, least first."""
 
-    ROW_NUMBER = 0
+    KEY = 0  # a row number, a class or a clock, in front of the coordinates
     OTHER = 1  # whole numbers, such as labels, colours and voxel indices; or a normal's component
     TIME = 2
     COORDINATE = 3
@@ -125,7 +127,8 @@ def _first_three(sample: Sample) -> list[int]:
         first, likelier = (",".join(str(i + 1) for i in numeric[n : n + 3]) for n in (0, best))
         raise AmbiguousColumnsError(
             f"cannot tell which columns are the coordinates, since {likelier} look more like them "
-            f"than {first}; name them x, y and z in a header, or pass --columns {likelier}"
+            f"than {first}; pass --columns {likelier} or whichever three are right, "
+            "or name them x, y and z in a header"
         )
     return numeric[:3]
 
@@ -148,12 +151,15 @@ def _triple_likeness(sample: Sample) -> list[Likeness]:
 
 
 def _first_column_likeness(table: np.ndarray) -> Likeness:
-    """Row numbers and times come first in a table, and show in their order or their range."""
+    """Row numbers, classes and times come first, and show in their order, range or variety."""
     first, steps = table[:, 0], np.diff(table[:, 0])
     is_sorted = (steps >= 0).all() or (steps <= 0).all()
-    is_vast = np.ptp(first) > _OUT_OF_SCALE * np.ptp(table[:, 1:4], axis=0).max()
+    is_vast = np.ptp(first) > OUT_OF_SCALE * np.ptp(table[:, 1:4], axis=0).max()
     if has_fractions(first):
-        return Likeness.TIME if is_sorted or is_vast else Likeness.COORDINATE
-    distinct, beside = (len(np.unique(column)) for column in table.T[:2])
-    is_counter = distinct == len(first) and (is_sorted or is_vast or distinct > 2 * beside)
-    return Likeness.ROW_NUMBER if is_counter else Likeness.OTHER
+        if not (is_sorted or is_vast):
+            return Likeness.COORDINATE
+        return Likeness.TIME if has_fractions(table[:, 1:3]) else Likeness.KEY
+    distinct, *beside = (len(np.unique(column)) for column in table.T[:4])
+    is_counter = distinct == len(first) and (is_sorted or is_vast or distinct > 2 * beside[0])
+    is_class = _FEWER_VALUES * distinct < min(beside)
+    return Likeness.KEY if is_counter or is_class else Likeness.OTHER

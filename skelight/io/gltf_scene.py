@@ -27,6 +27,7 @@ _APPEARANCE = ("TEXCOORD_0", "COLOR_0")
 
 
 def read_gltf(path: Path, request: ColumnRequest) -> Cloud:
+    """Every mesh of the default scene, in the scene's frame, where Y is up."""
     import trimesh
 
     if _is_plain(read_tree(path)) and path.suffix.lower() == ".glb":

@@ -14,6 +14,7 @@ from skelight.io.limits import require_rows, require_within_limit
 from skelight.io.meshes import joined
 
 _CHUNK = 1 << 21
+_BLOCK = 1 << 14  # records, which stay in the processor's cache while each field is taken out
 # GeoTIFF's keys, with which LAS before 1.4 describes a CRS, and EPSG's codes of units.
 _MODEL_TYPE, _HORIZONTAL_UNIT, _VERTICAL_UNIT = 1024, 3076, 4099
 _PROJECTED = 1
@@ -21,6 +22,7 @@ _EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "us-ft"}
 
 
 def read_las(path: Path, request: ColumnRequest) -> Cloud:
+    """The points that are not withheld, with their classes and the file's CRS."""
     import laspy
 
     with laspy.open(path) as file:
@@ -52,11 +54,15 @@ def point_chunks(file: Any, size: int = _CHUNK) -> Iterator[tuple[Any, np.ndarra
     Yields the records, their coordinates (n, 3), and which of them (n,) are not withheld.
     """
     for records in file.chunk_iterator(size):
-        points = np.empty((len(records), 3), order="F")
-        for axis, name in enumerate("XYZ"):
-            np.multiply(records.array[name], records.scales[axis], out=points[:, axis])
-            points[:, axis] += records.offsets[axis]
-        yield records, points, np.asarray(records.withheld) == 0
+        points, kept = np.empty((len(records), 3), order="F"), np.empty(len(records), bool)
+        for start in range(0, len(records), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            block = records[rows]
+            for axis, name in enumerate("XYZ"):
+                np.multiply(block.array[name], records.scales[axis], out=points[rows, axis])
+                points[rows, axis] += records.offsets[axis]
+            kept[rows] = np.asarray(block.withheld) == 0
+        yield records, points, kept
 
 
 def georeference(header: Any, point: np.ndarray) -> tuple[str | None, str | None]:

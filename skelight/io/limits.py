@@ -32,5 +32,6 @@ def require_rows(name: str, promised: int, found: int) -> None:
 
 
 def require_within_limit(count: int, name: str = "points") -> None:
+    """Refuse a count above `MOST_POINTS`."""
     if count > MOST_POINTS:
         raise SkelightError(f"it has over {MOST_POINTS:,} {name}, the limit; thin it or tile it")

@@ -13,6 +13,7 @@ from skelight.io.limits import require_within_limit
 
 
 def read_mesh(path: Path, request: ColumnRequest) -> Cloud:
+    """An OBJ or STL file, with its vertices unmerged and its materials in `Cloud.scene`."""
     import trimesh
 
     return from_trimesh(trimesh.load_scene(path, process=False))

@@ -15,6 +15,7 @@ _HEADER = re.compile(r"\s*(?:ST)?C?N?OFF\s*(\d+)[ \t]+(\d+)[^\r\n]*")
 
 
 def read_off(path: Path, request: ColumnRequest) -> Cloud:
+    """The vertices and the triangulated polygons. Colours and normals are passed over."""
     data = mapped(path)
     header = _HEADER.match(_text(data[:LONGEST_HEADER]))
     if header is None:

@@ -16,6 +16,7 @@ _MOST_COMPRESSION = 90  # LZF turns 3 bytes into at most 264
 
 
 def read_pcd(path: Path, request: ColumnRequest) -> Cloud:
+    """The finite points of a cloud, which may be organised as an image."""
     data = mapped(path)
     end = re.compile(rb"^DATA[ \t]+(\w+)[ \t]*\r?\n", re.MULTILINE).search(data, 0, LONGEST_HEADER)
     if end is None:

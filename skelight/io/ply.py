@@ -52,6 +52,7 @@ class _Element:
 
 
 def read_ply(path: Path, request: ColumnRequest) -> Cloud:
+    """A cloud, a mesh, or the centres of the Gaussian splats that are opaque enough."""
     data = mapped(path)
     end = re.compile(rb"^end_header[ \t]*\r?\n", re.MULTILINE).search(data, 0, LONGEST_HEADER)
     if end is None:

@@ -40,6 +40,7 @@ _BLOCK = 1 << 16  # characters; an odd row slows down only its own block
 
 
 def read_text(path: Path, request: ColumnRequest) -> Cloud:
+    """A table with a row per point. Its first lines set the layout, and NumPy parses the rest."""
     with path.open("rb") as raw:
         encoding = json.detect_encoding(raw.read(4))  # UTF-8, -16 or -32
     with path.open(encoding=encoding, errors="replace") as file:
@@ -93,10 +94,11 @@ class _TextTable:
         if not has_commas:
             with suppress(ValueError):
                 return self._parse(self.path, kinds, self.layout.start)
+        to_dots = has_commas and "O" not in kinds.values()  # words must keep their commas
         parts = []
         for first, lines in self._blocks():
             try:
-                plain = "".join(lines).replace(",", ".").split("\n") if has_commas else lines
+                plain = "".join(lines).replace(",", ".").split("\n") if to_dots else lines
                 parts.append(self._parse(plain, kinds))
             except ValueError:
                 rows = (self._row(n, line, kinds) for n, line in enumerate(lines, first))

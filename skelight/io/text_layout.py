@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from skelight.errors import SkelightError
 from skelight.io import column_names
-from skelight.io.columns import ColumnRequest, has_fractions
+from skelight.io.columns import OUT_OF_SCALE, ColumnRequest, has_fractions
 from skelight.io.declared_units import unit_named, unit_stated
 from skelight.io.text_cells import (
     Delimiter,
@@ -24,6 +25,7 @@ from skelight.io.text_cells import (
 HEAD_LINES = 128  # of which a preamble may take 100
 _DELIMITER_LINES = 12
 _SAMPLE_ROWS = 48
+_NUMERIC_PREAMBLE = 8  # lines of numbers that may stand above a header, such as a scanner's pose
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,12 @@ def find_layout(head: list[str], request: ColumnRequest) -> TextLayout:
         fractions = sum(value is not None and value % 1 > 0 for value in values)
         return (ragged or len(row) == width) and (is_whole or fractions >= 2)
 
-    start = next((n for n, row in rows.items() if fits(row)), None)
-    if start is None:
-        raise SkelightError(f"its rows have text among the numbers: {' '.join(body[-1])[:80]!r}")
     sample = {i: np.array([number(cell) for cell in cells[i]], float) for i in numeric}
+    fitting = (n for n, row in rows.items() if fits(row) and not _is_numeric_title(row, sample))
+    first_rows = list(islice(fitting, _NUMERIC_PREAMBLE + 1))
+    if not first_rows:
+        raise SkelightError(f"its rows have text among the numbers: {' '.join(body[-1])[:80]!r}")
+    start = _below_header(head, first_rows, delimiter)
     header, names = _find_header(head[:start], delimiter, width, sample, request)
     if header is None and _is_pandas_header(rows[start], sample):
         header, names, start = start, rows[start], start + 1
@@ -92,6 +96,29 @@ def find_layout(head: list[str], request: ColumnRequest) -> TextLayout:
     unit = unit_stated("\n".join(above))
     ragged = ragged or promised is not None
     return TextLayout(delimiter, start, names, ragged, cells, sample, promised, unit)
+
+
+def _is_numeric_title(row: list[str], sample: dict[int, np.ndarray]) -> bool:
+    """Whether it is a line such as `2024 05 17`: whole numbers, far from points with fractions."""
+    if not all(map(str.isdecimal, row)) or not any(map(int, row)):
+        return False
+    # In a short file, the sample starts with this very line.
+    others = {i: values[np.isfinite(values)][1:] for i, values in sample.items() if i < len(row)}
+    measured = {
+        i: values for i, values in others.items() if len(values) > 8 and has_fractions(values)
+    }
+    distances = [abs(float(row[index]) - values.mean()) for index, values in measured.items()]
+    return len(measured) >= 3 and max(distances) > OUT_OF_SCALE * max(
+        map(np.ptp, measured.values())
+    )
+
+
+def _below_header(head: list[str], first_rows: list[int], delimiter: Delimiter) -> int:
+    """The first of the lines `first_rows` that is below the names of the axes, if there are any."""
+    for n, line in enumerate(head[: first_rows[-1]]):
+        if n not in first_rows and column_names.plain_axes(split_names(line, delimiter)[0]):
+            return next(row for row in first_rows if row > n)
+    return first_rows[0]
 
 
 def _is_numeric(cells: tuple[str, ...]) -> bool:

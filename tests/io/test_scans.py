@@ -34,7 +34,10 @@ def las(folder, points, crs=None, keys=None, point_format=6):
 
 
 @pytest.mark.parametrize("point_format", [3, 6])
-def test_withheld_points_are_dropped_and_the_rest_know_their_records(tmp_path, point_format):
+def test_withheld_points_are_dropped_and_the_rest_know_their_records(
+    tmp_path, monkeypatch, point_format
+):
+    monkeypatch.setattr("skelight.io.las._BLOCK", 128)
     cloud = read(las(tmp_path, TREE, point_format=point_format), attributes=["treeid"])
     kept = [row for row in range(len(TREE)) if row % 3]
     np.testing.assert_allclose(cloud.points, TREE[kept], atol=1e-6)

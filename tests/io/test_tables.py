@@ -134,6 +134,11 @@ FORMS = {
     + "x y z\n"
     + rows("{x} {y} {z}", POINTS[9:]),
     "totals": "id,x,y,z\n" + rows("{n},{x},{y},{z}") + rows("Total,{x},{y},{z}", [POINTS.sum(0)]),
+    "riegl": "Id,XYZ[0][m],XYZ[1][m],XYZ[2][m]\n" + rows("{n},{x},{y},{z}"),
+    "veloview": "laser,Points_m_XYZ:0,Points_m_XYZ:1,Points_m_XYZ:2\n" + rows("{n},{x},{y},{z}"),
+    "date for a title": "2024 05 17\n" + PLAIN,
+    "pose above the header": "Station\n10.5 20.5 3.5\nx y z\n" + PLAIN,
+    "offset above the header": "Offset,1.5,2.5,3.5\nid,x,y,z\n" + rows("{n},{x},{y},{z}"),
     "minus sign": PLAIN.replace("-", "\N{MINUS SIGN}"),
 }
 
@@ -238,6 +243,12 @@ def test_columns_and_attributes_by_name_or_number(tmp_path):
             read(path, columns)
 
 
+def test_words_keep_their_commas_beside_decimal_commas(tmp_path):
+    path = saved(tmp_path, "x;y;z;kind\n" + rows("{x};{y};{z};oak, old").replace(".", ","))
+    cloud = read(path, attributes="kind")
+    assert np.array_equal(cloud.points, POINTS) and set(cloud.attributes["kind"]) == {"oak, old"}
+
+
 def test_arrays_follow_the_same_rule(tmp_path):
     organs, indexed = EXTRAS["organ",], np.c_[EXTRAS["key",], POINTS]
     np.save(tmp_path / "a.npy", indexed)
@@ -259,3 +270,15 @@ def test_sorted_points_and_voxels_are_not_taken_for_row_numbers():
             np.testing.assert_array_equal(as_cloud(np.c_[points, extra]).points, points)
     with pytest.raises(SkelightError, match="--columns 2,3,4"):
         as_cloud(np.c_[np.arange(COUNT), voxels])
+
+
+@pytest.mark.parametrize("first", [("organ",), ("time",)])
+def test_whole_millimetres_are_not_taken_from_behind_a_class_or_a_clock(first):
+    with pytest.raises(SkelightError, match="--columns 2,3,4"):
+        as_cloud(np.c_[EXTRAS[first], (1000 * POINTS).round()])
+
+
+@pytest.mark.parametrize(("first", "offset"), [("1 2 3", 0), ("0 0 0", 5e6)])
+def test_a_first_point_of_whole_numbers_is_no_title(tmp_path, first, offset):
+    path = saved(tmp_path, f"{first}\n" + rows("{x} {y} {z}", POINTS + offset))
+    assert len(read(path).points) == COUNT + 1
