@@ -76,7 +76,7 @@ def crs_unit(crs: Any, point: np.ndarray) -> str | None:
         raise SkelightError(f"it is Earth-centred ({crs.name}), so no axis is up; {REPROJECT}")
     if crs.is_projected:
         projection = pyproj.Proj(crs)
-        factors = projection.get_factors(*projection(*point[:2], inverse=True))
+        factors = projection.get_factors(*projection(point[0], point[1], inverse=True))
         distortion = max(abs(factors.meridional_scale - 1), abs(factors.parallel_scale - 1))
         if _MOST_DISTORTION < distortion < math.inf:
             raise SkelightError(

@@ -45,18 +45,18 @@ def open_fbx(path: Path, **options: Any) -> Iterator[Any]:
     import ufbx
 
     with ufbx.load_memory(path.read_bytes(), **options) as scene:
-        _pin(scene)
+        _keep_wrappers_alive(scene)
         yield scene
 
 
-def _pin(scene: Any) -> None:
-    """Work around two crashes of ufbx 0.0.5, at the cost of never freeing its small wrappers.
+def _keep_wrappers_alive(scene: Any) -> None:
+    """Avoid two crashes of ufbx 0.0.5, at the cost of never freeing its small Python wrappers.
 
     It loses a reference each time it hands out an element, and its context shows the garbage
-    collector freed memory once the scene is closed.
+    collector freed memory once the scene is closed. Both calls are in CPython's stable ABI.
     """
     for element in scene.elements:
-        ctypes.c_uint32.from_address(id(element)).value += 1 << 30
+        ctypes.pythonapi._Py_SetRefcnt(ctypes.py_object(element), ctypes.c_ssize_t(1 << 30))
     (context,) = (own for own in gc.get_referents(scene) if type(own).__name__ == "Context")
     ctypes.pythonapi.PyObject_GC_UnTrack(ctypes.py_object(context))
 
@@ -113,7 +113,7 @@ def _material(material: Any, path: Path) -> Any:
     if (texture := base.texture) is not None:
         name = PureWindowsPath(texture.relative_filename or texture.filename).as_posix()
         with suppress(OSError, ValueError):
-            data = texture.content or trimesh.resolvers.FilePathResolver(path).get(name)
+            data = texture.content or trimesh.resolvers.FilePathResolver(str(path)).get(name)
             image = Image.open(io.BytesIO(data))
     colour = [*np.clip(base.value_vec4[:3], 0, 1), 1.0] if image is None else None
     return trimesh.visual.material.PBRMaterial(

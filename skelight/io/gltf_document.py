@@ -172,7 +172,10 @@ class GltfDocument(Glb):
             inverse_binds = self.values(skin["inverseBindMatrices"]).reshape(-1, 4, 4).mT
             matrices = matrices @ inverse_binds[: len(matrices)]
         joints, weights = self.skin_weights(primitive)
-        return sum(w[:, None, None] * matrices[j] for j, w in zip(joints.T, weights.T, strict=True))
+        blend = np.zeros((len(joints), 4, 4))
+        for joint, weight in zip(joints.T, weights.T, strict=True):
+            blend += weight[:, None, None] * matrices[joint]
+        return blend
 
     def _descendants(self, roots: list[int]) -> list[int]:
         order = list(roots)
@@ -212,6 +215,6 @@ def _buffer_bytes(uri: str | None, path: Path) -> bytes:
     if uri.startswith("data:"):
         return base64.b64decode(uri.partition(",")[2])
     try:
-        return trimesh.resolvers.FilePathResolver(path).get(unquote(uri))
+        return trimesh.resolvers.FilePathResolver(str(path)).get(unquote(uri))
     except OSError as error:
         raise SkelightError(f"its data file {unquote(uri)!r} is not beside it") from error

@@ -34,7 +34,7 @@ def read_gltf(path: Path, request: ColumnRequest) -> Cloud:
         scene = trimesh.load_scene(path, process=False)
     else:
         plain = io.BytesIO(bytes(_flattened(GltfDocument(path))))
-        resolver = trimesh.resolvers.FilePathResolver(path)
+        resolver = trimesh.resolvers.FilePathResolver(str(path))
         scene = trimesh.load_scene(plain, "glb", resolver=resolver, process=False)
     cloud = from_trimesh(scene)
     cloud.up, cloud.unit = "y", plausible_unit("m", cloud.points)
@@ -77,7 +77,7 @@ def _plain_primitive(document: GltfDocument, node: int, primitive: Json) -> Json
     stored = primitive["attributes"]
     arrays = document.deformed(node, primitive)
     arrays |= {name: document.values(stored[name]) for name in _APPEARANCE if name in stored}
-    plain = {key: primitive[key] for key in ("indices", "material", "mode") if key in primitive}
+    plain = {key: own for key, own in primitive.items() if key in ("indices", "material", "mode")}
     plain["attributes"] = {name: document.add(values) for name, values in arrays.items()}
     if primitive.get("mode") == _FAN:
         corners = document.indices(primitive)

@@ -2,6 +2,9 @@
 
 import base64
 import json
+import os
+import subprocess
+import sys
 
 import DracoPy
 import numpy as np
@@ -217,3 +220,16 @@ def test_an_fbx_without_a_mesh_says_so(tmp_path):
     path.write_text(path.read_text().replace('C: "OO", 1, 2', ""))
     with pytest.raises(SkelightError, match="holds no mesh"):
         read(path)
+
+
+def test_fbx_can_be_read_again_and_again(tmp_path):
+    """In a process of its own, whose allocator makes any use of freed memory a crash."""
+    program = """import gc, sys, skelight
+for _ in range(3):
+    points = skelight.read(sys.argv[1]).points
+    gc.collect()
+print(points.max())"""
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program, fbx(tmp_path)], env=os.environ | {"PYTHONMALLOC": "debug"}
+    )
+    assert float(printed) == 200
