@@ -20,6 +20,7 @@ class Augmentation:
 
     Attributes:
         outliers: generated things of no class, added to the batch, which teach `unknown`.
+        resampled: share that is sampled anew, if its symmetry allows that.
         mixed: share that swaps a region with another shape (PointCutMix), against overfitting.
         one_sided: share that is seen from one side only.
         thinned: share that has fewer points, so that density tells nothing.
@@ -35,13 +36,14 @@ class Augmentation:
     """
 
     outliers: float = 0.08
+    resampled: float = 0.5
     mixed: float = 0.2
-    one_sided: float = 0.22
+    one_sided: float = 0.2
     thinned: float = 0.08
     without_underside: float = 0.1
     floors: float = 0.1
     any_heading: float = 0.12
-    any_axis: float = 0.42
+    any_axis: float = 0.34
     any_rotation: float = 0.13
     slanted: float = 0.2
     noisy: float = 0.35
@@ -95,6 +97,8 @@ def augmented(
     targets = one_hot(labels, classes + 1).float()
     stretch = uniform(points, -settings.stretch, settings.stretch, clouds, 1, 3).exp()
     points = boxed(_shuffled(points * stretch) @ _headings(points, settings.any_heading))
+    if len(rows := some_rows(settings.resampled)):
+        points[rows] = scanning.resampled(points[rows])
     if len(rows := some_rows(settings.mixed)) > 1:
         points[rows], targets[rows] = _cut_and_mixed(points[rows], targets[rows])
     for share, change in (

@@ -11,6 +11,8 @@ from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
 
 _PATCH_POINTS = 24
 _NEIGHBOURS = 12
+_FINE_BLOCKS = 3
+_COARSE_BLOCKS = 4
 _DROP_PATH = 0.1
 _BLOCK = 128  # rows of the distance matrix at a time
 
@@ -26,15 +28,15 @@ class ObjectEncoder(nn.Module):
         coarse: the number of large patches, which attend to each other.
     """
 
-    def __init__(self, width: int = 192, depth: int = 3, fine: int = 320, coarse: int = 64) -> None:
+    def __init__(self, width: int = 192, depth: int = 2, fine: int = 320, coarse: int = 64) -> None:
         super().__init__()
         self.out_channels, self.fine, self.coarse = 2 * width, fine, coarse
         narrow = width // 2
         self.fine_patches, self.coarse_patches = _PatchEmbedding(narrow), _PatchEmbedding(width)
-        self.fine_blocks = nn.ModuleList(_GraphBlock(narrow) for _ in range(2))
+        self.fine_blocks = nn.ModuleList(_GraphBlock(narrow) for _ in range(_FINE_BLOCKS))
         self.widen = nn.Linear(narrow, width, bias=False)
         self.pooled_norm = PointNorm(width)
-        self.coarse_blocks = nn.ModuleList(_GraphBlock(width) for _ in range(2))
+        self.coarse_blocks = nn.ModuleList(_GraphBlock(width) for _ in range(_COARSE_BLOCKS))
         self.global_blocks = nn.Sequential(*(_GlobalBlock(width) for _ in range(depth)))
         self.exit = nn.Sequential(PointNorm(width), shared_mlp([width, self.out_channels]))
 
@@ -82,6 +84,9 @@ def hard_core_sample(points: Tensor, count: int) -> Tensor:
 
 def _max_over(features: Tensor, neighbours: Tensor) -> Tensor:
     """(B, T, C) the maximum of `features` (B, N, C) over each row of `neighbours` (B, T, K)."""
+    if not features.requires_grad:
+        return gather(features, neighbours).amax(dim=2)
+    # Several times slower forward on a CPU, but its gradient touches only the winners.
     bags = flat_index(neighbours, features.shape[1]).flatten(0, 1)
     pooled = functional.embedding_bag(bags, features.flatten(0, 1).float(), mode="max")
     return pooled.view(*neighbours.shape[:2], -1)
@@ -105,7 +110,7 @@ class _PatchEmbedding(nn.Module):
         radius = lengths.mean(dim=2, keepdim=True) + 1e-3
         relative = torch.cat([offsets, offsets.abs(), lengths], dim=-1) * (2 / radius)
         each = self.each(torch.cat([relative, (6 * radius).log().expand_as(lengths)], dim=-1))
-        pooled = torch.cat([each.max(dim=2)[0], each.mean(dim=2)], dim=-1)
+        pooled = torch.cat([each.amax(dim=2), each.mean(dim=2)], dim=-1)
         return self.whole(pooled).float() + self.position(torch.cat([centres, centres.abs()], -1))
 
 
