@@ -1,6 +1,5 @@
 """A picture of a fit's losses and scores."""
 
-import csv
 from collections import defaultdict
 from math import ceil
 from pathlib import Path
@@ -8,10 +7,11 @@ from pathlib import Path
 from lightning.pytorch import Trainer
 
 from skelight.runtime.atomic import atomic_write
+from skelight.training.scores import headlines, read_table
 
 from .report import Report
 
-_COLUMNS, _MOST = 4, 12
+_COLUMNS = 4
 
 
 class LearningCurves(Report):
@@ -35,18 +35,16 @@ class LearningCurves(Report):
                 axes.plot(list(values), list(values.values()), style, label=own, lw=1)
             axes.locator_params(nbins=3)
         figure.axes[0].legend(title="by step")
-        with atomic_write(folder / "curves.png") as draft:
-            figure.savefig(draft, dpi=80)
+        with atomic_write(folder / "curves.png") as temporary:
+            figure.savefig(temporary, dpi=80)
 
 
 def _panels(table: Path) -> dict[str, dict[str, dict[int, float]]]:
     """By name, split and step. A step that a resumed run repeated counts once."""
     found: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
-    for row in csv.DictReader(table.read_text().splitlines() if table.exists() else []):
+    for row in read_table(table) if table.exists() else []:
         for key, value in row.items():
             if value and key.count("/") == 1:
                 split, name = key.split("/")
                 found[name][split][int(row["step"])] = float(value)
-    variants = {name for name in found for other in found if name.startswith(f"{other}_")}
-    names = sorted(found.keys() - variants, key=lambda name: (name != "loss", name))
-    return {name: found[name] for name in names[:_MOST]}
+    return {name: found[name] for name in headlines(found)}

@@ -198,7 +198,9 @@ class CloudDataModule(LightningDataModule):
             done = len(items) - sum(map(len, missing.values()))
             with (
                 ThreadPoolExecutor(torch.get_num_threads()) as pool,
-                tqdm(desc=f"Preparing {split}", total=len(items), initial=done) as progress,
+                tqdm(
+                    None, f"Preparing {split}", len(items), initial=done, disable=None
+                ) as progress,
             ):
                 for path, part in missing.items():
                     shapes = []

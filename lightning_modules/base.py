@@ -19,6 +19,9 @@ from skelight.weights import RECORD_KEY, Model, make_record
 
 from . import optimisers
 
+# Reading the loss makes a GPU wait. No checkpoint is at risk, since each one is checked too.
+_STEPS_PER_CHECK = 10
+
 
 class ShapeModule(LightningModule):
     """Answers each shape alone and in float32, as `extract` does, whatever else is in the batch."""
@@ -76,7 +79,8 @@ class TrainableModule(ShapeModule):
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         torch.manual_seed(int(self.step_rng(batch).integers(2**62)))
         losses = self.losses(batch)
-        self._stop_unless_finite([losses["loss"]], "the loss is")
+        if (self.global_step + 1) % _STEPS_PER_CHECK == 0:
+            self._stop_unless_finite([losses["loss"]], "the loss is")
         for name, value in losses.items():
             self.log(f"train/{name}", value, prog_bar=name == "loss", batch_size=len(batch.shapes))
         return losses["loss"]

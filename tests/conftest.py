@@ -17,6 +17,22 @@ settings.load_profile("quick")
 torch.set_num_threads(1)  # the tests run in parallel
 
 
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="let the tests see this machine's GPUs")
+
+
+def pytest_configure(config):
+    if not config.getoption("gpu"):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+def on_the_cpu(line):
+    """A command line's words. Training is exact only on a CPU, so it runs there unless told."""
+    words = line.split()
+    trains = words[0] in ("fit", "validate", "test", "predict")
+    return words + ["--trainer.accelerator=cpu"] * (trains and "accelerator" not in line)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
     """Keep caches out of the home folder, and W&B off the network."""
@@ -47,7 +63,7 @@ def cli(tmp_path, monkeypatch):
     """Runs a command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    return lambda line: main(line.split())
+    return lambda line: main(on_the_cpu(line))
 
 
 @pytest.fixture
@@ -55,7 +71,7 @@ def shell(tmp_path):
     """Runs the installed command in a process of its own, and returns what it printed."""
 
     def run(line, status=0):
-        command = [Path(sys.executable).with_name("skelight"), *line.split()]
+        command = [Path(sys.executable).with_name("skelight"), *on_the_cpu(line)]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=400)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr

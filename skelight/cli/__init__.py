@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from skelight import __version__
-from skelight.cli.options import add_to_classify, add_to_compare, add_to_extract
+from skelight.cli.options import add_to_classify, add_to_compare, add_to_extract, add_to_runs
 from skelight.cli.startup import load_command
 from skelight.errors import SkelightError
 
@@ -44,6 +44,8 @@ def _parser() -> argparse.ArgumentParser:
     add_to_extract(extract := commands.add_parser("extract", help="turn scans into skeletons"))
     add_to_classify(classify := commands.add_parser("classify", help="name what objects are"))
     add_to_compare(compare := commands.add_parser("compare", help="find shapes that are alike"))
+    add_to_runs(runs := commands.add_parser("runs", help="show training runs side by side"))
+    runs.set_defaults(module="runs")
     extract.set_defaults(module="batch")
     classify.set_defaults(module="classify")
     compare.set_defaults(module="compare")

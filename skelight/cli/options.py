@@ -77,6 +77,12 @@ def add_to_classify(parser: argparse.ArgumentParser) -> None:
     _add_weights(parser)
 
 
+def add_to_runs(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("runs", type=Path, nargs="+", metavar="RUN", help="a run's folder, or its name under runs/")
+    add("--all", action="store_true", help="every score, not just the headline ones")
+
+
 def add_columns(parser: argparse.ArgumentParser) -> None:
     about = "the columns of a text or NumPy table that hold x, y and z: names, or numbers from 1"
     parser.add_argument("--columns", metavar="X,Y,Z", help=about)

@@ -22,7 +22,8 @@ from skelight.reproduction.records import Record
 from skelight.runtime.caches import fingerprint_of_code
 from skelight.runtime.cores import cores
 from skelight.training.arguments import expand
-from skelight.training.run_folder import last_scores, training_minutes
+from skelight.training.run_folder import training_minutes
+from skelight.training.scores import last_scores
 from skelight.weights import read_checkpoint
 
 _TRAINED_BY = ("skelight.callbacks", "skelight.datamodules", "skelight.lightning_modules")

@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 from safetensors.torch import save_file
 
-from skelight.training.run_folder import CONFIG_KEY, last_scores, training_minutes
+from skelight.training.run_folder import CONFIG_KEY, training_minutes
+from skelight.training.scores import last_scores
 from skelight.weights import RECORD_KEY, locate, read_checkpoint
 
 _TERMS = {

@@ -1,6 +1,6 @@
 """`fit`, `validate`, `test` and `predict`, on LightningCLI."""
 
-import warnings
+from argparse import ArgumentError
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,19 @@ from lightning.pytorch.plugins import CheckpointIO
 
 from skelight.errors import SkelightError
 from skelight.training.arguments import expand
+from skelight.training.console import announce, brief, quiet_libraries, summarise
 from skelight.training.parser import Parser
-from skelight.training.run_folder import RunLogger, SaveConfig, WholeCheckpoints, choose_folder
+from skelight.training.run_folder import (
+    AtomicCheckpointIO,
+    LastCheckpoint,
+    RunLogger,
+    SaveConfig,
+    choose_folder,
+)
 from skelight.training.sharding import ShardedStrategy
+from skelight.training.slurm import SlurmJob, newest_checkpoint
 
-_ALWAYS = (
+_DEFAULT_CALLBACKS = (
     "ModuleScores",
     "ShapeTable",
     "PredictionWriter",
@@ -24,18 +32,38 @@ _ALWAYS = (
     "ConfusionMatrix",
     "LearningCurves",
 )
-_HARMLESS_WARNINGS = (
-    "LightningCLI's args parameter",  # ours are rewritten from sys.argv
-    ".*does not have many workers",  # prepared shapes are in memory
-    ".*module\\(s\\) in eval mode at the start of training",  # LinkGAE's frozen network
-    "Checkpoint directory .* exists and is not empty",  # a resume
-    "Be aware that when using `ckpt_path`",  # scoring needs no checkpoint callbacks
-    "The dirpath has changed from",  # a new run from an old checkpoint has its own best
-    ".*LeafSpec.* is deprecated",  # Lightning's use of torch
-)
 
 
 class TrainingCLI(LightningCLI):
+    """Adds one folder per run, the callbacks that fill it, and checkpoints that suffice alone."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self.command, self.job = arguments[0], SlurmJob.current(arguments)
+        super().__init__(
+            args=expand(arguments),
+            save_config_callback=SaveConfig,
+            save_config_kwargs={"save_to_log_dir": False},
+            parser_class=Parser,
+            seed_everything_default=0,
+            trainer_defaults={
+                "default_root_dir": "runs",
+                "log_every_n_steps": 10,
+                "num_sanity_val_steps": 0,
+            },
+            parser_kwargs={"prog": "skelight", "exit_on_error": False},
+            load_from_checkpoint_support=False,
+        )
+
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        """Only the one that was asked for, since each takes a while to build."""
+        return {self.command: LightningCLI.subcommands()[self.command]}
+
+    def _prepare_subcommand_parser(self, *args: Any, **kwargs: Any) -> LightningArgumentParser:
+        parser = super()._prepare_subcommand_parser(*args, **kwargs)
+        if self.command in ("validate", "test"):
+            parser.set_defaults(verbose=False)  # Lightning's table has every score of each category
+        return parser
+
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.add_argument(
             "--name",
@@ -52,8 +80,16 @@ class TrainingCLI(LightningCLI):
     def _parse_ckpt_path(self) -> None:
         """Lightning would let the checkpoint beat the command line; `expand` does the reverse."""
 
+    def before_instantiate_classes(self) -> None:
+        settings = self.config[self.command]
+        root, name = Path(settings.trainer.default_root_dir or "runs"), settings.name
+        requeued = self.job.earlier_run(root, name) if self.job else None
+        self.folder = requeued or choose_folder(root, name, self.command, settings.ckpt_path)
+        if requeued and (checkpoint := newest_checkpoint(requeued)) and self.command == "fit":
+            settings.ckpt_path = str(checkpoint)
+
     def instantiate_classes(self) -> None:
-        settings = self.config[str(self.subcommand)]
+        settings = self.config[self.command]
         arguments = settings.model.get("init_args") or {}
         start = arguments.get("weights")
         if replaced := settings.ckpt_path and start:
@@ -63,25 +99,27 @@ class TrainingCLI(LightningCLI):
         if replaced:
             arguments["weights"] = start
         self._check_model(bool(settings.ckpt_path))
+        announce(self.trainer, self.command, type(self.model).__name__)
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
-        settings = self.config_init[str(self.subcommand)]
-        root = Path(settings.trainer.default_root_dir or "runs")
-        self.folder = choose_folder(root, settings.name, str(self.subcommand), settings.ckpt_path)
+        settings = self.config_init[self.command]
         loggers = (
             [] if isinstance(settings.trainer.logger, bool) else _listed(settings.trainer.logger)
         )
         callbacks = _listed(settings.trainer.callbacks)
         callbacks += self._missing_callbacks(callbacks, settings)
-        if self.subcommand != "fit" and isinstance(settings.trainer.strategy, ShardedStrategy):
+        if self.command != "fit" and isinstance(settings.trainer.strategy, ShardedStrategy):
             kwargs["strategy"] = "ddp"  # ranks with unequal shares would wait for shards
         plugins = _listed(settings.trainer.plugins)
         if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
-            plugins.append(WholeCheckpoints())
+            plugins.append(AtomicCheckpointIO())
         return super().instantiate_trainer(
             logger=[RunLogger(self.folder), *loggers],
             callbacks=callbacks,
             plugins=plugins,
+            # Lightning loads any SLURM checkpoint that it finds there, so runs must not share it.
+            default_root_dir=self.folder,
+            enable_model_summary=bool(settings.trainer.enable_model_summary),
             **kwargs,
         )
 
@@ -89,26 +127,21 @@ class TrainingCLI(LightningCLI):
         def lacks(kind: type) -> bool:
             return not any(isinstance(callback, kind) for callback in given)
 
-        kinds = [getattr(import_module("skelight.callbacks"), name) for name in _ALWAYS]
-        added = [kind() for kind in kinds if lacks(kind)]
+        kinds = [getattr(import_module("skelight.callbacks"), name) for name in _DEFAULT_CALLBACKS]
+        added = [kind() for kind in kinds if lacks(kind)] + _listed(self.job)
         if lacks(Timer) and settings.trainer.max_time is None:
             added.append(Timer())  # puts the training time in each checkpoint
         if settings.trainer.enable_checkpointing is not False:
-            # Two of them: one with a monitor saves its "last" only when the score improves.
             if lacks(ModelCheckpoint):
                 added.append(
                     ModelCheckpoint(None, "best", settings.monitor, enable_version_counter=False)
                 )
-            added.append(
-                ModelCheckpoint(
-                    None, "last", enable_version_counter=False, save_on_train_epoch_end=True
-                )
-            )
+            added.append(LastCheckpoint())
         return added
 
     def _check_model(self, has_checkpoint: bool) -> None:
         name = type(self.model).__name__
-        if self.subcommand == "fit":
+        if self.command == "fit":
             if next(self.model.parameters(), None) is None:
                 raise SkelightError(f"{name} has nothing to train; run test")
         elif not has_checkpoint and not getattr(self.model, "is_trained", True):
@@ -122,33 +155,21 @@ class TrainingCLI(LightningCLI):
 
 
 def run(arguments: list[str]) -> None:
+    """Run a command line that starts with `fit`, `validate`, `test` or `predict`."""
     for package in ("callbacks", "datamodules", "lightning_modules"):
         import_module(f"skelight.{package}")  # lets a config name their classes without the path
-    with warnings.catch_warnings():
-        for message in _HARMLESS_WARNINGS:
-            warnings.filterwarnings("ignore", message)
+    with quiet_libraries():
         try:
-            cli = TrainingCLI(
-                args=expand(arguments),
-                save_config_callback=SaveConfig,
-                save_config_kwargs={"save_to_log_dir": False},
-                parser_class=Parser,
-                seed_everything_default=0,
-                trainer_defaults={
-                    "default_root_dir": "runs",
-                    "log_every_n_steps": 10,
-                    "num_sanity_val_steps": 0,
-                },
-                parser_kwargs={"prog": "skelight"},
-                load_from_checkpoint_support=False,
-            )
+            cli = TrainingCLI(arguments)
+        except ArgumentError as error:
+            raise SkelightError(brief(str(error))) from None
         except ValueError as error:
-            raise _users_fault(error) from None
-    cli.trainer.print(f"The run is in {cli.folder}")
+            raise _unwrapped(error) from None
+    summarise(cli.trainer, cli.command, cli.folder)
 
 
-def _users_fault(error: BaseException) -> BaseException:
-    """jsonargparse wraps what a constructor raises."""
+def _unwrapped(error: BaseException) -> BaseException:
+    """The user's mistake, where jsonargparse has wrapped what a constructor raised."""
     cause: BaseException | None = error
     while cause is not None and not isinstance(cause, SkelightError):
         cause = cause.__cause__

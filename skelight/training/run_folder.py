@@ -2,6 +2,7 @@
 
 import csv
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -10,6 +11,7 @@ import torch
 import yaml
 from lightning.fabric.loggers.logger import rank_zero_experiment
 from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.cli import SaveConfigCallback
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.loggers.csv_logs import ExperimentWriter
@@ -39,22 +41,36 @@ def choose_folder(root: Path, name: str | None, command: str, checkpoint: str | 
 
 
 def training_minutes(checkpoint: dict[str, Any]) -> float:
+    """The time that a fit had trained for when it saved this checkpoint."""
     return round(checkpoint["callbacks"]["Timer"]["time_elapsed"]["train"] / 60, 1)
 
 
-def last_scores(run: Path) -> dict[str, float]:
-    """The figures of a `test`, without their `test/`."""
-    *_, last = csv.DictReader((run / "metrics.csv").read_text().splitlines())
-    return {key[5:]: round(float(last[key]), 5) for key in last if key.startswith("test/")}
+class LastCheckpoint(ModelCheckpoint):
+    """Writes `last.ckpt` after every epoch.
+
+    Lightning's `save_last` writes only when the score improves, and without a monitor it calls
+    each checkpoint the best, which would give this one W&B's alias `best`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(None, "last", enable_version_counter=False, save_on_train_epoch_end=True)
+
+    def _save_none_monitor_checkpoint(self, trainer: Trainer, monitor_candidates: Any) -> None:
+        self.last_model_path = self.format_checkpoint_name(monitor_candidates)
+        self._save_checkpoint(trainer, self.last_model_path)
 
 
-class WholeCheckpoints(TorchCheckpointIO):
-    """Lightning's own writer copies from the system's temporary folder, which a kill can cut."""
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """Replaces a checkpoint by a rename. Lightning's own copy can be cut short by a kill."""
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
-        with error_context(path), atomic_write(Path(path)) as draft, draft.open("wb") as file:
+        with (
+            error_context(path),
+            atomic_write(Path(path)) as temporary,
+            temporary.open("wb") as file,
+        ):
             torch.save(checkpoint, file)
 
 
@@ -86,15 +102,19 @@ class RunLogger(CSVLogger):
 class SaveConfig(SaveConfigCallback):
     """Writes `config.yaml`, and puts it in each checkpoint, so that the checkpoint is enough."""
 
+    @cached_property
+    def text(self) -> str:
+        return self.parser.dump(self.config, skip_none=False)
+
     def on_save_checkpoint(
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
-        checkpoint[CONFIG_KEY] = self.parser.dump(self.config, skip_none=False)
+        checkpoint[CONFIG_KEY] = self.text
 
     def save_config(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        text = self.parser.dump(self.config, skip_none=False)
-        with atomic_write(Path(trainer.loggers[0].log_dir or "", self.config_filename)) as draft:
-            draft.write_text(text)
-        config = yaml.safe_load(text)
+        path = Path(trainer.loggers[0].log_dir or "", self.config_filename)
+        with atomic_write(path) as temporary:
+            temporary.write_text(self.text)
+        config = yaml.safe_load(self.text)
         for logger in trainer.loggers:
             logger.log_hyperparams(config)

@@ -13,3 +13,5 @@ METHODS = {
     "EnsembleSeg": f"--config ensemble_seg/generated {_SMOKE}",
     "KernelCNN": f"--config kernel_cnn/generated {_SMOKE} --data.families=[tube,plate]",
 }
+#: The human method on `puppets.body_models` and `puppets.dfaust`, which need no body generator.
+PUPPET_BODIES = f"--config ensemble_seg/dfaust {_SMOKE} --data.root=dfaust --data.models=models"
