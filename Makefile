@@ -27,7 +27,7 @@ REPRODUCE := $(BIN)/python -m skelight.reproduction
 help: ## List the targets
 	@grep -hE '^[a-z%-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
 
-install: $(INSTALLED) ## Build .venv with every extra but torch-cluster
+install: $(INSTALLED) ## Build .venv with every extra but torch-cluster, and compile the kernels
 
 # From outside this folder, where pyenv would refuse to run without the Python of .python-version.
 $(OWN_UV):
@@ -37,6 +37,7 @@ $(OWN_UV):
 $(INSTALLED): pyproject.toml constraints.txt .python-version | $(UV)
 	$(UV) venv --quiet --clear .venv
 	$(UV) pip install --quiet --python .venv --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m skelight.cli.warm_up
 	touch $@
 
 demo: install ## Train briefly, score, and extract a stool and a plant into demo/
@@ -44,9 +45,9 @@ demo: install ## Train briefly, score, and extract a stool and a plant into demo
 	$(SKELIGHT) fit --config skeleton_point/generated --config overlays/demo --name fit
 	$(SKELIGHT) test --ckpt_path demo/fit/checkpoints/best.ckpt --name test
 	$(BIN)/python -m skelight.synthetic.example demo/stool.xyz demo/plant.xyz
-	$(SKELIGHT) extract demo/stool.xyz --kind medial --format png,ply --out demo/skeletons
-	$(SKELIGHT) extract demo/plant.xyz --format csv,png,html --out demo/skeletons
-	cat demo/skeletons/plant.summary.csv
+	$(SKELIGHT) extract demo/stool.xyz --kind medial --format png,html,ply --out demo/skeletons
+	$(SKELIGHT) extract demo/plant.xyz --unit m --format csv,png,html --out demo/skeletons
+	@$(BIN)/python -m skelight.cli.overview demo/skeletons
 
 lint: install ## Run ruff, import-linter and mypy
 	$(BIN)/ruff check .
@@ -75,6 +76,7 @@ bench: install ## Time every feature, and its peers; check known axes
 	$(BIN)/python benchmarks/training_step.py
 	$(BIN)/python benchmarks/neighbours.py
 	$(BIN)/python benchmarks/extraction.py
+	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/known_axes.py
 	$(BIN)/python benchmarks/curve_scale.py
 	$(BIN)/python benchmarks/reading.py

@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> bool:
         for report, frames in animations.items():
             write_animation(report, [done.get(frame) for frame in frames], folder, job)
     finally:  # also after Ctrl-C, so that the table never lags behind the results
-        if not is_batch and len(folder.entries()) == 1:
+        if not is_batch and len(folder.entries()) == 1:  # which has its own tables
             summaries = []
         for note in write_summaries(folder, summaries, job.force):
             complain(note)
@@ -84,16 +84,15 @@ def _plain(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _summaries_of(folder: OutputFolder, job: Job, is_batch: bool) -> list[str]:
-    """A batch refuses to go without its summaries. A single scan adds them only if it can."""
-    asked = {SUMMARY: ".csv", INDEX: ".html"}
+    """The summaries to write. A batch insists on those whose format it was asked for."""
+    asked = {suffix.rpartition(".")[2] for suffix in job.suffixes}
     names = []
-    for name, ending in asked.items():
-        if any(suffix.endswith(ending) for suffix in job.suffixes):
-            report = Report(folder.path, [name])
-            if is_batch:
-                report.check(allow_edited=True)
-            if is_batch or (folder.path.is_dir() and not (folder.path / name).exists()):
-                names.append(name)
+    for name in (SUMMARY, INDEX) if "html" in asked else (SUMMARY,):
+        report, is_asked = Report(folder.path, [name]), name.rpartition(".")[2] in asked
+        if is_batch and is_asked:
+            report.check(allow_edited=True)
+        if report.exists or not (folder.path / name).exists():
+            names.append(name)
     return names
 
 

@@ -1,11 +1,14 @@
 """The files that a command's inputs stand for."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from skelight.cli.terminal import complain
 from skelight.errors import SkelightError
 from skelight.io.folders import UNKNOWN_FORMAT, list_folder
+
+_MOST_NAMED = 10
 
 
 @dataclass
@@ -40,8 +43,15 @@ class Inputs:
         return f"{total} file{'s' * (total != 1)}: {listed}"
 
     def name_the_skipped(self) -> None:
+        """Name them, or if they are many, such as a scan's photographs, count them by suffix."""
+        by_suffix = defaultdict(list)
         for file in self.others:
-            complain(f"{file}: skipped, since {UNKNOWN_FORMAT}")
+            by_suffix[file.suffix.lower()].append(file)
+        for files in by_suffix.values():
+            for file in files[:_MOST_NAMED]:
+                complain(f"{file}: skipped, since {UNKNOWN_FORMAT}")
+            if more := len(files[_MOST_NAMED:]):
+                complain(f"{more} more like {files[0].name} were skipped")
 
 
 def find_inputs(given: list[Path]) -> Inputs:

@@ -53,8 +53,9 @@ class Job:
     def __call__(self, named: tuple[Path, str]) -> Outcome:
         """Bring the files of an input, given by its path and its entry's name, up to date."""
         source, name = named
-        folder, sha256 = OutputFolder(self.out), sha256_of(source)
-        earlier = folder.entry(name)
+        if not (folder := OutputFolder(self.out)).ledger.home.is_dir():
+            raise SkelightError(f"its worker cannot see {self.out}; they need a shared disk")
+        earlier, sha256 = folder.entry(name), sha256_of(source)
         wanted = self._with_formats(folder, earlier)
         is_same = (earlier.sha256, earlier.recipe) == (sha256, recipe_of(self.origin, self.options))
         review = folder.review(earlier)

@@ -13,6 +13,13 @@ def say(line: str) -> None:
     tqdm.write(printable(shortened(line)))
 
 
+def say_columns(rows: list[list[str]]) -> None:
+    """Print cells in aligned columns. An empty row is an empty line."""
+    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
+    for row in rows:
+        say("   ".join(map(str.ljust, row, widths, strict=False)).rstrip())
+
+
 def complain(line: str) -> None:
     tqdm.write(f"skelight: {printable(shortened(line))}", sys.stderr)
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from skelight.core.marks import FORMAT
 from skelight.core.skeleton_data import SkeletonData
+from skelight.core.units import unit_name
 
 
 def write_obj(skeleton: SkeletonData, path: Path) -> None:
     """Vertices, lines and faces. OBJ has no place for the radii."""
     path.write_text(
-        f"# {FORMAT}\n# left out: radii\n"
+        f"# {FORMAT}\n# unit: {unit_name(skeleton.unit)}\n# left out: radii\n"
         + _rows("v ", skeleton.nodes)
         + _rows("l ", skeleton.edges + 1)
         + _rows("f ", skeleton.faces + 1)
@@ -23,6 +24,7 @@ def write_ply(skeleton: SkeletonData, path: Path) -> None:
         "ply",
         "format ascii 1.0",
         f"comment {FORMAT}",
+        f"comment unit: {unit_name(skeleton.unit)}",
         f"element vertex {len(skeleton.nodes)}",
         *(f"property double {name}" for name in ("x", "y", "z", "radius")),
         f"element face {len(skeleton.faces)}",

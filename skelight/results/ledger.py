@@ -136,8 +136,11 @@ def key_of(prefix: str, name: str) -> str:
 
 
 def sha256_of(path: Path) -> str:
-    with error_context(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with error_context(path):
+        if path.is_fifo():  # opening it would wait for ever
+            raise SkelightError("it is a pipe, not a file")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def path_from(root: Path, file: Path) -> str:

@@ -72,6 +72,17 @@ def test_every_file_is_accounted_for_on_the_terminal_in_the_table_and_in_the_pag
     assert {"cut", "gone"}.isdisjoint(row["file"] for row in table("out/summary.csv"))
 
 
+def test_a_batch_has_its_table_in_any_format_and_a_pipe_does_not_stall_it(scans, cli, capsys):
+    os.mkfifo("in/pipe.xyz")
+    for number in range(15):
+        Path(f"in/{number}.jpg").touch()
+    with pytest.raises(SystemExit, match="1"):
+        cli("extract in --out out --format swc --jobs 1")
+    printed = capsys.readouterr().err
+    assert "it is a pipe" in printed and "5 more like 0.jpg were skipped" in printed
+    assert len(table("out/summary.csv")) == 3 + 1 + 15
+
+
 def test_a_rerun_does_only_what_is_missing_or_out_of_date(scans, cli, capsys):
     def redone(options=""):
         before = written()
