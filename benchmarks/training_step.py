@@ -42,9 +42,8 @@ def measure(variant: str, threads: int) -> tuple[float, float, float, float]:
 
     def step(count: int = 2000) -> None:
         optimiser.zero_grad()
-        batch.points, whole = batch.points[:, :count], batch.points
-        module.loss_terms(batch, module.model.points(batch.points), [])["loss"].backward()
-        batch.points = whole
+        points = batch.points[:, :count]
+        module.paper_losses(points, module.model.points(points))["loss"].backward()
         optimiser.step()
 
     step(32)  # loads the compiled kernels, which is no part of a step

@@ -1,4 +1,8 @@
-"""Metrics of medial skeletons, in the frame where a shape's longest side spans [-1, 1]."""
+"""Metrics of medial skeletons.
+
+Distances are in the frame where a shape's longest side spans [-1, 1]. A key that ends in
+`_diagonal` is in the frame of Graph-SENet's tables, where its bounding box has a diagonal of 1.
+"""
 
 import numpy as np
 
@@ -9,21 +13,26 @@ from .shape_metric import ShapeMetric
 
 
 class ChamferDistance(ShapeMetric):
-    """Between nodes and points: `chamfer`, unsquared, and `chamfer_squared` as in Eq. 15."""
+    """Between nodes and points: `chamfer` and `chamfer_diagonal`, both unsquared.
+
+    Also `chamfer_squared`, as Graph-SENet's Eq. 15 is written.
+    """
 
     def score(self, prediction: Prediction) -> dict[str, float]:
         sets = prediction.shape.points, prediction.skeleton.nodes
+        distance = metrics.chamfer(*sets)
         return {
-            "chamfer": metrics.chamfer(*sets),
+            "chamfer": distance,
+            "chamfer_diagonal": distance / metrics.box_diagonal(prediction.shape.points),
             "chamfer_squared": metrics.chamfer(*sets, squared=True),
         }
 
 
 class F1Score(ShapeMetric):
-    """`f1` between nodes and points.
+    """`f1` and `f1_diagonal`, between nodes and points.
 
     Args:
-        within: the distance that counts as a match.
+        within: the distance that counts as a match, in each of the two frames.
     """
 
     def __init__(self, within: float = 0.05) -> None:
@@ -32,7 +41,11 @@ class F1Score(ShapeMetric):
 
     def score(self, prediction: Prediction) -> dict[str, float]:
         points, nodes = prediction.shape.points, prediction.skeleton.nodes
-        return {"f1": metrics.f1_score(points, nodes, self.within)}
+        of_diagonal = self.within * metrics.box_diagonal(points)
+        return {
+            "f1": metrics.f1_score(points, nodes, self.within),
+            "f1_diagonal": metrics.f1_score(points, nodes, of_diagonal),
+        }
 
 
 class ReconstructionError(ShapeMetric):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skelight.batch import Batch, Prediction
+from skelight.batch import Batch, BatchPreparer, Prediction
 from skelight.errors import SkelightError
 from skelight.medial import links
 from skelight.medial.graph_steps import GraphSteps
@@ -19,7 +19,40 @@ from skelight.weights import load_weights
 
 from .base import TrainableModule
 
-_REMEMBERED_BYTES = 1 << 30
+_CACHE_BYTES = 1 << 30
+
+
+@torch.no_grad()
+def initial_graphs(
+    model: MedialModel, points: Tensor, spheres: Spheres | None = None
+) -> list[Tensor]:
+    """The link network's input: nodes' balls (B, M, 4), features (B, M, C) and links (B, M, M)."""
+    if model.points.gives_ball_per_point and len(points) > 1:
+        graphs = [initial_graphs(model, cloud[None]) for cloud in points]
+        return [torch.cat(part) for part in zip(*graphs, strict=True)]
+    with full_precision(points):
+        nodes = model.nodes(points, spheres or model.points(points, with_features=True))
+        assert nodes.features is not None
+        return [nodes.balls, nodes.features, links.prior_links(points, nodes.centres)]
+
+
+class _CachedGraphs:
+    """`initial_graphs` on the CPU, where they are most of a step's work, kept for later epochs."""
+
+    def __init__(self, model: MedialModel) -> None:
+        self.model = model
+        self.cache: dict[bytes, list[Tensor]] = {}
+
+    def __call__(self, batch: Batch, rng: np.random.Generator) -> list[Tensor]:
+        graphs = [self._graph(shape.points) for shape in batch.shapes]
+        return [torch.cat(part) for part in zip(*graphs, strict=True)]
+
+    def _graph(self, cloud: np.ndarray) -> list[Tensor]:
+        key = hashlib.sha1(cloud.tobytes()).digest()
+        graph = self.cache.get(key) or initial_graphs(self.model, torch.from_numpy(cloud)[None])
+        if len(self.cache) * sum(part.nbytes for part in graph) < _CACHE_BYTES:
+            self.cache[key] = graph
+        return graph
 
 
 class LinkGAE(TrainableModule):
@@ -58,7 +91,6 @@ class LinkGAE(TrainableModule):
         frozen = parent.points.requires_grad_(False)
         steps = GraphSteps("priors", prune, triangles, fit_steps)
         self.model = MedialModel(frozen, steps, LinkNetwork(frozen.sphere_channels, widths))
-        self._remembered: dict[bytes, list[Tensor]] = {}
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -66,36 +98,23 @@ class LinkGAE(TrainableModule):
         return self
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        graphs = [self._remembered_graph(shape.points) for shape in batch.shapes]
-        return self._loss_terms(
-            *(torch.cat(part).to(self.device) for part in zip(*graphs, strict=True))
-        )
+        return self._loss_terms(*(batch.prepared or initial_graphs(self.model, batch.points)))
+
+    def batch_preparer(self) -> BatchPreparer | None:
+        """The frozen network runs in the loader, unless a GPU can take it without meshing."""
+        if self.device.type != "cpu" and not self.model.points.gives_ball_per_point:
+            return None
+        parent = load_weights(self.hparams["weights"], self.hparams["encoder"]).model
+        assert isinstance(parent, MedialModel)
+        return _CachedGraphs(MedialModel(parent.points, self.model.steps))
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         spheres = self.model.points(single.points, with_features=True)
         skeleton = self.model.skeleton(single.points[0], spheres=spheres)
-        terms = self._loss_terms(*self._graph(single.points, spheres)) if scored else {}
+        terms = (
+            self._loss_terms(*initial_graphs(self.model, single.points, spheres)) if scored else {}
+        )
         return Prediction(single.shapes[0], skeleton, {k: v.item() for k, v in terms.items()})
-
-    @torch.no_grad()
-    def _remembered_graph(self, cloud: np.ndarray) -> list[Tensor]:
-        """The frozen network is most of a step's work, so its answers are kept for later epochs."""
-        key = hashlib.sha1(cloud.tobytes()).digest()
-        if key in self._remembered:
-            return self._remembered[key]
-        points = torch.from_numpy(cloud)[None].to(self.device)
-        with full_precision(points):
-            spheres = self.model.points(points, with_features=True)
-            graph = [part.cpu() for part in self._graph(points, spheres)]
-        if len(self._remembered) * sum(part.nbytes for part in graph) < _REMEMBERED_BYTES:
-            self._remembered[key] = graph
-        return graph
-
-    def _graph(self, points: Tensor, spheres: Spheres) -> tuple[Tensor, Tensor, Tensor]:
-        """For a batch of one: the nodes' balls, their features, and the prior links."""
-        nodes = self.model.nodes(points, spheres)
-        assert nodes.features is not None
-        return nodes.balls, nodes.features, links.prior_links(points, nodes.centres)
 
     def _loss_terms(self, balls: Tensor, features: Tensor, priors: Tensor) -> dict[str, Tensor]:
         assert self.model.links is not None

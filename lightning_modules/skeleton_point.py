@@ -1,22 +1,19 @@
 """Graph-SENet's skeleton point network, and the default medial method."""
 
-from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from skelight.batch import Batch, Prediction
+from skelight.batch import Batch, BatchPreparer, Prediction
 from skelight.errors import SkelightError
 from skelight.medial import losses
 from skelight.medial.graph_steps import GraphSteps, Links
 from skelight.medial.heads import Spheres
 from skelight.medial.model import MedialModel
 from skelight.medial.point_network import Head, PointNetwork
-from skelight.medial.self_training import fitted_balls
+from skelight.medial.self_training import BallBatchPreparer, pseudo_labels
 from skelight.nets.blocks import full_precision
-from skelight.skeleton import Skeleton
 from skelight.weights import start_from
 
 from . import optimisers
@@ -47,6 +44,7 @@ class SkeletonPoint(TrainableModule):
         optimiser: Muon learns faster in short runs; the paper uses Adam.
         learning_rate: its peak.
         schedule: of the learning rate.
+        head_args: the head's keyword arguments; see `skelight.medial.heads`.
     """
 
     model: MedialModel
@@ -70,55 +68,79 @@ class SkeletonPoint(TrainableModule):
         optimiser: optimisers.Optimiser = "muon",
         learning_rate: float = 0.008,
         schedule: optimisers.Schedule = "cosine",
+        head_args: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
-        network = PointNetwork(encoder, encoder_args or {}, head, nodes)
+        network = PointNetwork(encoder, encoder_args or {}, head, nodes, head_args)
         self.model = MedialModel(network, GraphSteps(links, False, triangles, fit_steps))
         self.is_trained = weights is not None
         if weights is not None:
             start_from(network, weights, encoder)
+        self._preparer: BallBatchPreparer | None = None
+        self._progress: optimisers._Progress | None = None
+
+    def batch_preparer(self) -> BatchPreparer | None:
+        if self.model.points.gives_ball_per_point:
+            self._preparer = BallBatchPreparer(self.model)
+        return self._preparer
+
+    def on_train_epoch_end(self) -> None:
+        if self._preparer is not None:
+            self._preparer.update(self.model)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        spheres = self.model.points(batch.points)
+        prepared = batch.prepared or {}
+        spheres = self.model.points(batch.points, order=prepared.get("order"))
         with full_precision(batch.points):
-            if not self.model.points.gives_ball_per_point and self._is_spreading():
+            if self.model.points.gives_ball_per_point:
+                return self._ball_losses(batch, spheres, prepared)
+            if self._is_spreading():
                 return {"loss": losses.chamfer_loss(batch.points, spheres.centres)}
-            # A generator, so that nothing is fitted unless the data has no truth.
-            skeletons = (
-                self.model.skeleton(cloud, spheres=spheres.of_cloud(index))
-                for index, cloud in enumerate(batch.points)
-            )
-            return self.loss_terms(batch, spheres, skeletons)
+            return self.paper_losses(batch.points, spheres)
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         spheres = self.model.points(single.points)
         skeleton = self.model.skeleton(single.points[0], spheres=spheres)
-        scores = (
-            {"loss": self.loss_terms(single, spheres, [skeleton])["loss"].item()} if scored else {}
-        )
-        return Prediction(single.shapes[0], skeleton, scores)
+        if not scored:
+            return Prediction(single.shapes[0], skeleton)
+        if self.model.points.gives_ball_per_point:
+            labels = pseudo_labels(single.points, [skeleton]) if single.balls is None else {}
+            terms = self._ball_losses(single, spheres, labels)
+        else:
+            terms = self.paper_losses(single.points, spheres)
+        return Prediction(single.shapes[0], skeleton, {"loss": terms["loss"].item()})
 
     def _is_spreading(self) -> bool:
-        steps = self.trainer.estimated_stepping_batches
-        if not np.isfinite(steps):
-            raise SkelightError("spreading_share needs trainer.max_epochs or trainer.max_steps")
-        return self.global_step < self.hparams["spreading_share"] * steps
+        if self._progress is None or self._progress.trainer is not self.trainer:
+            self._progress = optimisers._Progress(self.trainer)
+        if (done := self._progress.at(self.global_step)) is None:
+            raise SkelightError("spreading_share needs trainer.max_epochs, max_steps or max_time")
+        return done < self.hparams["spreading_share"]
 
-    def loss_terms(
-        self, batch: Batch, spheres: Spheres, skeletons: Iterable[Skeleton]
+    def _ball_losses(
+        self, batch: Batch, spheres: Spheres, labels: dict[str, Tensor]
     ) -> dict[str, Tensor]:
-        if self.model.points.gives_ball_per_point:
-            balls, on_surface = batch.balls, batch.on_surface
-            if balls is None:
-                balls, on_surface = fitted_balls(batch.points, skeletons)
-            if on_surface is None:
-                on_surface = torch.ones_like(spheres.radii, dtype=torch.bool)
-            terms = losses.ball_losses(spheres, balls, on_surface)
-            return terms | {"loss": terms["ball"] + 0.3 * terms["draft"] + 0.2 * terms["trust"]}
+        """`labels` are the pseudo-labels, which serve if the batch has no true balls."""
+        balls, on_surface = batch.balls, batch.on_surface
+        if balls is None:
+            if "balls" not in labels:  # a user's own loader need not run `batch_preparer`
+                skeletons = (
+                    self.model.skeleton(cloud, spheres=spheres.of_cloud(index))
+                    for index, cloud in enumerate(batch.points)
+                )
+                labels = pseudo_labels(batch.points, skeletons)
+            balls, on_surface = labels["balls"], labels["on_surface"]
+        if on_surface is None:
+            on_surface = torch.ones_like(spheres.radii, dtype=torch.bool)
+        terms = losses.ball_losses(spheres, balls, on_surface)
+        return terms | {"loss": terms["ball"] + 0.3 * terms["draft"] + 0.2 * terms["trust"]}
+
+    def paper_losses(self, points: Tensor, spheres: Spheres) -> dict[str, Tensor]:
+        """The four terms of Graph-SENet's Eq. 12, and their weighted sum as `loss`."""
         terms = {
-            "point_to_sphere": losses.point_to_sphere_loss(batch.points, spheres),
-            "sampling": losses.sampling_loss(batch.points, spheres),
+            "point_to_sphere": losses.point_to_sphere_loss(points, spheres),
+            "sampling": losses.sampling_loss(points, spheres),
             "radius": losses.radius_loss(spheres),
             "uniformity": losses.uniformity_loss(spheres, self.hparams["crowding_threshold"]),
         }

@@ -9,6 +9,7 @@ from skelight.geometry.routes import Route, as_array, cloud_index, fastest_route
 
 _CACHED_SCORES = 1 << 19  # a block of the distance matrix that stays in the CPU's cache
 _DEVICE_SCORES = 1 << 26
+_GROUP = 8  # columns that share a minimum in `_smallest`
 _TORCH_CLUSTER_MAX_K = 100  # a limit of its CUDA kernel
 
 
@@ -65,10 +66,28 @@ def _by_torch(points: Tensor, queries: Tensor, k: int) -> Tensor:
     squares = points.square().sum(-1)[:, None]
     rows = max(1, _DEVICE_SCORES // squares.numel())
     blocks = [
-        torch.baddbmm(squares, block, points.mT, alpha=-2).topk(k, largest=False).indices
+        _smallest(torch.baddbmm(squares, block, points.mT, alpha=-2), k)
         for block in queries.split(rows, dim=1)
     ]
     return torch.cat(blocks, dim=1)
+
+
+def _smallest(scores: Tensor, k: int) -> Tensor:
+    """The columns (B, Q, k) of the `k` smallest `scores` (B, Q, N) in each row, smallest first.
+
+    They all lie in the `k` groups of columns with the smallest minima. A minimum reads each score
+    once where `topk` reads it many times, so only those groups go to `topk`.
+    """
+    if k == 1:
+        return scores.argmin(dim=2, keepdim=True)
+    groups, left_over = divmod(scores.shape[2], _GROUP)
+    if left_over or groups < 2 * k:
+        return scores.topk(k, largest=False).indices
+    minima = scores.unflatten(2, (_GROUP, groups)).amin(dim=2)
+    best = minima.topk(k, largest=False, sorted=False).indices
+    starts = torch.arange(0, scores.shape[2], groups, device=scores.device)
+    columns = (best[..., None, :] + starts[:, None]).flatten(2)
+    return columns.gather(2, scores.gather(2, columns).topk(k, largest=False).indices)
 
 
 def _by_torch_cluster(points: Tensor, queries: Tensor, k: int) -> Tensor:

@@ -1,13 +1,14 @@
 """From a feature per point to spheres."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
+from skelight.errors import SkelightError
 from skelight.geometry.neighbours import gather, knn, nearest
-from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
+from skelight.nets.blocks import PointNorm, full_precision, shared_mlp, use_instance_norm
 from skelight.nets.patches import LEVELS, Level
 
 _VECTORS = 3 * LEVELS + 2
@@ -40,20 +41,47 @@ class Spheres:
 
 
 class ConvexHead(nn.Module):
-    """Eq. 3 and 4: each sphere is a convex combination of the points."""
+    """Graph-SENet's Eq. 3 and 4: each sphere is a convex combination of the points.
 
-    def __init__(self, channels: int, nodes: int) -> None:
+    Args:
+        channels: the width of the points' features.
+        nodes: the number of spheres.
+        norm: normalise the head and skelight's encoders over the whole batch, or over each cloud.
+            An edge convolution is local, so only `instance` tells a point where it lies within
+            its own shape.
+        sharpness: the initial standard deviation of the logits. At 1 the softmax blurs distant
+            parts together, and their mean lies in empty space.
+        sinkhorn_steps: rounds of normalising the weights over points and then over spheres. They
+            make spheres compete for points. With none, many spheres take the same points.
+    """
+
+    def __init__(
+        self,
+        channels: int,
+        nodes: int,
+        norm: Literal["batch", "instance"] = "batch",
+        sharpness: float = 1.0,
+        sinkhorn_steps: int = 0,
+    ) -> None:
         super().__init__()
-        self.logits = nn.Sequential(
-            shared_mlp([channels, 256, 256, 128]),
-            nn.Linear(128, nodes, bias=False),
-            PointNorm(nodes),
-        )
+        if norm not in ("batch", "instance"):
+            raise SkelightError(f"the head's norm must be batch or instance, not {norm!r}")
+        self.norm, self.sinkhorn_steps = norm, sinkhorn_steps
+        hidden = shared_mlp([channels, 256, 256, 128])
+        self.logits = nn.Sequential(hidden, nn.Linear(128, nodes, bias=False), PointNorm(nodes))
+        if norm == "instance":
+            use_instance_norm(self.logits)
+            hidden[1] = PointNorm(256)  # here it would subtract an encoder's global feature
+        nn.init.constant_(self.logits.get_parameter("2.weight"), sharpness)
 
     def forward(self, points: Tensor, features: Tensor, with_features: bool = False) -> Spheres:
+        """`points` (B, N, 3) and their `features` (B, N, C) to `nodes` spheres per cloud."""
         logits = self.logits(features)
         with full_precision(points):
-            weights = logits.mT.to(points.dtype).softmax(dim=2)
+            logits = logits.mT.to(points.dtype)
+            for _ in range(self.sinkhorn_steps):
+                logits = logits.log_softmax(dim=2).log_softmax(dim=1)
+            weights = logits.softmax(dim=2)
             centres = weights @ points
             radii = (weights @ nearest(centres, points)[0][..., None])[..., 0]
             return Spheres(centres, radii, weights @ features.float() if with_features else None)

@@ -30,7 +30,7 @@ def point_to_sphere_loss(points: Tensor, spheres: Spheres) -> Tensor:
 
 def sampling_loss(points: Tensor, spheres: Spheres) -> Tensor:
     """Eq. 6: eight points on each sphere against the cloud."""
-    spokes = spheres.radii[..., None, None] * DIAGONALS.to(points)
+    spokes = spheres.radii[..., None, None] * DIAGONALS.to(points, non_blocking=True)
     return chamfer_loss(points, (spheres.centres[:, :, None] + spokes).flatten(1, 2))
 
 

@@ -60,7 +60,8 @@ class MedialModel(SkeletonModel):
         self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions
     ) -> Skeleton:
         prepared = prepare(cloud, preprocessing)
-        found = self.skeleton(torch.from_numpy(prepared.points), options.nodes)
+        points = torch.from_numpy(prepared.points).to(next(self.parameters()).device)
+        found = self.skeleton(points, options.nodes)
         settings = asdict(preprocessing) | asdict(self.steps) | {"nodes": len(found.nodes)}
         found.provenance["settings"] = settings
         return prepared.frame.restore(found)
@@ -88,9 +89,11 @@ class MedialModel(SkeletonModel):
 
     @torch.no_grad()
     def nodes(self, points: Tensor, spheres: Spheres) -> Spheres:
-        """For a batch of one, the nodes with their features, which the link network reads."""
-        draft, votes, cells = self._draft(_array(points[0]), spheres, self.points.nodes)
-        return spheres if votes is None else _pooled(spheres, draft, cells)
+        """One cloud's nodes with their features, or a whole batch's if the head is convex."""
+        if not self.points.gives_ball_per_point:
+            return spheres
+        draft, _, cells = self._draft(_array(points[0]), spheres, self.points.nodes)
+        return _pooled(spheres, draft, cells)
 
     def _draft(
         self, points: np.ndarray, spheres: Spheres, count: int

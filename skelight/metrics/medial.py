@@ -11,6 +11,11 @@ from skelight.skeleton import Skeleton
 _AXIS_NEIGHBOURS = 6
 
 
+def box_diagonal(points: np.ndarray) -> float:
+    """The length of the diagonal of the axis-aligned bounding box of `points` (N, 3)."""
+    return float(np.linalg.norm(np.ptp(points, axis=0)))
+
+
 def chamfer(points: np.ndarray, nodes: np.ndarray, squared: bool = False) -> float:
     """Graph-SENet's Eq. 15: the sum of the two mean distances to the nearest of the other set."""
     return float(sum((gaps ** (1 + squared)).mean() for gaps in _both_ways(points, nodes)))

@@ -20,6 +20,20 @@ class PointNorm(nn.BatchNorm1d):
         return super().forward(features.flatten(0, -2)).view_as(features)
 
 
+class CloudNorm(nn.InstanceNorm1d):
+    """Instance normalisation: over the points of each cloud alone, in training and after it."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features.mT).mT
+
+
+def use_instance_norm(network: nn.Module) -> None:
+    """Replace every `PointNorm` inside an untrained network by a `CloudNorm`."""
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, PointNorm):
+            network.set_submodule(name, CloudNorm(layer.num_features, affine=layer.affine))
+
+
 def shared_mlp(widths: Sequence[int]) -> nn.Sequential:
     """Linear, norm and ReLU for each step in `widths`, applied to every point alike."""
     layers: list[nn.Module] = []

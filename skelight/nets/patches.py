@@ -38,15 +38,28 @@ class Level:
     descriptor: Tensor
 
 
+def farthest_order(points: Tensor) -> Tensor:
+    """Indices (B, n) of the second level's points. Each coarser level is a prefix of them."""
+    return sample(points, _level_size(points.shape[1], 1), "farthest")
+
+
 @torch.no_grad()
-def pyramid(points: Tensor) -> list[Level]:
-    """The levels of `points` (B, N, 3), finest first."""
+def pyramid(points: Tensor, order: Tensor | None = None) -> list[Level]:
+    """The levels of `points` (B, N, 3), finest first.
+
+    `order` is their `farthest_order`, if the loader has computed it. That sampling is a long
+    chain of tiny steps, which a GPU runs slowly.
+    """
     clouds, count, _ = points.shape
-    sizes = [min(count, max(count // _THINNING**level, _NEIGHBOURS)) for level in range(1, LEVELS)]
-    order = sample(points, sizes[0], "farthest")
+    sizes = [_level_size(count, level) for level in range(1, LEVELS)]
+    order = farthest_order(points) if order is None else order
     everything = torch.arange(count, device=points.device).expand(clouds, -1)
     with full_precision(points):
         return [_level(points, index) for index in [everything, *(order[:, :n] for n in sizes)]]
+
+
+def _level_size(count: int, level: int) -> int:
+    return min(count, max(count // _THINNING**level, _NEIGHBOURS))
 
 
 def _level(points: Tensor, index: Tensor) -> Level:

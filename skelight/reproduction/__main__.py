@@ -35,6 +35,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         lacking = {data: advice for data in needed if (advice := runner.lacking(data))}
         for advice in lacking.values():
             print(f"{advice}\n  Its rows are left out. The data folder is {options.data}.\n")
+        for run in [run for run in runs if run.saved and not (options.data / run.saved).exists()]:
+            print(f"{run.name} is left out, since there is no {options.data / run.saved}.\n")
+            del runs[run]
         _write_page(results)
         for run in [run for run in runs if run.data not in lacking]:
             for seed in options.seeds[: 1 if run.measure or not run.trains else None]:

@@ -25,6 +25,14 @@ _ABLATIONS = {
     "pointnet-uniform": "--config ablation/pointnet",
     "dgcnn-uniform": "",
 }
+_POINT2SKELETON = Run(
+    "shapenet-point2skeleton",
+    "skeleton_point/shapenet",
+    DATA_SETS["shapenet"],
+    "--config baselines/saved",
+    trains=False,
+    saved="point2skeleton.npz",
+)
 _UNTRAINED = {
     "farthest-point samples": ("farthest", "--config baselines/farthest"),
     "k-means spheres": ("kmeans", "--config baselines/kmeans"),
@@ -45,15 +53,16 @@ _TABLE_3 = {
     "itop": "0.1374 0.7722, 0.1362 0.8076, 0.1335 0.8115, 0.1221 0.8437",
 }
 _SCORES = (
-    Column("Chamfer", "chamfer", ".4f"),
-    Column("F1", "f1"),
+    Column("Chamfer", "chamfer_diagonal", ".4f"),
+    Column("F1", "f1_diagonal"),
     Column("reconstruction", "reconstruction", ".4f"),
 )
 _NOTE = (
-    "Not comparable with the paper's figures: it states no scale, and ours is [-1, 1]. It has "
-    "8,600 ShapeNet shapes where Point2Skeleton's release has 3,600, and its own soybeans. Chamfer "
-    "and F1 compare nodes with the surface, so samples of the surface win; judge a skeleton by "
-    "reconstruction."
+    "Chamfer and F1 are measured where a shape's bounding box has a diagonal of 1. The paper "
+    "states no scale, but Point2Skeleton's released weights come near its figures only at that "
+    "one. Reconstruction is measured in [-1, 1]. The paper has 8,600 ShapeNet shapes where "
+    "Point2Skeleton's release has 3,600, and its own soybeans. Chamfer and F1 compare nodes with "
+    "the surface, so samples of the surface win; judge a skeleton by reconstruction."
 )
 
 
@@ -79,8 +88,10 @@ def _untrained(data: str, name: str, options: str) -> tuple[Run, Run | None]:
 def _comparison(data: str, category: str) -> list[Row]:
     *others, own = (tuple(pair.split()) for pair in _TABLE_1[data, category].split(","))
     title, suffix = category or DATA_SETS[data].title, category and f"/{category}"
+    released = Row((title, "Point2Skeleton, measured"), (), _POINT2SKELETON, None, suffix)
     return [
         *(Row((title, name), figures) for name, figures in zip(_OTHERS, others, strict=True)),
+        *([released] if data == "shapenet" else []),
         Row((title, "Graph-SENet"), own, *_points(data, "dgcnn-uniform"), suffix),
         Row((title, "Graph-SENet with its links"), (), *_links(data), suffix),
         *(Row((title, k), (), *_untrained(data, *v), suffix) for k, v in _UNTRAINED.items()),

@@ -36,6 +36,7 @@ class Run:
         options: more arguments, with spaces between them.
         parent: the run whose best checkpoint becomes `--model.weights`.
         more_tests: the name and the arguments of each further `test`. Its figures are `name:key`.
+        saved: another method's skeletons under the data folder, which become `--model.path`.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Run:
     parent: Run | None = None
     more_tests: tuple[tuple[str, str], ...] = ()
     measure: Measurement | None = None
+    saved: str = ""
 
     def in_miniature(self) -> Run:
         """The same run on a few generated shapes."""

@@ -97,6 +97,8 @@ class Runner:
         words = ["--config", run.config, *run.options.split(), f"--seed_everything={seed}"]
         if run.data:
             words += [f"--data.{key}={path}" for key, path in run.data.folders(self.data).items()]
+        if run.saved:
+            words += [f"--model.path={self.data / run.saved}"]
         if run.parent:
             words += [f"--model.weights={self.folder(run.parent, seed)}/fit/checkpoints/best.ckpt"]
         words += [f"--data.seed={seed}", *self.extra] if run.trains else []

@@ -130,3 +130,10 @@ def test_closest_blends_match_a_fine_grid(seed):
     found = np.linalg.norm(blended[:, :3] - points, axis=1) - blended[:, 3]
     assert weights.min() >= -1e-12
     assert (found <= expected + 1e-7).all() and (found > expected - 0.05).all()
+
+
+@routes
+@pytest.mark.parametrize("k", [2, 20])
+def test_knn_of_a_cloud_large_enough_to_search_in_groups(route, device, k):
+    points = clouds(k, 2, 400, 24)
+    assert_nearest(points, points, knn(points.to(device), k, route=route))

@@ -4,6 +4,7 @@ model:
   init_args:
     encoder: skelight.nets.DynamicGraphEncoder
     head: convex
+    head_args: {norm: instance, sharpness: 4.0, sinkhorn_steps: 3}
     links: none
     fit_steps: 0
     optimiser: adam
