@@ -19,6 +19,7 @@ from skelight.synthetic.people.body_bank import BodyBank, make_body_bank
 
 from .bodies import BodyDataModule, facing_forward
 from .clips import captured_poses, clips_by_split, pose_items, pose_of
+from .epochs import TrainingShapes
 from .items import Item, Loaded
 
 _STREAMS = {"val": 0, "test": 1, "train": 2}
@@ -34,13 +35,17 @@ class GeneratedBodies(BodyDataModule):
         motions: a folder of CMU clips in ASF and AMC. Without it, all poses are random.
         test_subjects: the subjects whose clips pose the test split.
         val_subjects: likewise for validation.
-        train: training shapes per epoch. Each is drawn anew, so none is seen twice.
+        train: training shapes per epoch.
         val: validation shapes.
         test: test shapes.
         conditions: of validation and test shapes, in turn: `clean`, `dressed`, `depth`, `cut`,
             `seated` or `cluttered`.
         plain: train only on whole, bare bodies, as the paper does. Otherwise also on clothes,
             cartoons, furniture, scanners' faults, and things that are no person.
+        fresh: draw every training shape anew, so that none is seen twice. Otherwise draw them
+            once and keep them in memory, as a fixed data set like the paper's.
+        banks: a folder in which to keep the undressed bodies. With a copy of it, a machine can
+            train without the Anny model.
     """
 
     def __init__(
@@ -53,13 +58,16 @@ class GeneratedBodies(BodyDataModule):
         test: int = 600,
         conditions: tuple[str, ...] = ("clean",),
         plain: bool = False,
+        fresh: bool = True,
+        banks: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.motions = Path(motions).expanduser() if motions else None
         self.subjects = {"val": val_subjects, "test": test_subjects}
         self.sizes = {"train": train, "val": val, "test": test}
-        self.conditions, self.plain = conditions, plain
+        self.conditions, self.plain, self.fresh = conditions, plain, fresh
+        self.banks = Path(banks).expanduser() if banks else None
         if unknown := set(conditions) - set(scans.CONDITIONS):
             raise SkelightError(
                 f"unknown conditions {sorted(unknown)}; choose from {scans.CONDITIONS}"
@@ -88,14 +96,17 @@ class GeneratedBodies(BodyDataModule):
         return Loaded(cloud, joints=scan.joints, rotations=scan.rotations)
 
     def training_set(self) -> Dataset:
-        return self._fresh
+        return self._training_set
 
     @cached_property
-    def _fresh(self) -> Dataset:
+    def _training_set(self) -> Dataset:
         count = min(self.sizes["train"], self.limit or self.sizes["train"])
-        return _FreshBodies(
-            self, count, self._bank("train", count), captured_poses(self._clips["train"])
-        )
+        bank, captured = self._bank("train", count), captured_poses(self._clips["train"])
+        bodies = _FreshBodies(self, count, bank, captured)
+        if self.fresh:
+            return bodies
+        shapes = [bodies[0, index] for index in range(count)]
+        return TrainingShapes(shapes * self.copies, self.seed, self.augmentation)
 
     @cached_property
     def _clips(self) -> dict[str, list[Path]]:
@@ -105,9 +116,11 @@ class GeneratedBodies(BodyDataModule):
         with _LOADING:
             if split not in self._banks:
                 rng = np.random.default_rng([self.split_seed, _STREAMS[split]])
-                self._banks[split] = make_body_bank(
-                    rng, min(_BANK_SIZES[split], most or _BANK_SIZES[split])
-                )
+                count = min(_BANK_SIZES[split], most or _BANK_SIZES[split])
+                file = self.banks and self.banks / f"{split}-{self.split_seed}-{count}.npz"
+                if file and not file.exists():
+                    make_body_bank(rng, count).save(file)
+                self._banks[split] = BodyBank.load(file) if file else make_body_bank(rng, count)
             return self._banks[split]
 
 
@@ -119,7 +132,8 @@ class _FreshBodies(Dataset):
         self, data: GeneratedBodies, count: int, bank: BodyBank, captured: np.ndarray
     ) -> None:
         self.count, self.bank, self.captured = count, bank, captured
-        self.seed, self.plain, self.augment = data.seed, data.plain, data.augmentation
+        self.seed, self.plain = data.seed, data.plain
+        self.augment = data.augmentation if data.fresh else None
         self.face_forward = data.face_forward
         self.points, self.sampler = data.preprocessing.points or 2048, data.preprocessing.sampler
 
@@ -128,7 +142,7 @@ class _FreshBodies(Dataset):
 
     def __getitem__(self, key: tuple[int, int]) -> Shape:
         rng = np.random.default_rng([self.seed, _STREAMS["train"], *key])
-        drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 2)))
+        drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 3)))
         if not self.plain and rng.random() < _NON_HUMANS:
             scan = scans.non_human_scan(rng, self.bank, self.captured, drawn)
         else:

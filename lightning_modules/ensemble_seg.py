@@ -1,6 +1,7 @@
 """Human skeletons from an ensemble that segments a body into 37 parts."""
 
 import zlib
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -10,12 +11,13 @@ from torch import Tensor
 from skelight.batch import Batch, BatchPreparer, Prediction
 from skelight.errors import SkelightError
 from skelight.human.aggregation import MemberPrediction, Rule
-from skelight.human.losses import part_loss, training_views, voting_losses
+from skelight.human.losses import part_loss, voting_losses
 from skelight.human.model import HumanModel, Joints, MemberHead
+from skelight.human.training_views import training_views
 from skelight.human.voting import VotingMember
 from skelight.metrics.human import part_scores
 from skelight.runtime.ranks import merged_over_ranks
-from skelight.weights import start_members
+from skelight.weights import RECORD_KEY, locate, read_checkpoint, start_members
 
 from . import optimisers
 from .base import TrainableModule
@@ -29,7 +31,7 @@ class EnsembleSeg(TrainableModule):
 
     Args:
         encoder: a class path. `skelight.nets` states the contract.
-        encoder_args: its keyword arguments, as plain values.
+        encoder_args: its keyword arguments, as plain values. By default, those of the `weights`.
         head: `parts` is the paper's. `votes` also votes for the joints, and finds which way is up.
         members: how many. With several `weights`, it is however many they hold.
         subset: the share of the training shapes that each of several members learns from.
@@ -42,6 +44,9 @@ class EnsembleSeg(TrainableModule):
         optimiser: Muon learns faster in short runs.
         learning_rate: its peak.
         schedule: of the learning rate.
+        views: how many views of each training shape the head `votes` sees in a step. Several
+            keep a GPU busy while few cores draw the shapes.
+        settings: fields of `skelight.human.settings.HumanSettings`. They do not affect training.
     """
 
     model: HumanModel
@@ -62,17 +67,34 @@ class EnsembleSeg(TrainableModule):
         optimiser: optimisers.Optimiser = "muon",
         learning_rate: float = 0.003,
         schedule: optimisers.Schedule = "cosine",
+        views: int = 1,
+        settings: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
         if not 0 < subset <= 1:
             raise SkelightError(f"subset is a share above 0 and up to 1, not {subset}")
+        if views < 1:
+            raise SkelightError(f"views must be 1 or more, not {views}")
+        files = [weights] if isinstance(weights, str) else weights or []
         points = {"encoder": encoder, "encoder_args": encoder_args or {}, "head": head}
-        self.model = HumanModel(points, members, rule, joints, alpha, beta)
-        self.is_trained = bool(weights)
-        if weights:
-            start_members(self.model, [weights] if isinstance(weights, str) else weights)
+        if files:
+            stored = read_checkpoint(locate(files[0]))[RECORD_KEY]["model"]
+            settings = stored.get("settings", {}) | (settings or {})
+            if encoder_args is None:
+                points["encoder_args"] = (stored["points"] or {}).get("encoder_args", {})
+        self.model = HumanModel(points, members, rule, joints, alpha, beta, settings)
+        self.is_trained = bool(files)
+        if files:
+            start_members(self.model, files)
         self._member_scores: dict[str, list[tuple[float, float]]] = {}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """A run that started from an earlier release's `human` keeps the size of that network."""
+        stored, own = checkpoint[RECORD_KEY]["model"], self.model.arguments
+        sized = own["points"] | {"encoder_args": stored["points"]["encoder_args"]}
+        if self.hparams["encoder_args"] is None and sized != own["points"]:
+            self.model = HumanModel.from_arguments(own | {"points": sized})
 
     def configure_model(self) -> None:
         """Under overlays/fsdp, a fit has only one member at a time whole on a device."""
@@ -86,14 +108,14 @@ class EnsembleSeg(TrainableModule):
             fully_shard(member, mesh=self.device_mesh["data_parallel"], reshard_after_forward=True)
 
     def batch_preparer(self) -> BatchPreparer | None:
-        return training_views if self.model.votes else None
+        return partial(training_views, views=self.hparams["views"]) if self.model.votes else None
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         rng, each = self.step_rng(batch), []
         for number, member in enumerate(self.model.members):
             rows = self._subset(batch, number)
             if isinstance(member, VotingMember):
-                each.append(voting_losses(member, batch.prepared[rows], rng))
+                each.append(voting_losses(member, batch.prepared.of_bodies(rows), rng))
                 continue
             if batch.parts is None:
                 raise SkelightError("the head parts needs a data set with part labels")

@@ -1,6 +1,7 @@
 """Optimisers and their schedules."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -44,29 +45,36 @@ class MuonWithAdam(torch.optim.Adam):
         with torch.enable_grad():
             loss = closure() if closure else None
         rate = self.param_groups[0]["lr"]
+        by_shape = defaultdict(list)
         for matrix in self.param_groups[0]["params"]:
-            if matrix.grad is None:
-                continue
-            if not (state := self.state[matrix]):  # Adam expects a step in every state it loads
-                state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
-            state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
-            update = _orthogonalised(matrix.grad.lerp(state["momentum"], _MOMENTUM).to(self.dtype))
-            scale_of_adam = 0.2 * max(matrix.shape) ** 0.5
-            matrix.mul_(1 - rate * self.weight_decay).sub_(update, alpha=rate * scale_of_adam)
-            matrix.grad = None  # so that Adam skips it
+            if matrix.grad is not None:
+                by_shape[matrix.shape].append(matrix)
+                if not (state := self.state[matrix]):  # Adam expects a step in each state it loads
+                    state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
+        for shape, matrices in by_shape.items():  # as one batch, which spares a GPU most launches
+            gradients = [matrix.grad for matrix in matrices]
+            momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+            nesterov = torch.stack(gradients).lerp_(torch.stack(momenta), _MOMENTUM)
+            updates = _orthogonalised(nesterov.to(self.dtype)).to(nesterov.dtype).contiguous()
+            scale_of_adam = 0.2 * max(shape) ** 0.5
+            torch._foreach_mul_(matrices, 1 - rate * self.weight_decay)
+            torch._foreach_sub_(matrices, updates.unbind(), alpha=rate * scale_of_adam)
+            for matrix in matrices:
+                matrix.grad = None  # so that Adam skips it
         super().step()
         return loss
 
 
-def _orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
-    """Five Newton-Schulz steps, which bring every singular value near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    matrix = matrix / matrix.norm().clamp_min(1e-7)
+def _orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
+    """Five Newton-Schulz steps, which bring every singular value of (K, M, N) near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-7)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix
+        gram = matrices @ matrices.mT
+        matrices = 3.4445 * matrices + (2.0315 * gram @ gram - 4.775 * gram) @ matrices
+    return matrices
 
 
 class _Progress:

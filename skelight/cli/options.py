@@ -46,8 +46,8 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     add("--nodes", type=int, metavar="N", help="nodes per skeleton; default: 100")
     add = parser.add_argument_group("human, for glb and bvh").add_argument
     add("--bones", type=str.lower, choices=["mixamo", "kinect"], help="default: mixamo")
-    about = "BVH, GLB, FBX or CMU .amc files for the rig to play"
-    add("--motion", type=Path, nargs="+", action="extend", metavar="CLIP", help=about)
+    about = "a BVH, GLB, FBX or CMU .amc file for the rig to play; repeat it for several"
+    add("--motion", type=Path, action="append", metavar="CLIP", help=about)
     add("--fps", type=float, help="of a folder of frames (default: 30), or of the clips")
 
 

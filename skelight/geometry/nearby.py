@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from skelight.geometry.extrema import GREATEST, LEAST, first_extreme
+from skelight.geometry.extrema import LEAST, first_extreme
+from skelight.geometry.farthest import scan_farthest
 from skelight.runtime.jit import compiled
 
 _TREE_FROM = 12_000  # points from which a k-d tree beats a vectorised scan
@@ -44,21 +45,6 @@ def search(points: np.ndarray, queries: np.ndarray, found: np.ndarray) -> None:
         _scan_space(np.ascontiguousarray(points.T), queries, found)
     else:
         found[:] = KDTree(points).query(queries, found.shape[1])[1].reshape(found.shape)
-
-
-@compiled()
-def scan_farthest(xyz: np.ndarray, chosen: np.ndarray) -> None:
-    x, y, z = xyz[0], xyz[1], xyz[2]
-    gaps = np.full(len(x), np.float32(np.inf))
-    for step in range(1, len(chosen)):
-        last = chosen[step - 1]
-        lx, ly, lz = x[last], y[last], z[last]
-        gaps[last] = -1
-        for j in range(len(x)):
-            dx, dy, dz = x[j] - lx, y[j] - ly, z[j] - lz
-            gap, held = dx * dx + dy * dy + dz * dz, gaps[j]
-            gaps[j] = gap if gap < held else held
-        chosen[step] = first_extreme(gaps, GREATEST)
 
 
 @compiled()

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from skelight.errors import SkelightError
-from skelight.geometry.nearby import scan_farthest
+from skelight.geometry.farthest import scan_farthest
 from skelight.geometry.neighbours import gather, knn
 from skelight.geometry.routes import Route, as_array, cloud_index, fastest_route, for_each_cloud
 

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
+from skelight.human.constants import constant
 from skelight.human.pose import IS_RIGHT, Pose
 from skelight.nets.attention import AttentionBlock, normed
 from skelight.nets.blocks import full_precision
@@ -28,7 +29,7 @@ _OWN_PARTS = np.pad(
     | (_STARTS_A_LIMB & (parts.LIMB_OF == 0))
     | ((_JOINT_LIMBS == 0) & np.isin(parts.ENDS, tree.LIMBS[:, 0]).any(axis=1)),
     ((0, 0), (0, 1)),
-)
+).astype(float)
 
 
 class Refiner(nn.Module):
@@ -51,15 +52,17 @@ class Refiner(nn.Module):
         """`probabilities` (B, N, CLASSES) say roughly which part each of `points` (B, N, 3) is."""
         with full_precision(points), torch.no_grad():
             frames, heights = coarse.sided_frames(), coarse.heights[:, None, None]
-            cells = heights * points.new_tensor(_CELLS)[:, None]
-            axes, own = frames / cells[..., None], points.new_tensor(_OWN_PARTS) @ probabilities.mT
+            cells = heights * constant(_CELLS, points)[:, None]
+            axes, own = frames / cells[..., None], constant(_OWN_PARTS, points) @ probabilities.mT
             grids = [
                 splat(points, coarse.joints, axes, 6),
                 splat(points, coarse.joints, axes, 5, own),
                 splat(points[:, :512], coarse.joints, axes / _COARSE, 4, own[..., :512]) * 0.6,
             ]
-            filled = torch.cat(grids, dim=-1) * (_SPACING / points.new_tensor(_CELLS)[:, None]) ** 2
-            others = (coarse.joints[:, _SEEN_ORDER] - coarse.joints[:, :, None]) @ frames
+            filled = torch.cat(grids, dim=-1) * (_SPACING / constant(_CELLS, points)[:, None]) ** 2
+            others = (
+                coarse.joints[:, constant(_SEEN_ORDER, points)] - coarse.joints[:, :, None]
+            ) @ frames
             others = others.flatten(2) * (4 / heights)
             uncertainties = coarse.log_errors[..., None].clamp(max=-2) - cells.log()
             features = torch.cat(
@@ -72,9 +75,8 @@ class Refiner(nn.Module):
             return Pose(joints, frames.mT[:, :, 1:] + 0.3 * moves[:, :, 1:], coarse.log_errors)
 
     def _moves(self, features: Tensor) -> Tensor:
-        entered = [
-            self.entries[twin](features[:, joint]) for joint, twin in enumerate(_LEFT_TWIN.tolist())
-        ]
+        pairs = zip(_LEFT_TWIN.tolist(), features.unbind(dim=1), strict=True)
+        entered = [self.entries[twin](own) for twin, own in pairs]
         tokens = self.identities + torch.stack(entered, dim=1)
         for block in self.blocks:
             tokens = block(tokens)
@@ -95,10 +97,11 @@ class Labeller(nn.Module):
         """Logits (B, N, CLASSES) for `points` (B, N, 3) and their coarse `probabilities`."""
         with full_precision(points), torch.no_grad():
             joints, frames = pose.joints, pose.frames()
-            arriving = joints - joints[:, tree.PARENTS.clip(0)]
+            arriving = joints - joints[:, constant(tree.PARENTS.clip(0), points)]
             lengths = arriving.norm(dim=-1).clamp_min(1e-6)
-            bands = lengths[:, parts.BAND_BONES] * points.new_tensor(parts.BAND_SHARES)
-            reaches = 2.5 * pose.heights[:, None] * points.new_tensor(_CELLS)
+            bands = lengths[:, constant(parts.BAND_BONES, points)]
+            bands = bands * constant(parts.BAND_SHARES, points)
+            reaches = 2.5 * pose.heights[:, None] * constant(_CELLS, points)
             axes = torch.cat([frames, (arriving / lengths[..., None])[..., None]], dim=-1)
             # (B, 4, 20, N), so that every operation below runs along the points.
             local = axes.permute(0, 3, 1, 2).flatten(1, 2) @ points.mT

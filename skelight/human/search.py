@@ -10,7 +10,7 @@ from skelight.bodies import parts
 from skelight.human.aggregation import MemberPrediction
 from skelight.human.pose import Pose
 from skelight.human.settings import HumanSettings
-from skelight.human.voting import FLIPS, Patches, VotingMember
+from skelight.human.voting import FLIPS, Patches, VotingMember, principal_axes
 
 _SYMMETRY_ROUNDS = 6
 
@@ -27,10 +27,7 @@ class _View:
         return float(self.pose.log_errors.exp().mean())
 
     def with_sides_swapped(self) -> _View:
-        own = self.pose.joints, self.pose.axes, self.pose.log_errors
-        return _View(
-            Pose(*(rows[:, tree.MIRRORED] for rows in own)), self.probabilities[..., parts.MIRRORED]
-        )
+        return _View(self.pose.with_sides_swapped(), self.probabilities[..., parts.MIRRORED])
 
     def distance(self, other: _View) -> float:
         return float((self.pose.joints - other.pose.joints).norm(dim=-1).mean())
@@ -44,7 +41,7 @@ def search(member: VotingMember, cloud: Tensor, settings: HumanSettings) -> Memb
     and in a mirror. The views are averaged, and the result is refined.
     """
     first = Patches.of(cloud[None])
-    points, principal = first.points, first.principal_axes()
+    points, principal = first.points, principal_axes(first.points)
 
     def view(rotation: Tensor, patches: Patches = first) -> _View:
         votes = member.vote(points @ rotation, patches.rows)

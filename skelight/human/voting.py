@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from skelight.bodies import joints as tree
-from skelight.geometry.neighbours import gather, knn
+from skelight.geometry.neighbours import flat_index, gather, knn
 from skelight.geometry.sampling import sample
 from skelight.human.pose import Pose
 from skelight.human.refinement import CLASSES, Labeller, Refiner
@@ -47,7 +47,11 @@ class Patches:
         A sparse cloud is repeated.
         """
         points = points[:, torch.arange(POINTS, device=points.device) % points.shape[1]]
-        rows = (sample(points.roll(-first, 1), PATCHES, "farthest") + first) % POINTS
+        return cls.around(points, patch_rows(points, first))
+
+    @classmethod
+    def around(cls, points: Tensor, rows: Tensor) -> Patches:
+        """The patches of `points` (B, POINTS, 3) whose centres are the `rows` (B, T)."""
         patches = gather(points, rows)
         nearest = knn(patches, 3, points)
         distances = (gather(patches, nearest) - points[:, :, None]).square().sum(dim=-1).sqrt()
@@ -59,23 +63,24 @@ class Patches:
 
     def interpolate(self, values: Tensor) -> Tensor:
         """(B, POINTS, C) from `values` (B, T, C) of the patches."""
-        return interpolate(values, self.nearest, self.shares)
-
-    def principal_axes(self) -> Tensor:
-        """(B, 3, 3) rotations whose columns stand an upright body roughly as in the T-pose."""
-        with full_precision(self.points):
-            axes = torch.linalg.eigh(self.points.mT @ self.points).eigenvectors[..., [1, 2, 0]]
-            return axes * torch.linalg.det(axes)[:, None, None]
+        bags = flat_index(self.nearest, values.shape[1]).flatten(0, 1)
+        sums = nn.functional.embedding_bag(
+            bags, values.flatten(0, 1), mode="sum", per_sample_weights=self.shares.flatten(0, 1)
+        )
+        return sums.view(*self.nearest.shape[:2], -1)
 
 
-def interpolate(values: Tensor, nearest: Tensor, shares: Tensor) -> Tensor:
-    """Sum `values` (B, T, C) over the rows `nearest` (B, N, K), weighted by `shares` (B, N, K)."""
-    starts = values.shape[1] * torch.arange(len(values), device=values.device)
-    bags = (nearest + starts[:, None, None]).flatten(0, 1)
-    sums = nn.functional.embedding_bag(
-        bags, values.flatten(0, 1), mode="sum", per_sample_weights=shares.flatten(0, 1)
-    )
-    return sums.view(*nearest.shape[:2], -1)
+def patch_rows(points: Tensor, first: int) -> Tensor:
+    """(B, T) by farthest-point sampling of `points` (B, POINTS, 3), from the row `first`."""
+    return (sample(points.roll(-first, 1), PATCHES, "farthest") + first) % POINTS
+
+
+def principal_axes(points: Tensor) -> Tensor:
+    """(B, 3, 3) rotations whose columns stand an upright body roughly as in the T-pose."""
+    with full_precision(points):
+        offsets = points - points.mean(dim=1, keepdim=True)
+        axes = torch.linalg.eigh(offsets.mT @ offsets).eigenvectors[..., [1, 2, 0]]
+        return axes * torch.linalg.det(axes)[:, None, None]
 
 
 @dataclass
@@ -98,14 +103,11 @@ class VotingMember(nn.Module):
         self.votes = nn.Linear(channels, tree.JOINTS * sum(_VOTE_CHANNELS.values()))
         self.refiner, self.labeller = Refiner(), Labeller()
 
-    def vote(self, points: Tensor, rows: Tensor, grids: Tensor | None = None) -> JointVotes:
-        """Hough voting by the patches at `rows` (B, T) of `points` (B, N, 3).
-
-        `grids` are those of `PatchTransformer.grids`, if a loader has computed them already.
-        """
+    def vote(self, points: Tensor, rows: Tensor) -> JointVotes:
+        """Hough voting by the patches at `rows` (B, T) of `points` (B, N, 3)."""
         centres = gather(points, rows)
         if isinstance(self.encoder, PatchTransformer):
-            features = self.encoder.at(points, centres, grids)
+            features = self.encoder.at(points, centres)
         else:
             features = gather(self.encoder(points), rows)
         votes = self.votes(features).float().unflatten(-1, (tree.JOINTS, -1))

@@ -10,6 +10,7 @@ from skelight.nets.splats import patch_grids
 PATCHES = 128
 _SIDE = 6
 _CELL = 0.045
+_DENSITY = 2048
 _STEEPEST = 16.0
 
 
@@ -33,14 +34,9 @@ class PatchTransformer(nn.Module):
         centres = gather(points, sample(points, PATCHES, "farthest"))
         return gather(self.at(points, centres), knn(centres, 1, points)[..., 0])
 
-    @staticmethod
-    def grids(points: Tensor, centres: Tensor) -> Tensor:
-        """(B, T, G) the occupancy grids of `points` (B, N, 3) around `centres` (B, T, 3)."""
-        return patch_grids(points, centres, _SIDE, _CELL, 2048)
-
-    def at(self, points: Tensor, centres: Tensor, grids: Tensor | None = None) -> Tensor:
-        """(B, T, out_channels) for the patches around `centres` (B, T, 3)."""
-        tokens = self.entry(self.grids(points, centres) if grids is None else grids)
+    def at(self, points: Tensor, centres: Tensor) -> Tensor:
+        """(B, T, out_channels) for the patches of `points` (B, N, 3) around `centres` (B, T, 3)."""
+        tokens = self.entry(patch_grids(points, centres, _SIDE, _CELL, _DENSITY))
         tokens = tokens + self.place(centres)
         bias = locality_bias(centres, tokens, _STEEPEST)
         for block in self.blocks:

@@ -8,7 +8,8 @@ from skelight.geometry.routes import Route, as_array, fastest_route, for_each_cl
 from skelight.nets.blocks import full_precision
 from skelight.runtime.jit import compiled
 
-_MOST_ELEMENTS = 1 << 24  # of one tensor, which is 64 MB
+_MOST_PAIRS = 1 << 25  # of a grid and a point in one chunk, which makes tensors of 128 MB
+_RIM = 1e-3  # in cells, by which a point must be inside a grid
 
 
 def patch_grids(points: Tensor, centres: Tensor, side: int, cell: float, density: int) -> Tensor:
@@ -32,7 +33,16 @@ def splat(
     in cells. `weights` (B, Q, N) say how much each point counts there.
     """
     if (route or fastest_route(points)) != "compiled":
-        return _splat_in_chunks(points, origins, axes, side, weights)
+        clouds = max(_MOST_PAIRS // (origins.shape[1] * points.shape[1]), 1)
+        chunks = [slice(start, start + clouds) for start in range(0, len(points), clouds)]
+        own = [None if weights is None else weights[rows] for rows in chunks]
+        with full_precision(points):
+            return torch.cat(
+                [
+                    _splat_sparsely(points[rows], origins[rows], axes[rows], side, shares)
+                    for rows, shares in zip(chunks, own, strict=True)
+                ]
+            )
     grids = np.zeros((*origins.shape[:2], side + 2, side + 2, side + 2), np.float32)
     xyz, centres, frames = as_array(points.mT), as_array(origins), as_array(axes)
     shares = [None] * len(points) if weights is None else as_array(weights)
@@ -40,24 +50,33 @@ def splat(
     return torch.from_numpy(grids[..., 1:-1, 1:-1, 1:-1]).flatten(2)
 
 
-def _splat_in_chunks(
+def _splat_sparsely(
     points: Tensor, origins: Tensor, axes: Tensor, side: int, weights: Tensor | None
 ) -> Tensor:
-    """Trilinear weights are separable, so a grid is a matrix product summed over the points.
+    """Find the few points inside each grid, and scatter each to its cell's eight corners.
 
-    The points are taken in chunks, which bounds the memory whatever the size of the batch.
+    The grids have a rim of one node, so that no corner needs a test.
     """
-    queries, nodes = origins.shape[:2].numel(), torch.arange(side, device=points.device)
-    grids = points.new_zeros(queries, side, side**2)
-    chunk = max(_MOST_ELEMENTS // (queries * side**2), 1)
-    with full_precision(points):
-        for start in range(0, points.shape[1], chunk):
-            rows = slice(start, start + chunk)
-            local = (points[:, None, rows] - origins[:, :, None]) @ axes + (side - 1) / 2
-            x, y, z = (1 - (local[..., None] - nodes).abs_()).relu_().flatten(0, 1).unbind(dim=-2)
-            x = x if weights is None else x * weights[..., rows, None].flatten(0, 1)
-            grids.baddbmm_(x.mT, (y[..., None] * z[..., None, :]).flatten(2))
-    return grids.view(*origins.shape[:2], -1)
+    wide, middle = side + 2, (side + 1) / 2
+    shifts = -(origins[..., None] * axes).sum(dim=2)
+    inside = origins.new_ones(*origins.shape[:2], points.shape[1], dtype=torch.bool)
+    for axis in range(3):
+        along = torch.baddbmm(shifts[..., axis, None], axes[..., axis], points.mT)
+        inside &= along.abs_() < middle - _RIM
+    cloud, query, point = inside.nonzero().unbind(dim=1)
+    offsets = points[cloud, point] - origins[cloud, query]
+    local = (offsets[..., None] * axes[cloud, query]).sum(dim=1)
+    local = (local + middle).clamp(0, wide - 1 - _RIM)
+    cells = local.long()
+    x, y, z = torch.stack([1 - local.frac(), local.frac()]).unbind(dim=2)
+    x = x if weights is None else x * weights[cloud, query, point]
+    firsts = ((cloud * origins.shape[1] + query) * wide + cells[:, 0]) * wide + cells[:, 1]
+    step = torch.arange(2, device=points.device)[:, None]
+    corners = (step[:, None, None] * wide + step[:, None]) * wide + step
+    grids = points.new_zeros(*origins.shape[:2], wide, wide, wide)
+    nodes, shares = firsts * wide + cells[:, 2] + corners, x[:, None, None] * y[:, None] * z
+    grids.view(-1).index_add_(0, nodes.flatten(), shares.flatten())
+    return grids[..., 1:-1, 1:-1, 1:-1].flatten(2)
 
 
 @compiled(fastmath=True)
@@ -71,7 +90,7 @@ def _splat(
     """The grids have a rim of one node, so that no share needs a test."""
     x, y, z = xyz[0], xyz[1], xyz[2]
     one, middle = np.float32(1), np.float32((grids.shape[1] - 1) / 2)
-    limit = middle - np.float32(1e-3)
+    limit = middle - np.float32(_RIM)
     us, vs, ws = np.empty_like(x), np.empty_like(x), np.empty_like(x)
     inside, rows = np.empty(len(x), np.uint8), np.empty(len(x) + 1, np.uint32)
     for query in range(len(origins)):

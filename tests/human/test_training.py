@@ -136,8 +136,9 @@ def test_two_processes_score_the_members_like_one(cli, shell):
 
 
 def test_the_papers_member_learns(cli):
-    sizes = "--data.points=256 --data.train=320 --data.val=12 --trainer.max_epochs=3"
-    cli(f"fit --config paper/ensemble_seg/generated {SMALL} --model.members=1 {sizes} --name a")
+    sizes = "--data.points=256 --data.batch_size=8 --data.train=320 --data.val=12"
+    options = f"{SMALL} --model.members=1 {sizes} --trainer.max_epochs=3"
+    cli(f"fit --config paper/ensemble_seg/generated {options} --name a")
     assert logged("runs/a", "val/accuracy")[-1] > 0.27  # always naming the largest part gives 0.1
 
 

@@ -18,10 +18,10 @@ data:
     plain: true
     face_forward: true
     augment: true
-    train: 4000
-    batch_size: 8
+    fresh: false
+    train: 6000
 trainer:
-  max_epochs: 18
+  max_epochs: 100
   callbacks:
     - class_path: skelight.callbacks.PartScores
     - class_path: skelight.callbacks.JointError

@@ -1,9 +1,10 @@
 """A bank of undressed bodies from the Anny model (NAVER; mesh and rig from MakeHuman, CC0)."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from scipy.sparse.csgraph import connected_components
 from skelight.bodies import armature
 from skelight.bodies.joints import MIRROR, SIDES
 from skelight.bodies.rotations import swing
-from skelight.errors import SkelightError
+from skelight.errors import SkelightError, error_context, unreadable_as
 from skelight.geometry.surface import links_between, vertex_normals
 from skelight.geometry.up import to_y_up
 from skelight.geometry.vectors import unit
+from skelight.runtime.atomic import atomic_write
 
 #: The armature's bones, and then three for each hand's fingers, which curl together.
 BONES = (*armature.BONES, *(f"{side}HandMiddle{n}" for side in SIDES for n in (1, 2, 3)))
@@ -30,6 +32,7 @@ _TO_BODY_AXES = to_y_up("z").astype(np.float32)
 _CELL = 0.02  # metres; the face and hands have far more vertices than 2,048 points can show
 # In thigh lengths. Anny's hips are wider and further back than other rigs' and than Kinect's.
 _HIP_SHIFT = np.array([-0.03, 0.025, 0.05])
+_STEPS_PER_METRE = np.float32(2**14)  # a body reaches less than 2 m from its pelvis
 _SMOOTHING_STEPS = 6
 _VARIED = re.compile(
     "measure|-fat|muscle|scale-(horiz|depth)|buttocks|stomach-(pre|to)|vshape|valg"
@@ -55,6 +58,19 @@ class BodyBank:
     tails: np.ndarray
     faces: np.ndarray
     weights: np.ndarray
+
+    def save(self, path: Path) -> None:
+        """Write an NPZ file, with the vertices as 16-bit steps of 0.06 mm to halve its size."""
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays["vertices"] = np.rint(self.vertices * _STEPS_PER_METRE).astype(np.int16)
+        with atomic_write(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> BodyBank:
+        """Read what `save` wrote."""
+        with error_context(path), unreadable_as("a body bank"), np.load(path) as file:
+            return cls(**dict(file) | {"vertices": file["vertices"] / _STEPS_PER_METRE})
 
     @cached_property
     def averaging(self) -> csr_array:
