@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skelight.core.body import Body
+from skelight.core.stand import Stand
 from skelight.core.survey import Survey
 from skelight.errors import SkelightError
 
@@ -25,6 +26,7 @@ class SkeletonData:
         body: a human skeleton's rotations, confidences and part labels.
         unit: of its lengths, such as `m` or `mm`; None where the scan's unit is not known.
         warnings: reasons not to trust this result, in plain sentences. Usually there are none.
+        stand: the terrain, crowns and fit residuals of a curve skeleton of trees.
     """
 
     nodes: np.ndarray
@@ -38,6 +40,7 @@ class SkeletonData:
     body: Body | None = None
     unit: str | None = None
     warnings: list[str] = field(default_factory=list)
+    stand: Stand | None = None
 
     def __post_init__(self) -> None:
         self.nodes = np.asarray(self.nodes, np.float64).reshape(-1, 3)

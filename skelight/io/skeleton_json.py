@@ -8,6 +8,7 @@ import numpy as np
 from skelight.core.body import Body
 from skelight.core.marks import FORMAT
 from skelight.core.skeleton_data import SkeletonData
+from skelight.core.stand import Stand
 from skelight.core.survey import Survey
 from skelight.errors import SkelightError, error_context, unreadable_as
 
@@ -29,6 +30,7 @@ _SURVEY_TABLES = ("leaves", "canopies")  # optional, each an object of arrays
 _EXTRAS: dict[str, tuple[type, tuple[str, ...]]] = {
     "survey": (Survey, _SURVEY),
     "body": (Body, ("up", "rotations", "confidences")),
+    "stand": (Stand, tuple(Stand.__dataclass_fields__)),
 }
 
 
