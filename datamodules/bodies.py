@@ -9,7 +9,7 @@ import numpy as np
 from torch.utils.data import Dataset
 
 from skelight.batch import Shape
-from skelight.bodies.joints import as_kinect, body_axes
+from skelight.bodies.joints import as_kinect, body_axes, completed
 from skelight.bodies.rotations import from_vectors
 from skelight.errors import SkelightError
 
@@ -17,7 +17,7 @@ from .base import CloudDataModule
 from .epochs import TrainingShapes
 
 _SHIFT, _STRETCH, _NOISE = 0.05, 0.1, 0.005
-_SLIGHT_TURN = np.radians(20)
+_SLIGHT_ROTATION = np.radians(20)
 
 
 class BodyDataModule(CloudDataModule):
@@ -58,32 +58,33 @@ class BodyDataModule(CloudDataModule):
 
     @property
     def augmentation(self) -> Callable[[Shape, np.random.Generator], Shape] | None:
-        most_turn = _SLIGHT_TURN if self.face_forward else np.pi
-        return partial(augmented, most_turn=most_turn) if self.augment else None
+        max_angle = _SLIGHT_ROTATION if self.face_forward else np.pi
+        return partial(augmented, max_angle=max_angle) if self.augment else None
 
 
 def facing_forward(shape: Shape) -> Shape:
+    """The shape rotated about Y so that its left is +X, if its joints are known."""
     if shape.joints is None:
         return shape
-    left = body_axes(as_kinect(shape.joints))[:, 0]
-    return _moved(shape, np.arctan2(left[2], left[0]) if np.isfinite(left).all() else 0.0)
+    left = body_axes(completed(as_kinect(shape.joints)))[:, 0]
+    return _transformed(shape, np.arctan2(left[2], left[0]) if np.isfinite(left).all() else 0.0)
 
 
-def augmented(shape: Shape, rng: np.random.Generator, most_turn: float) -> Shape:
-    """Section 3.4.6. Nothing is mirrored, so left stays left."""
+def augmented(shape: Shape, rng: np.random.Generator, max_angle: float) -> Shape:
+    """A random stretch, rotation about Y, shift and noise (section 3.4.6), with no mirroring."""
     stretch, shift = rng.uniform(1 - _STRETCH, 1 + _STRETCH, 3), rng.uniform(-_SHIFT, _SHIFT, 3)
-    shape = _moved(shape, rng.uniform(-most_turn, most_turn), stretch, shift)
+    shape = _transformed(shape, rng.uniform(-max_angle, max_angle), stretch, shift)
     shape.points += rng.uniform(-_NOISE, _NOISE, shape.points.shape)
     return shape
 
 
-def _moved(shape: Shape, heading: float, stretch: Any = 1, shift: Any = 0) -> Shape:
-    turn = from_vectors(np.array([0, heading, 0]))
+def _transformed(shape: Shape, heading: float, stretch: Any = 1, shift: Any = 0) -> Shape:
+    rotation = from_vectors(np.array([0, heading, 0]))
     placed = {
-        name: (rows * stretch @ turn.T + shift).astype(np.float32)
+        name: (rows * stretch @ rotation.T + shift).astype(np.float32)
         for name in ("points", "joints")
         if (rows := getattr(shape, name)) is not None
     }
     return replace(
-        shape, **placed, rotations=None if shape.rotations is None else turn @ shape.rotations
+        shape, **placed, rotations=None if shape.rotations is None else rotation @ shape.rotations
     )

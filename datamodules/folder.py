@@ -1,7 +1,8 @@
 """A folder of the user's own clouds and meshes."""
 
 import csv
-from pathlib import Path
+import warnings
+from pathlib import Path, PurePath
 from typing import Any
 
 from skelight.errors import DatasetNotFoundError, SkelightError, error_context, unreadable_as
@@ -11,6 +12,7 @@ from skelight.io.folders import find_clouds
 from .base import CloudDataModule
 from .columns import attach_labels
 from .items import Item, Loaded, hold_out, split_three_ways
+from .layouts import first_twins, split_folder
 
 _SPLIT_FILE = "splits.csv"
 
@@ -18,14 +20,16 @@ _SPLIT_FILE = "splits.csv"
 class Folder(CloudDataModule):
     """Every file of a known format, at any depth. Its first subfolder names its category.
 
-    `scan.labels` beside `scan.ply` gives an integer per point. `predict` covers all files.
+    The split is that of the split file, or else that of folders named `train`, `val` and `test`,
+    above or below the categories. Without either it is random, and keeps the files of one shape
+    together. `scan.labels` beside `scan.ply` gives an integer per point.
 
     Args:
         root: the folder.
         split_file: a table with the columns `file` and `split` (train, val or test); by default
             `splits.csv` in the folder, if there is one. Only the files that it lists are used.
-        val_share: the share that validates, if the split file names none.
-        test_share: the share that tests, if there is no split file.
+        val_share: the share that validates, if the given split has no such part.
+        test_share: the share that tests, if no split is given.
     """
 
     def __init__(
@@ -44,17 +48,21 @@ class Folder(CloudDataModule):
 
     def find(self) -> dict[str, list[Item]]:
         listing = self.split_file or self.root / _SPLIT_FILE
-        files = [file for file in find_clouds(self.root) if file.resolve() != listing.resolve()]
-        if not files:
-            formats = f"files that end in {', '.join(READERS)}"
-            obtain = "put your scans or meshes there."
-            raise DatasetNotFoundError("A folder of scans", self.root.absolute(), formats, obtain)
-        items = [self._item(file) for file in files]
+        names = self._names(listing)
+        in_folders = {name: split_folder(PurePath(name))[0] for name in names}
+        # A lone `train` among other folders is a category.
+        has_folders = all(in_folders.values()) or bool({"val", "test"} & {*in_folders.values()})
         if self.split_file or listing.exists():
-            found = self._listed({item.id: item for item in items}, listing)
+            given = self._listed(set(names), listing)
+            names = list(given)
         else:
-            found = split_three_ways(items, self.val_share, self.test_share, self.split_seed)
-        return found | {"predict": [item for split in found.values() for item in split]}
+            given = {name: s for name, s in in_folders.items() if s} if has_folders else {}
+            if given and (outside := [name for name in names if name not in given]):
+                _warn("are in no folder train, val or test, so only predict uses them", outside)
+            if set(given.values()) == {"train"}:
+                given = {}
+        items = [self._item(name, has_folders) for name in names]
+        return self._split(items, given) | {"predict": items}
 
     def load(self, item: Item) -> Loaded:
         cloud = read(item.files[0])
@@ -62,13 +70,45 @@ class Folder(CloudDataModule):
             attach_labels(cloud, file)
         return Loaded(cloud)
 
-    def _item(self, file: Path) -> Item:
-        name, labels = file.relative_to(self.root), file.with_suffix(".labels")
-        category = name.parts[0] if len(name.parts) > 1 else "scan"
-        return Item(name.as_posix(), category, (file, labels) if labels.exists() else (file,))
+    def _names(self, listing: Path) -> list[str]:
+        found = find_clouds(self.root) if self.root.is_dir() else []
+        files = [file for file in found if file.resolve() != listing.resolve()]
+        if not files:
+            formats = f"files that end in {', '.join(READERS)}"
+            obtain = "put your scans or meshes there."
+            raise DatasetNotFoundError("A folder of scans", self.root.absolute(), formats, obtain)
+        return [file.relative_to(self.root).as_posix() for file in files]
 
-    def _listed(self, items: dict[str, Item], listing: Path) -> dict[str, list[Item]]:
-        found: dict[str, list[Item]] = {"train": [], "val": [], "test": []}
+    def _item(self, name: str, has_split_folders: bool) -> Item:
+        path, file = PurePath(name), self.root / name
+        folders = split_folder(path)[1] if has_split_folders else path.parts[:-1]
+        labels = file.with_suffix(".labels")
+        files = (file, labels) if labels.exists() else (file,)
+        return Item(name, folders[0] if folders else "scan", files)
+
+    def _split(self, items: list[Item], given: dict[str, str]) -> dict[str, list[Item]]:
+        twins = first_twins(self.root, [item.id for item in items])
+
+        def shape_of(item: Item) -> str:
+            return twins[item.id]
+
+        seed = self.split_seed
+        if not given:
+            return split_three_ways(items, self.val_share, self.test_share, seed, shape_of)
+        train, val, test = (
+            [item for item in items if given.get(item.id) == split]
+            for split in ("train", "val", "test")
+        )
+        trained = set(map(shape_of, train))
+        if leaked := [item.id for item in val + test if shape_of(item) in trained]:
+            _warn("have a twin among the given training files, which flatters their scores", leaked)
+        if not val:
+            train, val = hold_out(train, self.val_share, seed, shape_of)
+        return {"train": train, "val": val, "test": test}
+
+    def _listed(self, unlisted: set[str], listing: Path) -> dict[str, str]:
+        """Each file's split, from the split file."""
+        given = {}
         with error_context(listing), unreadable_as("a table"):
             lines = [
                 line for line in listing.read_text("utf-8-sig").splitlines() if line.strip(",; \t")
@@ -80,14 +120,20 @@ class Folder(CloudDataModule):
             header = [name.lower() for name in header]
             if not {"file", "split"} <= set(header):
                 raise SkelightError("its first line must name the columns file and split")
+            if not rows:
+                raise SkelightError("it lists no file")
             for row in rows:
                 name = row[header.index("file")].replace("\\", "/").removeprefix("./")
                 split = row[header.index("split")].lower()
-                if split not in found:
+                if split not in ("train", "val", "test"):
                     raise SkelightError(f"{name} has the split {split!r}, not train, val or test")
-                if name not in items:
+                if name not in unlisted:
                     raise SkelightError(f"{name} is listed twice, or is no scan in {self.root}")
-                found[split].append(items.pop(name))
-        if not found["val"]:
-            found["train"], found["val"] = hold_out(found["train"], self.val_share, self.split_seed)
-        return found
+                unlisted.remove(name)
+                given[name] = split
+        return given
+
+
+def _warn(predicate: str, names: list[str]) -> None:
+    shown = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+    warnings.warn(f"{len(names)} files {predicate}: {shown}", stacklevel=3)

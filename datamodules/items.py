@@ -59,8 +59,15 @@ def hold_out(
 
 
 def split_three_ways(
-    items: Sequence[Item], val_share: float, test_share: float, seed: int
+    items: Sequence[Item],
+    val_share: float,
+    test_share: float,
+    seed: int,
+    group: Callable[[Item], str] = lambda item: item.id,
 ) -> dict[str, list[Item]]:
-    rest, test = hold_out(items, test_share, seed)
-    train, val = hold_out(rest, val_share / (1 - test_share), seed)
+    """A random split into `train`, `val` and `test`, which keeps each group whole."""
+    if not (0 <= test_share < 1 and 0 <= val_share <= 1 - test_share):
+        raise SkelightError(f"{val_share} and {test_share} cannot be the shares of val and test")
+    rest, test = hold_out(items, test_share, seed, group)
+    train, val = hold_out(rest, val_share / (1 - test_share), seed, group)
     return {"train": train, "val": val, "test": test}

@@ -15,13 +15,16 @@ from skelight.io import read
 
 from .base import CloudDataModule
 from .items import Item, Loaded, hold_out
+from .layouts import unpacked
+
+_LAYOUTS = _SHARDS, _LISTING, _MESHES = "ply_data_{}[0-9].h5", "modelnet40_{}.txt", "*/{}/[!.]*.off"
 
 
 class ModelNet40(CloudDataModule):
     """Every edition is turned to Y up, and keeps the official split. A category is a class.
 
     Args:
-        root: the folder of any one edition.
+        root: the folder of any one edition, or the folder that its archive was unpacked in.
         val_share: the share of each class's training shapes that validates.
         points: the most points per shape.
     """
@@ -37,6 +40,7 @@ class ModelNet40(CloudDataModule):
         self.root, self.val_share = Path(root).expanduser(), val_share
 
     def find(self) -> dict[str, list[Item]]:
+        self.root = unpacked(self.root, *(layout.format("test") for layout in _LAYOUTS))
         found = {"train": list[Item](), "val": [], "test": self._listed("test")}
         train = self._listed("train")
         for category in sorted({item.category for item in train}):
@@ -57,14 +61,14 @@ class ModelNet40(CloudDataModule):
         )
 
     def _listed(self, split: str) -> list[Item]:
-        if shards := sorted(self.root.glob(f"ply_data_{split}[0-9].h5")):
+        if shards := sorted(self.root.glob(_SHARDS.format(split))):
             return [item for shard in shards for item in self._in_shard(shard, split)]
-        if (listing := self.root / f"modelnet40_{split}.txt").exists():
+        if (listing := self.root / _LISTING.format(split)).exists():
             names = listing.read_text().split()
             return [
                 _item(name, self.root / name.rpartition("_")[0] / f"{name}.txt") for name in names
             ]
-        if meshes := sorted(self.root.glob(f"*/{split}/[!.]*.off")):
+        if meshes := sorted(self.root.glob(_MESHES.format(split))):
             return [_item(mesh.stem, mesh) for mesh in meshes]
         looked_for = f"<class>/{split}/*.off, ply_data_{split}0.h5, or modelnet40_{split}.txt"
         obtain = "download ModelNet40 from modelnet.cs.princeton.edu, and unpack it there."

@@ -1,5 +1,6 @@
 """What the data sets of body meshes share: the body model, and splitting by subject."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -58,7 +59,7 @@ class RegisteredBodies(BodyDataModule):
 
     def split(self, items: list[Item]) -> dict[str, list[Item]]:
         def group(item: Item) -> str:
-            return item.id.split("/")[0] if self.split_by == "subject" else item.id
+            return person_of(item.id.split("/")[0]) if self.split_by == "subject" else item.id
 
         rest, test = hold_out(items, self.test_share, self.split_seed, group)
         if self.test_share == 1 or (self.test_share and not test):
@@ -74,6 +75,16 @@ class RegisteredBodies(BodyDataModule):
         if not (found := sorted(p for p in self.root.rglob(pattern) if p.name[0] != ".")):
             raise DatasetNotFoundError(self.title, self.root.absolute(), pattern, self.obtain)
         return found
+
+
+def person_of(folder: str) -> str:
+    """One name for the folders of one person, whom AMASS files under each recording session.
+
+    `18_19_Justin` and `20_21_Justin1` are both `justin`, and `Male1Walking_c3d` is `male1`.
+    """
+    for session in (r"(?:\d+_)+([a-z]+)\d*$", r"((?:fe)?male\d+)\D.*"):
+        folder = re.sub(session, lambda found: found[1].lower(), folder, flags=re.IGNORECASE)
+    return folder
 
 
 def labelled_mesh(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from skelight.io import read
 
 from .base import CloudDataModule
 from .columns import attach_labels, read_columns
-from .items import Item, Loaded, hold_out, split_three_ways
+from .items import EmptyShapeError, Item, Loaded, hold_out, split_three_ways
+from .layouts import unpacked
 
 SYNSETS = {
     "airplane": "02691156",
@@ -49,7 +51,7 @@ class ShapeNet(CloudDataModule):
     """Point2Skeleton's clouds, ShapeNetCore v1 or v2 meshes, or ShapeNetPart.
 
     Args:
-        root: the edition's folder.
+        root: the edition's folder, or the folder that its archive was unpacked in.
         categories: names, or eight-digit synsets.
         val_share: the share of shapes for validation, where the edition has no such split.
     """
@@ -69,19 +71,22 @@ class ShapeNet(CloudDataModule):
         self.categories = {SYNSETS.get(name, name): name for name in categories}
 
     def find(self) -> dict[str, list[Item]]:
+        self.root = unpacked(self.root, "data-split", "train_test_split", *self.categories)
         if (self.root / "data-split").is_dir():
             found = self._point2skeleton()
         elif (self.root / "train_test_split").is_dir():
             found = self._part()
         else:
             found = self._core()
-        present = {item.category for items in found.values() for item in items}
+        present = {item.category for items in found.values() for item in items if item.files}
         if missing := [name for name in self.categories.values() if name not in present]:
             name = f"ShapeNet ({', '.join(missing)})"
             raise DatasetNotFoundError(name, self.root.absolute(), _LAYOUTS, _OBTAIN)
         return found
 
     def load(self, item: Item) -> Loaded:
+        if not item.files or _has_no_vertices(item.files[0]):
+            raise EmptyShapeError(item.id)
         path = item.files[0]
         if path.suffix == ".txt":
             table = read_columns(path, 7)
@@ -129,7 +134,8 @@ class ShapeNet(CloudDataModule):
             for folder in sorted((self.root / synset).glob("[!.]*/")):
                 v2 = folder / "models" / "model_normalized.obj"
                 mesh = v2 if v2.parent.is_dir() else folder / "model.obj"
-                items.append(self._item(f"{synset}/{folder.name}", mesh))
+                files = [mesh] if mesh.exists() else []  # some were published without one
+                items.append(self._item(f"{synset}/{folder.name}", *files))
         listing = self.root / "all.csv"
         if not listing.exists():
             return split_three_ways(items, self.val_share, 0.2, self.split_seed)
@@ -143,3 +149,7 @@ class ShapeNet(CloudDataModule):
 
     def _item(self, name: str, *files: Path) -> Item:
         return Item(name, self.categories[name.split("/")[0]], files)
+
+
+def _has_no_vertices(file: Path) -> bool:
+    return file.suffix == ".obj" and not re.search(rb"(?m)^\s*v\s", file.read_bytes())

@@ -85,6 +85,15 @@ class TrainableModule(ShapeModule):
             self.log(f"train/{name}", value, prog_bar=name == "loss", batch_size=len(batch.shapes))
         return losses["loss"]
 
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().load_state_dict(*args, **kwargs)
+        except RuntimeError as error:
+            raise SkelightError(
+                "the checkpoint holds another network than the --model settings describe. Leave "
+                "those out to use it, or leave out --ckpt_path to train yours from scratch."
+            ) from error
+
     def on_validation_start(self) -> None:
         self._stop_unless_finite(self.parameters(), "the weights are")
 

@@ -128,13 +128,11 @@ class EnsembleSeg(TrainableModule):
         points, predictions = shape.points.astype(float), model.predictions(single.points[0])
         ensemble = model.aggregate(predictions)
         prediction = Prediction(shape, model.skeleton(points, ensemble))
-        if not scored:
-            return prediction
         for joints in set(get_args(Joints)) - {"votes"}:
             prediction.variants[joints] = model.skeleton(points, ensemble, joints)
         for rule in get_args(Rule) if len(predictions) > 1 else ():
             prediction.variants[rule] = model.skeleton(points, model.aggregate(predictions, rule))
-        if shape.parts is not None:
+        if scored and shape.parts is not None:
             prediction.scores["loss"] = _cross_entropy(ensemble, shape.parts)
             if not self.trainer.testing:
                 labels = (member.probabilities.argmax(axis=1) for member in predictions)

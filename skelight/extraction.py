@@ -1,6 +1,5 @@
 """From a file, an array or a mesh to a skeleton in its own frame."""
 
-import hashlib
 from collections.abc import Sequence
 from copy import copy, deepcopy
 from functools import cache
@@ -20,7 +19,7 @@ from skelight.io.sources import opened
 from skelight.nets.model import SkeletonModel
 from skelight.runtime.devices import device_named
 from skelight.skeleton import Skeleton
-from skelight.weights import MODELS, load_weights
+from skelight.weights import MODELS, identify, load_weights
 
 KINDS = {kind: model for kind, model in MODELS.items() if issubclass(model, SkeletonModel)}
 
@@ -44,11 +43,7 @@ class Extractor:
         if kind not in (None, self.kind):
             raise SkelightError(f"{weights}: these are {self.kind} weights, not {kind} ones")
         self.model.to(device_named(device))
-        digest = hashlib.sha256(self.weights.path.read_bytes()).hexdigest()
-        self.origin = {
-            "skelight": __version__,
-            "weights": {"name": self.weights.path.name, "sha256": digest},
-        }
+        self.origin = {"skelight": __version__, "weights": identify(self.weights.path)}
 
     def __call__(
         self,

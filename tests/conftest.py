@@ -11,6 +11,7 @@ from hypothesis import settings
 
 from skelight.cli import main
 from skelight.synthetic.people.body_bank import make_body_bank
+from tests.support.methods import skip_pictures
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -22,15 +23,20 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "pictures: its training commands draw their pictures")
     if not config.getoption("gpu"):
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
+def trains(line):
+    return line.startswith(("fit ", "validate ", "test ", "predict "))
+
+
 def on_the_cpu(line):
     """A command line's words. Training is exact only on a CPU, so it runs there unless told."""
-    words = line.split()
-    trains = words[0] in ("fit", "validate", "test", "predict")
-    return words + ["--trainer.accelerator=cpu"] * (trains and "accelerator" not in line)
+    return line.split() + ["--trainer.accelerator=cpu"] * (
+        trains(line) and "accelerator" not in line
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -59,11 +65,17 @@ def stock(tmp_path_factory):
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch):
+def cli(tmp_path, monkeypatch, request):
     """Runs a command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    return lambda line: main(on_the_cpu(line))
+
+    def run(line):
+        if trains(line) and not request.node.get_closest_marker("pictures"):
+            skip_pictures(monkeypatch)
+        main(on_the_cpu(line))
+
+    return run
 
 
 @pytest.fixture

@@ -45,9 +45,12 @@ BONES_PER_HEIGHT = 2.6
 _FOOT_SLOPE = np.array([0, -0.33, 1])  # from the ankle to the ball of a foot that stands flat
 _NECK_SLOPE = np.array([0, 1, 0.4])
 _STRAIGHT = 0.15  # the sine of a bend too slight to show a limb's twist
+_NECK_RISE = 0.22  # of ShoulderCenter above the shoulders, in their height above the hips
 
-# ITOP's joints, as ours. Its hands and feet are marked at the wrists and ankles.
-_OF_ITOP = [3, 2, 8, 4, 9, 5, 10, 6, 1, 16, 12, 17, 13, 18, 14]
+# ITOP's joints, as ours. Its hands and feet are marked at the wrists and ankles. Its neck is left
+# out: that is only the midpoint of the shoulders, about 10 cm below ShoulderCenter.
+_ITOP_NECK = 1
+_OF_ITOP = [3, 8, 4, 9, 5, 10, 6, 1, 16, 12, 17, 13, 18, 14]
 
 
 def as_kinect(joints: np.ndarray) -> np.ndarray:
@@ -55,7 +58,7 @@ def as_kinect(joints: np.ndarray) -> np.ndarray:
     if len(joints) == JOINTS:
         return joints
     ours = np.full((JOINTS, 3), np.nan, joints.dtype)
-    ours[_OF_ITOP] = joints
+    ours[_OF_ITOP] = np.delete(joints, _ITOP_NECK, axis=0)
     return ours
 
 
@@ -110,8 +113,10 @@ def completed(joints: np.ndarray) -> np.ndarray:
     """Fill in the joints (20, 3) that `as_kinect` left as NaN, by extrapolating the limbs."""
     guesses = joints.copy()
     guesses[HIP_CENTER] = joints[HIPS].mean(axis=0)
+    shoulders = joints[SHOULDERS].mean(axis=0)
+    guesses[SHOULDER_CENTER] = shoulders + _NECK_RISE * (shoulders - guesses[HIP_CENTER])
     guesses[HANDS] = 1.3 * joints[WRISTS] - 0.3 * joints[ELBOWS]
     guesses[FEET] = (
-        joints[ANKLES] + 0.1 * bone_lengths(guesses)[KNEES - 1, None] * body_axes(joints)[:, 2]
+        joints[ANKLES] + 0.1 * bone_lengths(guesses)[KNEES - 1, None] * body_axes(guesses)[:, 2]
     )
     return np.where(np.isnan(joints), guesses, joints)

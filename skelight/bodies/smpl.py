@@ -86,18 +86,29 @@ def find_model(
         if root.is_file()
         else sorted(root.rglob("[!.]*.npz")) + sorted(root.rglob("[!.]*.pkl"))
     )
+    files.sort(key=lambda file: "lockedhead" not in str(file).lower())  # AMASS's SMPL-X
     for wanted in (gender, "neutral"):
         for file in files:
             named = "/".join(file.parts[-2:]).lower()
-            if file == root or re.search(_GENDERS.get(wanted, wanted), named):
+            if file == root or (re.search(_GENDERS.get(wanted, wanted), named) and _has_mesh(file)):
                 model = load_model(file)
                 if joints in (None, len(model.parents)) and vertices in (None, len(model.template)):
                     return file
     kind = FAMILIES.get(joints or 0, f"{vertices}-vertex SMPL")
     obtain = "register at smpl.is.tue.mpg.de, mano.is.tue.mpg.de or smpl-x.is.tue.mpg.de."
+    if kind == "SMPL-X":
+        obtain += " AMASS needs the edition of SMPL-X with the head bun removed (locked head)."
     raise DatasetNotFoundError(
         "A body model", root.absolute(), f"a {gender} or neutral {kind} model", obtain, "models"
     )
+
+
+def _has_mesh(file: Path) -> bool:
+    """False for other archives among the models, such as AMASS's `dmpls/<gender>/model.npz`."""
+    if file.suffix != ".npz":
+        return True
+    with error_context(file), unreadable_as("an SMPL model"), np.load(file) as archive:
+        return "v_template" in archive
 
 
 class _Held:

@@ -26,7 +26,10 @@ def build_encoder(class_path: str, arguments: dict[str, Any]) -> tuple[nn.Module
     try:
         encoder = encoder_class(**arguments)
     except TypeError as error:
-        raise SkelightError(f"the encoder {class_path} refuses {arguments}: {error}") from error
+        raise SkelightError(
+            f"the encoder {class_path} refuses {arguments}: {error}. Give its own arguments as "
+            "--model.encoder_args, or none by --model.encoder_args=null."
+        ) from error
     channels = getattr(encoder, "out_channels", None)
     if not isinstance(channels, int):
         raise SkelightError(f"the encoder {class_path} needs an integer attribute out_channels")

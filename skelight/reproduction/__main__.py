@@ -79,8 +79,8 @@ def _users_run(file: Path, tables: list[Table], is_smoke: bool) -> Run:
 def _write_page(results: Path) -> None:
     place = results / "tables.md"
     text = page(TABLES, results / "records", place)
-    with error_context(place), atomic_write(place) as draft:
-        draft.write_text(text, "utf-8")
+    with error_context(place), atomic_write(place) as temporary:
+        temporary.write_text(text, "utf-8")
 
 
 def _parser() -> argparse.ArgumentParser:

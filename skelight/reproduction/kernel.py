@@ -8,7 +8,21 @@ from skelight.reproduction.matrices import draw_matrices
 from skelight.reproduction.plan import Column, DataSet, Row, Run, Table
 
 _MODELNET = DataSet("ModelNet40", "ModelNet40", (("root", "modelnet40"),))
-_OTHERS = "86.1 87.1 87.4 89.2 90.0 90.2 90.6 90.7 91.0 92.2 92.3 93.6"
+# The paper's references 80 to 91.
+_OTHERS = {
+    "Pointwise CNN": "86.1",
+    "Deep Sets": "87.1",
+    "ECC": "87.4",
+    "PointNet": "89.2",
+    "ShapeContextNet": "90.0",
+    "Flex-Convolution": "90.2",
+    "Kd-Net": "90.6",
+    "PointNet++": "90.7",
+    "KCNet": "91.0",
+    "DGCNN": "92.2",
+    "PCNN": "92.3",
+    "RS-CNN": "93.6",
+}
 _run = partial(
     Run,
     config="kernel_cnn/modelnet40",
@@ -41,7 +55,8 @@ TABLES = (
         "Geodesic kernel, Table 2: ModelNet40",
         "Accuracy in % on the official 2,468 test shapes with 1,024 points, with no voting. 6 % of "
         "the training shapes validate, and pick the checkpoint. Training shapes are upright. "
-        "The paper's conclusion says 91.1 where its table says 93.7.",
+        "The paper's conclusion says 91.1 where its table says 93.7. It cites the other methods by "
+        "number. Their names are inferred from these accuracies, not from its references.",
         ("method",),
         (
             Column("accuracy", "accuracy", ".1f", 100),
@@ -51,7 +66,7 @@ TABLES = (
             Column("calibration error", "calibration_error", ".1f", 100),
         ),
         (
-            *(Row((f"its reference {n}",), (own,)) for n, own in enumerate(_OTHERS.split(), 80)),
+            *(Row((name,), (accuracy,)) for name, accuracy in _OTHERS.items()),
             *(Row((label,), published, run, run) for label, (published, run) in _ROWS.items()),
         ),
     ),

@@ -6,9 +6,8 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache
+from datetime import UTC, datetime
 from importlib import import_module
-from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,19 +18,17 @@ from skelight.cli import main
 from skelight.errors import DatasetNotFoundError, SkelightError
 from skelight.reproduction.plan import DataSet, Run, Scale
 from skelight.reproduction.records import Record
-from skelight.runtime.caches import fingerprint_of_code
+from skelight.reproduction.source import code_fingerprint, commit
 from skelight.runtime.cores import cores
 from skelight.training.arguments import expand
 from skelight.training.run_folder import training_minutes
 from skelight.training.scores import last_scores
 from skelight.weights import read_checkpoint
 
-_TRAINED_BY = ("skelight.callbacks", "skelight.datamodules", "skelight.lightning_modules")
-
 
 @dataclass(frozen=True)
 class Runner:
-    """`extra` are more arguments for every `fit`."""
+    """Trains and tests runs at one scale. `extra` are more arguments for every `fit`."""
 
     scale: Scale
     data: Path
@@ -53,13 +50,14 @@ class Runner:
     def folder(self, run: Run, seed: int) -> Path:
         """Named by all that the result depends on, so a change never overwrites a run."""
         words = self._arguments(run, seed)
-        digest = hashlib.sha256(repr((words, run.more_tests)).encode() + _code())
+        digest = hashlib.sha256(repr((words, run.more_tests, code_fingerprint())).encode())
         for option, value in pairwise(expand(["fit", *words])):
             if option == "--config":
                 digest.update(Path(value).read_bytes())
         return self.runs / self.scale / f"{run.name}-{seed}-{digest.hexdigest()[:8]}"
 
     def record(self, run: Run, seed: int) -> Record:
+        """Do the run and those that it builds on, unless they are finished."""
         folder = self.folder(run, seed)
         if (done := folder / "record.json").exists():
             return Record.load(done)
@@ -69,6 +67,8 @@ class Runner:
         is_generated = run.measure or run.config.endswith("/generated")
         data = run.data.title if run.data else "generated" if is_generated else "its config's"
         record = Record(run.name, self.scale, seed, data, __version__, self._machine())
+        record.commit, record.code = commit(), code_fingerprint()
+        record.date = datetime.now(UTC).isoformat(timespec="seconds")
         if run.measure:
             root = Path(run.data.folders(self.data)["root"]) if run.data else None
             record.scores = run.measure(root, folder, self.scale)
@@ -120,9 +120,3 @@ class Runner:
         if torch.cuda.is_available():
             return f"{self.devices} x {torch.cuda.get_device_name()}"
         return f"{cores()} CPU core{'s' * (cores() > 1)}"
-
-
-@cache
-def _code() -> bytes:
-    shipped = sorted(Path(str(files("skelight.weights"))).glob("*.json"))
-    return fingerprint_of_code(_TRAINED_BY) + b"".join(map(Path.read_bytes, shipped))

@@ -8,6 +8,7 @@ from typing import Any
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint, Timer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.loggers import WandbLogger
 from lightning.pytorch.plugins import CheckpointIO
 
 from skelight.errors import SkelightError
@@ -22,7 +23,7 @@ from skelight.training.run_folder import (
     choose_folder,
 )
 from skelight.training.sharding import ShardedStrategy
-from skelight.training.slurm import SlurmJob, newest_checkpoint
+from skelight.training.slurm import SlurmJob, checkpoint_to_resume
 
 _DEFAULT_CALLBACKS = (
     "ModuleScores",
@@ -85,7 +86,7 @@ class TrainingCLI(LightningCLI):
         root, name = Path(settings.trainer.default_root_dir or "runs"), settings.name
         requeued = self.job.earlier_run(root, name) if self.job else None
         self.folder = requeued or choose_folder(root, name, self.command, settings.ckpt_path)
-        if requeued and (checkpoint := newest_checkpoint(requeued)) and self.command == "fit":
+        if requeued and (checkpoint := checkpoint_to_resume(requeued)) and self.command == "fit":
             settings.ckpt_path = str(checkpoint)
 
     def instantiate_classes(self) -> None:
@@ -146,6 +147,16 @@ class TrainingCLI(LightningCLI):
                 raise SkelightError(f"{name} has nothing to train; run test")
         elif not has_checkpoint and not getattr(self.model, "is_trained", True):
             raise SkelightError(f"this {name} is untrained; give --ckpt_path FILE")
+
+    def _run_subcommand(self, subcommand: str) -> None:
+        """Also ends W&B's run, whose report would otherwise follow our last line, at exit."""
+        status = 1
+        try:
+            super()._run_subcommand(subcommand)
+            status = 0
+        finally:
+            if any(isinstance(logger, WandbLogger) for logger in self.trainer.loggers):
+                import_module("wandb").finish(status)
 
     def _prepare_subcommand_kwargs(self, subcommand: str) -> dict[str, Any]:
         kwargs = super()._prepare_subcommand_kwargs(subcommand)

@@ -89,7 +89,7 @@ class RunLogger(CSVLogger):
     """Writes `metrics.csv` into exactly this folder."""
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder.parent, name="", version=folder.name)
+        super().__init__(folder, name="", version="")
 
     @property
     @rank_zero_experiment

@@ -44,7 +44,18 @@ class SlurmJob(Callback):
                 temporary.write_text(self.marker)
 
 
-def newest_checkpoint(run: Path) -> Path | None:
-    """The one saved on the signal, or that of the last whole epoch if it is newer."""
-    saved = [*run.glob(_ON_SIGNAL), *run.glob("checkpoints/last.ckpt")]
-    return max(saved, key=lambda file: file.stat().st_mtime_ns, default=None)
+def checkpoint_to_resume(run: Path) -> Path | None:
+    """That of the last whole epoch, from which a fit goes on exactly.
+
+    The one saved on the signal cannot restore the loader's position. It is used only if the job's
+    latest try finished no epoch, since the fit would otherwise never advance.
+    """
+    last = run / "checkpoints" / "last.ckpt"
+    saved = sorted([*run.glob(_ON_SIGNAL), *filter(Path.exists, [last])], key=_written)
+    if last in saved and _written(last) > _written(run / _MARKER):
+        return last
+    return saved[-1] if saved else None
+
+
+def _written(file: Path) -> int:
+    return file.stat().st_mtime_ns

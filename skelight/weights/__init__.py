@@ -1,5 +1,6 @@
 """One loader for shipped weights and for checkpoints. It runs no code from the file."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass
 from os import PathLike
@@ -43,6 +44,11 @@ def locate(weights: str | PathLike[str]) -> Path:
     )
 
 
+def identify(path: Path) -> dict[str, str]:
+    """A file of weights as a result's provenance names it."""
+    return {"name": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+
+
 def make_record(model: Model, preprocessing: Preprocessing) -> dict[str, Any]:
     """All that inference needs beside the tensors, as plain values."""
     return {
@@ -79,7 +85,7 @@ def load_weights(weights: str | PathLike[str], encoder: str | None = None) -> We
     contents = read_checkpoint(path)
     with error_context(path), unreadable_as("weights"):
         record = contents[RECORD_KEY]
-        needed = (record["model"]["points"] or {}).get("encoder")
+        needed = _encoder_of(record["model"])
         if encoder not in (None, needed):
             raise SkelightError(f"it was trained with the encoder {needed}, not {encoder}")
         if encoder is None and needed and not is_own_encoder(needed):
@@ -100,7 +106,7 @@ def start_from(network: torch.nn.Module, weights: str, encoder: str) -> None:
     try:
         network.load_state_dict(start.get_submodule("points").state_dict())
     except (RuntimeError, AttributeError) as error:
-        raise _another_network(weights, start) from error
+        raise _another_network(weights, start.arguments) from error
 
 
 def start_members(model: HumanModel, files: list[str]) -> None:
@@ -109,7 +115,7 @@ def start_members(model: HumanModel, files: list[str]) -> None:
     starts = [_trusted(weights, wanted["encoder"]) for weights in files]
     for weights, start in zip(files, starts, strict=True):
         if start.arguments["points"] != wanted:
-            raise _another_network(weights, start)
+            raise _another_network(weights, start.arguments)
     model.members = torch.nn.ModuleList(
         m for s in starts for m in s.get_submodule("members").children()
     )
@@ -119,12 +125,12 @@ def start_members(model: HumanModel, files: list[str]) -> None:
 
 def start_branches(model: ClassifierModel, weights: str) -> list[str]:
     """Give a classifier the file's classes, and the branches that both have. Returns those."""
-    start = _trusted(weights, (model.arguments["points"] or {}).get("encoder"))
+    start = _trusted(weights, _encoder_of(model.arguments))
     if not isinstance(start, ClassifierModel):
-        raise _another_network(weights, start)
+        raise _another_network(weights, start.arguments)
     shared = [name for name in model.branches if name in start.branches]
     if not shared or any(start.arguments[name] != model.arguments[name] for name in shared):
-        raise _another_network(weights, start)
+        raise _another_network(weights, start.arguments)
     model.name_classes(start.classes)
     for name in shared:
         model.branches[name].load_state_dict(start.branches[name].state_dict())
@@ -134,10 +140,21 @@ def start_branches(model: ClassifierModel, weights: str) -> list[str]:
 
 
 def _trusted(weights: str, encoder: str | None) -> Model:
-    return load_weights(weights, encoder if encoder and not is_own_encoder(encoder) else None).model
+    """The file's model. The encoder that the user named for training may be imported."""
+    if encoder is None or is_own_encoder(encoder):
+        return load_weights(weights).model
+    arguments = read_checkpoint(locate(weights))[RECORD_KEY]["model"]
+    if _encoder_of(arguments) not in (encoder, None):
+        raise _another_network(weights, arguments)
+    return load_weights(weights, _encoder_of(arguments)).model
 
 
-def _another_network(weights: str, start: Model) -> SkelightError:
+def _encoder_of(arguments: dict[str, Any]) -> str | None:
+    return (arguments["points"] or {}).get("encoder")
+
+
+def _another_network(weights: str, arguments: dict[str, Any]) -> SkelightError:
     return SkelightError(
-        f"the weights {weights} belong to another network: {start.arguments['points']}"
+        f"the weights {weights} belong to another network: {arguments['points']}. To train "
+        "yours from scratch, add --model.weights=null; to start from these, keep their network."
     )

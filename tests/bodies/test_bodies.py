@@ -195,6 +195,6 @@ def test_joint_errors_are_unsquared_millimetres_over_the_joints_that_itop_has():
     nodes = np.tile([0.003, 0.004, 0], (20, 1))
     nodes[tree.NAMES.index("WristLeft")], nodes[tree.HANDS] = (0.08, 0, 0), 9
     scores = JointError().score(Prediction(shape, Skeleton(nodes, np.ones(20))))
-    assert scores["mpjpe_mm"] == pytest.approx((14 * 10 + 160) / 15)
+    assert scores["mpjpe_mm"] == pytest.approx((13 * 10 + 160) / 14)
     assert scores["mpjpe_mm_WristLeft"] == pytest.approx(160) and "mpjpe_mm_HandLeft" not in scores
-    assert (scores["within_10cm"], scores["arms_within_10cm"]) == pytest.approx((14 / 15, 3 / 4))
+    assert (scores["within_10cm"], scores["arms_within_10cm"]) == pytest.approx((13 / 14, 3 / 4))

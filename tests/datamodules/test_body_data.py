@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 
 import h5py
 import numpy as np
@@ -11,7 +12,7 @@ import skelight
 from skelight import SkelightError, datamodules
 from skelight.bodies import armature, parts
 from skelight.bodies import joints as tree
-from skelight.bodies.smpl import BodyModel
+from skelight.bodies.smpl import BodyModel, find_model
 from tests.support import puppets
 
 SPLITS = ("train", "val", "test")
@@ -134,6 +135,42 @@ def test_a_missing_data_set_says_how_to_get_it(tmp_path, name):
 def test_a_missing_body_model_is_named(root):
     with pytest.raises(SkelightError, match=r"female or neutral SMPL\+H(.|\n)*--data.models"):
         datamodules.CMU(root=str(root / "cmu"), models=str(root / "body_models/smplx")).find()
+
+
+def test_a_body_model_is_found_beside_amass_soft_tissue_models(root, tmp_path):
+    shutil.copytree(root / "body_models/smplh", tmp_path / "smplh")
+    (tmp_path / "dmpls/female").mkdir(parents=True)
+    np.savez(tmp_path / "dmpls/female/model.npz", eigvec=np.zeros((6890, 3, 8)))
+    assert find_model(tmp_path, "female", joints=52) == tmp_path / "smplh/female/model.npz"
+    with pytest.raises(SkelightError, match="head bun removed"):
+        find_model(tmp_path, "female", joints=55)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_persons_folders_stay_on_one_side(seed):
+    people = [
+        ["18_19_Justin", "20_21_Justin1", "22_23_justin"],
+        ["18_19_rory", "20_21_rory1", "22_23_Rory"],
+        ["20120731_StefanosTheodorou", "20130216_StefanosTheodorou"],
+        ["Male1General_c3d", "Male1Running_c3d"],
+        *[["Female1General_c3d"], ["Male2General_c3d"], ["01"], ["02"], ["rub001"], ["rub002"]],
+    ]
+    items = [datamodules.Item(f"{folder}/clip-0", "cmu") for own in people for folder in own]
+    found = datamodules.CMU(val_share=0.3, test_share=0.3, split_seed=seed).split(items)
+    side = {item.id.split("/")[0]: split for split in SPLITS for item in found[split]}
+    sides = [{side[folder] for folder in own} for own in people]
+    assert [sides.count({split}) for split in SPLITS] == [4, 3, 3]
+
+
+def test_itops_neck_is_no_truth_for_the_shoulder_centre():
+    true = puppets.JOINTS[puppets.KINECT]
+    itop = true[[3, 2, 8, 4, 9, 5, 10, 6, 1, 16, 12, 17, 13, 18, 14]]
+    itop[1] = true[tree.SHOULDERS].mean(axis=0)
+    ours = tree.as_kinect(itop)
+    known = np.isfinite(ours[:, 0])
+    assert known.sum() == 14 and np.array_equal(ours[known], true[known])
+    guess = tree.completed(ours)[tree.SHOULDER_CENTER]
+    assert guess == pytest.approx(true[tree.SHOULDER_CENTER], abs=0.04)
 
 
 def test_facing_forward_and_copies(root):

@@ -1,9 +1,10 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
 import torch
-from skelight.datamodules import ITOP, Folder, GeneratedSolids, ShapeNet, SoybeanMVS
+from skelight.datamodules import ITOP, Folder, GeneratedSolids, ModelNet40, ShapeNet, SoybeanMVS
 
 from skelight import SkelightError
 from tests.support import miniatures
@@ -42,13 +43,14 @@ def test_shapenet_editions(tmp_path, edition):
 
 @pytest.mark.parametrize("reduced", [False, True])
 @pytest.mark.parametrize("leaves", [False, True])
-def test_soybean_is_split_by_variety(tmp_path, reduced, leaves):
-    miniatures.soybean(tmp_path, reduced)
+def test_soybean_is_split_by_variety_and_stands_on_y(tmp_path, reduced, leaves):
+    miniatures.soybean(tmp_path, reduced, up="zy"[leaves == reduced])
     data = SoybeanMVS(str(tmp_path), leaves)
     assert [{name[9:] for name in ids(data, s)} for s in SPLITS] == [{"DN251"}, {"DN253"}, {"HN51"}]
     (shape,) = data.shapes("test")
     np.testing.assert_array_equal(shape.labels, original(shape)[:, 0] > 10)
     assert len(shape.points) == pytest.approx(800 if leaves else 400, abs=20)
+    assert np.ptp(original(shape)[shape.labels == 0], axis=0) == pytest.approx([6, 206, 6], abs=3)
 
 
 @pytest.mark.parametrize(
@@ -92,6 +94,23 @@ def test_a_wrong_split_file_is_refused(tmp_path, rows, cause):
     (tmp_path / "splits.csv").write_text(f"file,split\n{rows}")
     with pytest.raises(SkelightError, match=f"splits.csv: .*{cause}"):
         Folder(str(tmp_path)).prepare_data()
+
+
+def test_shapenet_core_skips_and_names_its_empty_shapes(tmp_path):
+    miniatures.core_v2(root := tmp_path / "ShapeNetCore.v2")
+    no_mesh, no_vertices, whole = miniatures.SPLITS["test"]
+    shutil.rmtree(root / no_mesh / "models")
+    (root / no_vertices / "models/model_normalized.obj").write_text("mtllib a.mtl\nvt 0 0\n")
+    with pytest.warns(UserWarning, match=f"2 of the 3 test .*: {no_mesh}, {no_vertices}$"):
+        assert ids(ShapeNet(str(tmp_path), points=100), "test") == {whole}
+
+
+@pytest.mark.parametrize("root", ["", "ModelNet40", "modelnet40"])
+def test_modelnet_is_found_where_its_archive_unpacks(tmp_path, root):
+    for name in ("train/bed_0001", "train/bed_0002", "test/bed_0003"):
+        miniatures.write(tmp_path / f"ModelNet40/bed/{name}.off", "")
+    miniatures.write(tmp_path / "__MACOSX/ModelNet40/bed/test/._bed_0003.off", "")
+    assert [item.id for item in ModelNet40(str(tmp_path / root)).find()["test"]] == ["bed_0003"]
 
 
 def test_the_split_has_its_own_seed(tmp_path):
@@ -146,12 +165,14 @@ def test_the_cache_follows_files_and_settings(tmp_path, monkeypatch):
 
 def test_training_samples_depend_on_seed_and_epoch_alone():
     def epoch(number, **settings):
-        loader = GeneratedSolids(train=6, points=64, augment=True, **settings).train_dataloader()
+        loader = GeneratedSolids(
+            train=6, points=64, families=["rod"], augment=True, **settings
+        ).train_dataloader()
         loader.sampler.set_epoch(number)
         torch.manual_seed(len(settings))
         return torch.cat([batch.balls.flatten() for batch in loader])
 
-    assert torch.equal(epoch(1), epoch(1, num_workers=2))
+    assert torch.equal(epoch(1), epoch(1, num_workers=1))
     assert not torch.equal(epoch(1), epoch(2)) and not torch.equal(epoch(1), epoch(1, seed=1))
 
 

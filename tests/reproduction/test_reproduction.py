@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, stdev
 from unittest.mock import Mock
@@ -14,16 +15,23 @@ from skelight.reproduction import runner
 from skelight.reproduction.__main__ import TABLES, main
 from skelight.reproduction.page import page
 from skelight.reproduction.records import Record
+from skelight.reproduction.source import commit, without_prose
 from skelight.training.arguments import packaged_configs
 from tests.support.known import logged
+from tests.support.methods import skip_pictures
 
 DOCS = Path(__file__).parents[2] / "docs"
-pytestmark = pytest.mark.usefixtures("cli")
+
+
+@pytest.fixture(autouse=True)
+def quickly(cli, monkeypatch):
+    skip_pictures(monkeypatch)
 
 
 def rows_of(table):
     text = Path("runs/smoke/tables.md").read_text().split(f"## {table.title}")[1].split("## ")[0]
-    lines = [line.strip("| ") for line in text.splitlines() if line.startswith("|")]
+    lines = [line for line in text.split("<details")[0].splitlines() if line.startswith("|")]
+    lines = [line.strip("| ") for line in lines]
     return [re.split(r" (?<!\\)\| ?", line) for line in lines[2:]]
 
 
@@ -32,11 +40,11 @@ def test_every_table_runs_once(stock, monkeypatch, paper):
     command = [paper, "--scale=smoke", "--args=--data.limit=5"]
     main(command)
     for table in [table for table in TABLES if table.name.startswith(paper)]:
-        shown = rows_of(table)
-        assert any(row.cpu for row in table.rows)
-        for row, cells in zip(table.rows, shown, strict=True):
-            assert cells[-1].startswith("[smoke]") == bool(row.cpu)
-            if row.cpu and not row.suffix.startswith("/"):  # generated solids have no airplanes
+        shown = [cells for cells in rows_of(table) if cells[-1] != "cited"]
+        assert shown
+        for row, cells in zip([row for row in table.rows if row.cpu], shown, strict=True):
+            assert cells[-1].startswith("[smoke]")
+            if not row.suffix.startswith("/"):  # generated solids have no airplanes
                 assert "not measured" not in cells
     monkeypatch.setattr(runner, "main", lambda words: pytest.fail(f"{words} ran again"))
     main(command)
@@ -55,9 +63,32 @@ def test_seeds_a_users_row_a_broken_run_and_a_changed_config(monkeypatch):
     values = [round(logged(run / "test", "test/chamfer")[0], 5) for run in runs]
     assert f"{fmean(values):.4f} ± {stdev(values):.4f}" in rows_of(TABLES[2])[-1]
     assert values[0] != values[1]
+    record = Record.load(runs[0] / "record.json")
+    assert record.commit == commit() and record.code
+    assert re.match("[0-9a-f]{12}", record.commit) or not (DOCS.parent / ".git").exists()
     mine.write_text(mine.read_text().replace("0.001", "0.002"))
     main(command)
     assert len(list(Path("runs/smoke").glob("own-*"))) == 3
+
+
+def test_records_of_differing_code_never_share_a_table():
+    table = next(table for table in TABLES if table.name == "kinematic-3")
+    first, second = (row.cpu.name for row in table.rows[4:6])
+    old = Record(first, "cpu", 0, "bodies", "0.4.0", "a core", scores={"miou": 0.1})
+    new = replace(old, commit="abc", code="1", date="2027-01-01", seed=1, scores={"miou": 0.3})
+    for record in (old, new, replace(new, run=second, commit="def", scores={"miou": 0.5})):
+        record.save(record.path_in(Path("records")))
+    text = page([table], Path("records"), Path("tables.md"))
+    _, newer, older, folded = re.split("Measured with|<details", text)
+    assert all(part in newer for part in ("commit abc", "commit def", "| 0.300 |", "| 0.500 |"))
+    assert "| 0.100 |" in older and "0.100" not in newer and "±" not in newer + older
+    assert folded.count("\n| ") == 2 + len(table.rows) - 2
+
+
+def test_only_an_edit_that_can_change_a_result_counts_as_other_code():
+    plain = without_prose("def f(x):\n    return x + 1")
+    assert without_prose('"""Sums."""\ndef f(x):\n  "Adds."\n  return (x+1)  # one') == plain
+    assert without_prose("def f(x):\n    return x + 2") != plain
 
 
 def test_missing_data_is_named_at_the_start(capsys):

@@ -3,12 +3,14 @@
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 from lightning.pytorch import Callback
 from skelight.datamodules import cache
 
 from skelight import Skeleton
 from skelight.cli import main
+from tests.support.methods import skip_pictures
 
 
 class KeepWeights(Callback):
@@ -29,5 +31,6 @@ def noting(save, log):
 
 if __name__ == "__main__":
     cache.save, Skeleton.save = noting(cache.save, "caches"), noting(Skeleton.save, "predictions")
+    skip_pictures(pytest.MonkeyPatch())
     for line in sys.argv[1:]:
         main(line.split())

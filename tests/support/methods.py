@@ -15,3 +15,14 @@ METHODS = {
 }
 #: The human method on `puppets.body_models` and `puppets.dfaust`, which need no body generator.
 PUPPET_BODIES = f"--config ensemble_seg/dfaust {_SMOKE} --data.root=dfaust --data.models=models"
+#: The quickest fit, for tests of what all methods share. An epoch has two steps.
+TINY = (
+    f"{PAPER_POINTS} --config ablation/pointnet --model.nodes=8 --trainer.callbacks=[] "
+    "--data.points=64 --data.families=[rod] --data.limit=4 --data.batch_size=2"
+)
+
+
+def skip_pictures(monkeypatch):
+    """Previews and learning curves take half the time of a small fit."""
+    for name in ("Previews", "LearningCurves"):
+        monkeypatch.setattr(f"skelight.callbacks.{name}.write", lambda *_: None)

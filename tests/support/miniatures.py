@@ -71,9 +71,11 @@ def part_with_normals(root):
     part(root, normals=True)
 
 
-def soybean(root, reduced=False):
-    """A stem up the z axis, and a leaf at x > 10."""
+def soybean(root, reduced=False, up="z"):
+    """A stem along the up axis, and a leaf at x > 10."""
     stem, leaf = capsule(3, 100, 400)[0], box([30, 20, 0.5], 400) + [41, 0, 50]
+    if up == "y":
+        stem, leaf = stem[:, [0, 2, 1]], leaf[:, [0, 2, 1]]
     for name in ("20180612_DN251", "20190612_DN251", "20180612_DN253", "20180619_HN51"):
         if reduced:
             classes = np.repeat([0, 1], 400)

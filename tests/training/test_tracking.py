@@ -17,18 +17,20 @@ SWEEP = Path(__file__).parents[2] / "configs/sweeps/loss_weights.yaml"
 
 
 @pytest.fixture
-def tracked(cli):
+def tracked(cli, monkeypatch):
     """Runs a command, and returns W&B's summary, its config and its folder."""
+    found, finish = [], wandb.finish
+
+    def noting(status):
+        found.append((dict(wandb.run.summary), dict(wandb.run.config), Path(wandb.run.dir)))
+        finish(status)
 
     def run(line):
         cli(line)
-        own = wandb.run
-        found = dict(own.summary), dict(own.config), Path(own.dir)
-        own.finish()
-        return found
+        return found.pop()
 
+    monkeypatch.setattr(wandb, "finish", noting)
     yield run
-    wandb.finish()
     wandb.teardown()
 
 
@@ -36,6 +38,7 @@ def keys_of(panel):
     return getattr(panel, "y", None) or getattr(panel, "media_keys", None) or [panel.table_name]
 
 
+@pytest.mark.pictures
 @pytest.mark.parametrize("method", DASHBOARDS)
 def test_every_panels_key_is_logged(tracked, stock, method):
     seen = {}
@@ -57,7 +60,14 @@ def test_every_panels_key_is_logged(tracked, stock, method):
         assert imread(run / f"{name}.png").std() > 0.02
 
 
-def test_the_sweep_sets_the_four_weights_and_checkpoints_become_artifacts(tracked):
+def test_the_sweep_sets_the_four_weights_and_checkpoints_become_artifacts(tracked, monkeypatch):
+    aliases, log_artifact = {}, wandb.Run.log_artifact
+
+    def noting(run, artifact, **options):
+        aliases[artifact.metadata.get("original_filename")] = options.get("aliases")
+        return log_artifact(run, artifact, **options)
+
+    monkeypatch.setattr(wandb.Run, "log_artifact", noting)
     miniatures.point2skeleton(Path("data/shapenet"))
     sweep = yaml.safe_load(SWEEP.read_text())
     chosen = {name: bounds["max"] for name, bounds in sweep["parameters"].items()}
@@ -71,3 +81,4 @@ def test_the_sweep_sets_the_four_weights_and_checkpoints_become_artifacts(tracke
     assert sweep["metric"]["name"] in summary
     (log,) = folder.parent.glob("*.wandb")
     assert b"model.ckpt" in log.read_bytes()
+    assert "best" in aliases["best.ckpt"] and "best" not in aliases["last.ckpt"]

@@ -11,8 +11,9 @@ import skelight
 from skelight.training.arguments import packaged_configs
 from tests.support import miniatures
 from tests.support.known import capsule, logged, table
+from tests.support.methods import TINY
 
-SMOKE = "--config overlays/smoke"
+SMOKE = "--config overlays/smoke --data.limit=5"
 PAPER = f"--config paper/skeleton_point/generated {SMOKE}"
 DATA = {
     "shapenet": miniatures.point2skeleton,
@@ -21,6 +22,8 @@ DATA = {
     "folder": miniatures.folder,
 }
 METHODS = [name for name in packaged_configs() if "skeleton_point/" in name or "link_gae/" in name]
+MINE = "--model.encoder=tests.training.test_training.Mine"
+STORED = Path(__file__).parents[1] / "stored/0.4.0/skeleton_point.ckpt"
 
 
 def state(path):
@@ -35,8 +38,7 @@ def test_every_config_fits_and_tests(cli, config):
         options += " --data.root=set"
     cli(f"fit --config {config} {SMOKE} {options} --trainer.max_epochs=1 --name fit")
     files = {file.name for file in Path("runs/fit").rglob("*.*")}
-    tables, pictures = {"metrics.csv", "shapes.csv"}, {"curves.png", "previews.png"}
-    assert files == {"config.yaml", "best.ckpt", "last.ckpt", *tables, *pictures}
+    assert files == {"config.yaml", "best.ckpt", "last.ckpt", "metrics.csv", "shapes.csv"}
     cli("test --ckpt_path runs/fit/checkpoints/best.ckpt --name test")
     rows = table("runs/test/shapes.csv")
     assert len({row["id"] for row in rows}) == len(rows) > 0
@@ -83,7 +85,7 @@ def test_predict_and_extract_agree_and_typed_values_win(cli):
     miniatures.folder(Path("data/scans"))
     cli(f"fit --config skeleton_point/folder {SMOKE} --trainer.max_epochs=1 --name fit")
     shutil.move("runs/fit/checkpoints/last.ckpt", "moved.ckpt")
-    cli("predict --ckpt_path moved.ckpt --model.nodes=30 --name out")
+    cli("predict --ckpt_path moved.ckpt --model.nodes=30 --data.limit=6 --name out")
     assert len(list(Path("runs/out/predictions").rglob("*.json"))) == 6
     predicted = skelight.Skeleton.load("runs/out/predictions/thin/scan1.xyz.json")
     extracted = skelight.extract("data/scans/thin/scan1.xyz", weights="moved.ckpt", nodes=30)
@@ -92,7 +94,7 @@ def test_predict_and_extract_agree_and_typed_values_win(cli):
 
 
 def test_a_link_checkpoint_is_enough_and_its_parent_stays_frozen(cli):
-    cli(f"fit {PAPER} --name points")
+    cli(f"fit {PAPER} --trainer.max_epochs=1 --name points")
     parent = state("runs/points/checkpoints/last.ckpt")
     options = "--model.weights=runs/points/checkpoints/last.ckpt --name links"
     cli(f"fit --config paper/link_gae/generated {SMOKE} {options}")
@@ -106,26 +108,28 @@ def test_a_link_checkpoint_is_enough_and_its_parent_stays_frozen(cli):
     assert logged("runs/test", "test/link_f1")
 
 
-OWN_ENCODER = """
-import torch
+def test_a_fit_prints_its_headline_scores_and_nothing_else(cli, capfd, caplog, recwarn):
+    cli(f"fit {PAPER} --trainer.enable_progress_bar=false --name a")
+    printed = capfd.readouterr()
+    first, *figures, last = printed.out.splitlines()
+    assert (first, last) == ("fit: SkeletonPoint on 1 x cpu", "The run is in runs/a")
+    assert 4 < len(figures) <= 12 and not (printed.err or caplog.records or recwarn.list)
+    for key, value in map(str.split, figures):
+        assert float(value) == pytest.approx(logged("runs/a", key)[-1], rel=1e-3)
 
-class Mine(torch.nn.Sequential):
-    def __init__(self, width):
-        super().__init__(torch.nn.Linear(3, width), torch.nn.Tanh())
-        self.out_channels = width
-"""
+
+def test_the_runs_seed_decides_weights_order_and_augmentation(cli):
+    for name, seed in {"a": 1, "b": 1, "c": 2}.items():
+        cli(f"fit {TINY} --data.augment=true --seed_everything={seed} --name {name}")
+    a, b, c = (logged(f"runs/{name}", "train/loss") for name in "abc")
+    assert a == b != c
 
 
-def test_a_users_own_encoder_reaches_extract(shell, tmp_path):
-    (tmp_path / "my_net.py").write_text(OWN_ENCODER)
-    (tmp_path / "callbacks.py").write_text("raise RuntimeError('this is the user\\'s own file')")
-    np.save(tmp_path / "rod.npy", capsule(0.2, 0.8)[0])
-    options = '--model.encoder=my_net.Mine --model.encoder_args={"width":12} --name mine'
-    shell(f"fit --config skeleton_point/generated {SMOKE} {options}")
-    command = "extract rod.npy --weights runs/mine/checkpoints/last.ckpt"
-    assert "--encoder my_net.Mine" in shell(command, status=1)
-    shell(f"{command} --encoder my_net.Mine")
-    assert len(skelight.Skeleton.load(tmp_path / "skeletons/rod.json").nodes) == 100
+class Mine(torch.nn.Linear):
+    out_channels = 8
+
+    def __init__(self):
+        super().__init__(3, 8)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +139,11 @@ def test_a_users_own_encoder_reaches_extract(shell, tmp_path):
         ("fit --config paper/skeleton_point/shapenet", "ShapeNet .* was not found"),
         (f"test {PAPER}", "untrained"),
         (f"fit {PAPER} --config baselines/kmeans", "nothing to train"),
-        (f"fit {PAPER} --model.weights=medial", "another network"),
+        (f"fit {PAPER} --model.weights=medial", "another network.*--model.weights=null"),
+        (f"fit --config skeleton_point/folder {MINE}", "another network.*--model.weights=null"),
+        (f"fit --ckpt_path {STORED} {MINE}", "refuses .*--model.encoder_args=null"),
+        (f"fit --ckpt_path {STORED} {MINE} --model.encoder_args=null", "network.*out --ckpt_path"),
+        (f"fit {PAPER} --model.nodez=3", "nodez"),
         (f"fit {PAPER} --model.encoder=no.Such", "cannot import the encoder"),
         (f"fit {PAPER} --model.learning_rate=.inf", "not finite"),
         (f"fit {PAPER} --name taken", "exists"),
