@@ -2,6 +2,7 @@
 
 from .classes import ClassAccuracy
 from .confusion import ConfusionMatrix
+from .crops import HeadingInvariance, LeafTracking, PlantScores
 from .curve import AxisError, ForkScore, LeafLabels, SizeErrors, Topology
 from .human import JointError, PartScores
 from .learning_curves import LearningCurves
@@ -19,11 +20,14 @@ __all__ = [
     "ConfusionMatrix",
     "F1Score",
     "ForkScore",
+    "HeadingInvariance",
     "JointError",
     "LeafLabels",
+    "LeafTracking",
     "LearningCurves",
     "ModuleScores",
     "PartScores",
+    "PlantScores",
     "PredictionWriter",
     "Previews",
     "ReconstructionError",

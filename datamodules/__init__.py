@@ -5,6 +5,7 @@ from .base import CloudDataModule
 from .bodies import BodyDataModule
 from .body_mix import BodyMix
 from .characters import RiggedCharacters
+from .crops import Crops
 from .dfaust import DFaust
 from .ehf import EHF
 from .folder import Folder
@@ -14,6 +15,7 @@ from .generated_curves import GeneratedCurves
 from .items import Item, Loaded
 from .itop import ITOP
 from .kids import Kids
+from .labelled_scans import LabelledScans
 from .modelnet import ModelNet40
 from .shapenet import ShapeNet
 from .soybean3d import Soybean3D
@@ -29,6 +31,7 @@ __all__ = [
     "BodyDataModule",
     "BodyMix",
     "CloudDataModule",
+    "Crops",
     "DFaust",
     "DanceDB",
     "Folder",
@@ -37,6 +40,7 @@ __all__ = [
     "GeneratedSolids",
     "Item",
     "Kids",
+    "LabelledScans",
     "Loaded",
     "ModelNet40",
     "RiggedCharacters",

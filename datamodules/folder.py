@@ -70,8 +70,12 @@ class Folder(CloudDataModule):
             attach_labels(cloud, file)
         return Loaded(cloud)
 
+    def scans(self) -> list[Path]:
+        """The files to use. Those that skelight wrote are not among them."""
+        return find_clouds(self.root)
+
     def _names(self, listing: Path) -> list[str]:
-        found = find_clouds(self.root) if self.root.is_dir() else []
+        found = self.scans() if self.root.is_dir() else []
         files = [file for file in found if file.resolve() != listing.resolve()]
         if not files:
             formats = f"files that end in {', '.join(READERS)}"

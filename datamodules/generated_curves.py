@@ -20,14 +20,14 @@ _REPEATS = {
     "herb": 4,
     "tree": 4,
     "vessels": 4,
-    "grass": 5,
+    "grass": 6,
     "legume": 3,
-    "dicot": 2,
+    "dicot": 3,
     "pipes": 3,
     "body": 2,
     "leafy_herb": 2,
 }
-_TRAINING_MIX = [family for family in TRAINED for _ in range(_REPEATS.get(family, 1))]
+TRAINING_MIX = [family for family in TRAINED for _ in range(_REPEATS.get(family, 1))]
 _VALIDATED = ("herb", "tree", "vessels", "pipes", "body")
 
 
@@ -55,7 +55,7 @@ class GeneratedCurves(CloudDataModule):
     ) -> None:
         super().__init__(points=None, **kwargs)
         self.sizes, self.points = {"train": train, "val": val, "test": test}, points
-        self.families = [f for f in _TRAINING_MIX if families is None or f in families]
+        self.families = [f for f in TRAINING_MIX if families is None or f in families]
         if unknown := set(families or ()) - TRAINED.keys():
             raise SkelightError(f"unknown families {sorted(unknown)}; choose from {list(TRAINED)}")
 
@@ -78,10 +78,12 @@ class GeneratedCurves(CloudDataModule):
 
     def training_set(self) -> Dataset:
         count = min(self.sizes["train"], self.limit or self.sizes["train"])
-        return _FreshShapes(count, self.families, 3 * self.points // 2, self.seed)
+        return FreshShapes(count, self.families, 3 * self.points // 2, self.seed)
 
 
-class _FreshShapes(Dataset):
+class FreshShapes(Dataset):
+    """Generated training shapes by (epoch, index), of the `families` in turn."""
+
     def __init__(self, count: int, families: list[str], points: int, seed: int) -> None:
         self.count, self.families, self.points, self.seed = count, families, points, seed
 

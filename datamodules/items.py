@@ -41,6 +41,7 @@ class Loaded:
     forks: np.ndarray | None = None
     fork_angles: np.ndarray | None = None
     rotations: np.ndarray | None = None
+    leaf_area: np.ndarray | None = None
 
 
 def shuffled(names: Sequence[str], seed: int) -> list[str]:

@@ -13,6 +13,7 @@ from skelight.curve.network import FieldNetwork
 from skelight.curve.targets import field_losses, prepare_batch
 from skelight.errors import SkelightError
 from skelight.nets.blocks import full_precision
+from skelight.skeleton import Skeleton
 from skelight.weights import start_from
 
 from . import optimisers
@@ -29,8 +30,9 @@ class AxisField(TrainableModule):
         encoder_args: its keyword arguments, as plain values.
         weights: a checkpoint to start from, or `curve` for the shipped weights.
         cells: about the most cells that a training shape is divided into.
+        views: how often each training shape is used in its step, under other rotations.
         tree: score and predict rooted trees, without loops.
-        up: the axis that picks the root.
+        up: the axis that picks the root. With None it is found, as in `extract`.
         optimiser: Muon learns faster in short runs.
         learning_rate: its peak.
         schedule: of the learning rate.
@@ -44,8 +46,9 @@ class AxisField(TrainableModule):
         encoder_args: dict[str, Any] | None = None,
         weights: str | None = None,
         cells: int = 2500,
+        views: int = 1,
         tree: bool = False,
-        up: str = "z",
+        up: str | None = "z",
         optimiser: optimisers.Optimiser = "muon",
         learning_rate: float = 0.005,
         schedule: optimisers.Schedule = "cosine",
@@ -58,7 +61,8 @@ class AxisField(TrainableModule):
             start_from(self.model.points, weights, encoder)
 
     def batch_preparer(self) -> BatchPreparer:
-        return partial(prepare_batch, most=self.hparams["cells"], levels=self.model.points.levels)
+        most, views = self.hparams["cells"], self.hparams["views"]
+        return partial(prepare_batch, most=most, levels=self.model.points.levels, views=views)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         if batch.prepared is None:  # as in scoring, and with a user's own loader
@@ -70,11 +74,15 @@ class AxisField(TrainableModule):
         with full_precision(refined.offsets):
             return field_losses(coarse, refined, targets)
 
+    def solve(self, points: np.ndarray) -> Skeleton:
+        """The skeleton of `points` (N, 3), under this module's options."""
+        tree, up = self.hparams["tree"], self.hparams["up"]
+        return self.model.skeleton(points.astype(float), tree=tree, up=up or "z", seek_up=not up)
+
     def answer(self, single: Batch, scored: bool) -> Prediction:
         shape = single.shapes[0]
-        points = shape.points.astype(float)
         try:
-            skeleton = self.model.skeleton(points, tree=self.hparams["tree"], up=self.hparams["up"])
+            skeleton = self.solve(shape.points)
         except SkelightError as error:
             raise SkelightError(f"{shape.id}: {error}") from error
         has_truth = scored and shape.directions is not None

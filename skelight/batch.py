@@ -29,6 +29,8 @@ class Shape:
         forks: (K, 3) true forks, where the rest of the axis is not known.
         fork_angles: (K,) in degrees, between the two branches that leave each fork.
         parts: (N,) each point's part of a human body, from `bodies.parts`.
+        leaves: (N,) each point's leaf, by its number; -1 is none.
+        leaf_area: () the measured area of all leaves, in the input's units.
         rotations: (20, 3, 3) each joint's true rotation from the T-pose.
         profiles: (K, C) the distances from each community of the shape's graph.
         kernels: (K, K, C) the geodesic kernels between those communities.
@@ -51,14 +53,16 @@ class Shape:
     rotations: np.ndarray | None = None
     profiles: np.ndarray | None = None
     kernels: np.ndarray | None = None
+    leaves: np.ndarray | None = None
+    leaf_area: np.ndarray | None = None
 
 
 # Those with a row per point, which are sampled along with the points.
-POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions", "parts")
+POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions", "parts", "leaves")
 # Those whose first three columns are positions, which move with the points.
 POSITION_FIELDS = ("points", "balls", "axis", "joints", "forks")
 # Those that describe the shape as a whole.
-SHAPE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles", "rotations")
+SHAPE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles", "rotations", "leaf_area")
 GRAPH_FIELDS = ("profiles", "kernels")
 
 
@@ -78,6 +82,7 @@ class Batch:
     on_surface: Tensor | None = None
     directions: Tensor | None = None
     parts: Tensor | None = None
+    leaves: Tensor | None = None
     prepared: Any = None
 
     @classmethod

@@ -11,6 +11,7 @@ import numpy as np
 from skelight import __version__
 from skelight.core.cloud import Cloud
 from skelight.core.options import ExtractOptions
+from skelight.core.organs import columns_of
 from skelight.core.survey import check_height
 from skelight.core.units import metres_per
 from skelight.errors import SkelightError
@@ -57,7 +58,7 @@ class Extractor:
         chosen = ExtractOptions(nodes=nodes, **options)
         self.check(chosen)
         metres_per(unit)
-        with opened(source, columns) as cloud:
+        with opened(source, columns, columns_of(chosen.labels)) as cloud:
             cloud, doubts = _with_unit(cloud, unit)
             skeleton = self.model.extract(cloud, self.weights.preprocessing, chosen)
         skeleton.unit = cloud.unit
@@ -73,6 +74,7 @@ class Extractor:
                 raise SkelightError(f"{name} is for the kind {kinds}, not {self.kind}")
         check_up(options.up)
         check_height(options.diameter_at)
+        columns_of(options.labels)
         root = options.root
         if root is not None and not (np.shape(root) == (3,) and np.isfinite(root).all()):
             raise SkelightError(f"the root must be a point x, y, z, not {root}")
@@ -89,6 +91,7 @@ def extract(
     tree: bool = False,
     root: Sequence[float] | None = None,
     diameter_at: float | None = None,
+    labels: str | None = None,
     unit: str | None = None,
     columns: str | Sequence[str | int] | None = None,
     device: str = "cpu",
@@ -101,11 +104,12 @@ def extract(
         weights: a checkpoint from your own `fit`, to use instead of the shipped weights.
         nodes: medial only: how many nodes to give; 100 with the shipped weights.
         encoder: the class path of your own encoder, if the checkpoint was trained with one.
-        up: `x`, `y` or `z`, for roots and heights. By default Y for a glTF file, and else Z.
-            The kind human finds it.
+        up: `x`, `y` or `z`, for roots and heights. The kinds curve and human find it where
+            the scan shows it; otherwise it is Y for a glTF file, and else Z.
         tree: curve only: leave loops open, so that each object is a rooted tree.
         root: curve only: a point at or near the root, in place of the lowest thick end.
         diameter_at: curve only: the height above the base at which tables give the diameter.
+        labels: curve only: a column, or an attribute of a `Cloud`, that labels stems and leaves.
         unit: of the scan's coordinates, such as `m`, `cm` or `mm`. By default the file's, if its
             format has one. Nothing is rescaled: the result is labelled with it.
         columns: those of a text or NumPy table that hold x, y and z, as `read` takes them.
@@ -124,6 +128,7 @@ def extract(
         tree=bool(tree),
         root=root,
         diameter_at=diameter_at,
+        labels=labels,
     )
 
 

@@ -34,7 +34,7 @@ class Skeleton(SkeletonData):
     """
 
     def measure(self, diameter_at: float | None = None) -> Measurements:
-        """A curve skeleton's tables: `.summary`, `.branches` and `.cylinders`."""
+        """A curve skeleton's tables: `.summary`, `.branches`, `.cylinders` and `.leaves`."""
         return Measurements(self, diameter_at)
 
     def rig(

@@ -135,4 +135,6 @@ def _headline(rows: list[dict[str, Any]]) -> str:
     if not branches and first["leaf_share"]:
         return "leaves alone, so the skeleton is their midribs"
     total = f"of total length {length:.4g} {first['unit']}"
+    leaves = sum(row.get("leaves") or 0 for row in rows)
+    total += f", {leaves} {'leaf' if leaves == 1 else 'leaves'}" * (leaves > 0)
     return f"{objects}{branches} branch{'es' * (branches != 1)} {total}"

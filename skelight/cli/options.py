@@ -42,6 +42,8 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
         metavar="HEIGHT",
         help="above the base, in the scan's units; default: a tenth of the height",
     )
+    about = "use a column's labels: 0 stem, 1 and up a leaf, -1 ground, or as in class:stem=2"
+    add("--labels", metavar="COLUMN", help=about)
     add = parser.add_argument_group("medial").add_argument
     add("--nodes", type=int, metavar="N", help="nodes per skeleton; default: 100")
     add = parser.add_argument_group("human, for glb and bvh").add_argument

@@ -13,6 +13,7 @@ class ExtractOptions:
     tree: bool = False
     root: Sequence[float] | None = None
     diameter_at: float | None = None
+    labels: str | None = None
 
     def given(self) -> list[str]:
         """The names of the options that do not have their default."""

@@ -4,10 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from skelight.core.labels import Label
 from skelight.core.leaves import Canopies, Leaves
 from skelight.errors import SkelightError
 
 NO_BRANCH = NO_LEAF = NO_OBJECT = -1
+#: The fields that have a row per point, each with its value and type for a stray point.
+POINT_ROWS = {
+    "labels": np.uint8(Label.STRAY),
+    "point_branches": np.int32(NO_BRANCH),
+    "point_objects": np.int32(NO_OBJECT),
+    "point_leaves": np.int32(NO_LEAF),
+}
 
 
 @dataclass(eq=False)
@@ -27,7 +35,7 @@ class Survey:
         labels: (N,) a `Label` per input point or mesh vertex. The JSON file does not keep it.
         point_branches: (N,) likewise each point's branch, or `NO_BRANCH`.
         point_objects: (N,) likewise its object, or `NO_OBJECT` for ground and strays.
-        point_leaves: (N,) likewise its leaf's number, or `NO_LEAF`.
+        point_leaves: (N,) likewise its leaf's number, from 1, or `NO_LEAF`.
         leaves: each leaf's shape. None if leaves were not told apart, as in release 0.4.
         canopies: each object's extent. None if it was not measured, as for bare stems.
     """

@@ -28,10 +28,26 @@ _SLIGHT, _FOOT = 0.03, 0.1  # of its points, and of its height
 _ENDED = 0.5  # a probability of a true tip, which may touch its own plant but closes no loop
 
 
-def bridged(graph: SkeletonGraph, loops: bool, up: int) -> SkeletonGraph:
+def bridged(graph: SkeletonGraph, loops: bool) -> SkeletonGraph:
+    """Bridge the gaps that the scan speaks for. Z is up."""
     graph = _by_rules(graph, (_contacts, _facing_ends, _sides), loops)
-    graph = graph.linked(_nearest_hosts(graph, up))
+    graph = graph.linked(_nearest_hosts(graph))
     return _by_rules(graph, (_loops,), loops) if loops else graph
+
+
+def in_one_piece(graph: SkeletonGraph) -> SkeletonGraph:
+    """Join all components by their shortest gaps, growing from the largest as Prim's algorithm."""
+    joined, pairs = graph.components == graph.component_points.argmax(), []
+    gaps, hosts, latest = np.full(len(graph), np.inf), np.zeros(len(graph), int), joined
+    while not joined.all():
+        found, nearest = KDTree(graph.centres[latest]).query(graph.centres)
+        hosts = np.where(found < gaps, np.flatnonzero(latest)[nearest], hosts)
+        gaps = np.minimum(found, gaps)
+        node = np.where(joined, np.inf, gaps).argmin()
+        pairs.append((node, hosts[node]))
+        latest = graph.components == graph.components[node]
+        joined = joined | latest
+    return graph.linked(np.array(pairs)) if pairs else graph
 
 
 def _by_rules(graph: SkeletonGraph, rules: tuple[Rule, ...], loops: bool) -> SkeletonGraph:
@@ -94,7 +110,7 @@ def _loops(graph: SkeletonGraph, candidates: LinkCandidates) -> Assessment:
     return -odds, (odds > 0) & ~candidates.apart
 
 
-def _nearest_hosts(graph: SkeletonGraph, up: int) -> np.ndarray:
+def _nearest_hosts(graph: SkeletonGraph) -> np.ndarray:
     """(P, 2) a link from each fragment that points at nothing, to a much longer component near it.
 
     A stake or a seedling is no fragment: it has many points, or stands beside its neighbour.
@@ -109,7 +125,7 @@ def _nearest_hosts(graph: SkeletonGraph, up: int) -> np.ndarray:
     nodes = best_of_each(graph.components, gaps * (1 + graph.tip_probabilities))
     hosts, gaps, other = hosts[nodes], gaps[nodes], graph.components[hosts[nodes]]
     near = gaps < np.minimum(longest_gaps(graph)[nodes], _NEAR * lengths[hosts])
-    points, (low, high) = graph.component_points, graph.component_spans(up)
+    points, (low, high) = graph.component_points, graph.component_heights
     stands = low < (low + _FOOT * (high - low))[other]
     adjoins = gaps - graph.radii[nodes] - graph.radii[hosts] < graph.noise_scales[nodes]
     fits = near & (adjoins | (points < _SLIGHT * points[other]) & ~stands)

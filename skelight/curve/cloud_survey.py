@@ -7,7 +7,9 @@ from scipy.spatial import KDTree
 
 from skelight.core.cloud import Cloud
 from skelight.core.labels import Label
-from skelight.core.survey import NO_BRANCH
+from skelight.core.options import ExtractOptions
+from skelight.core.organs import columns_of, organs_of
+from skelight.core.survey import POINT_ROWS
 from skelight.errors import SkelightError
 from skelight.geometry.candidates import MIN_POINTS
 from skelight.geometry.preparation import surface_points
@@ -20,30 +22,41 @@ _LAS_NOISE = [7, 18]
 
 
 def survey_cloud(
-    solve: Callable[[np.ndarray], Skeleton], cloud: Cloud, diameter_at: float | None
+    solve: Callable[[np.ndarray, np.ndarray | None], Skeleton],
+    cloud: Cloud,
+    options: ExtractOptions,
 ) -> Skeleton:
-    """Run `solve` on the points that may be a plant's, and label all the input's points."""
-    points = surface_points(cloud)
-    labels = np.full(len(points), Label.WOOD, np.uint8)
-    if cloud.faces is None and (classes := cloud.attributes.get("classification")) is not None:
-        labels[np.isin(classes, _LAS_GROUND)] = Label.GROUND
-        labels[np.isin(classes, _LAS_NOISE)] = Label.STRAY
-    rows = np.flatnonzero(labels == Label.WOOD) if labels.any() else slice(None)
-    if labels.any() and len(labels[rows]) < MIN_POINTS:
+    """Run `solve` on the points that may be a plant's, and on their organs if the user has them."""
+    points, organs = surface_points(cloud), None
+    is_ground = is_noise = np.zeros(len(points), bool)
+    if options.labels is not None:
+        organs = _given_organs(cloud, options.labels, points)
+    elif cloud.faces is None and (classes := cloud.attributes.get("classification")) is not None:
+        is_ground, is_noise = np.isin(classes, _LAS_GROUND), np.isin(classes, _LAS_NOISE)
+    kept = ~(is_ground | is_noise)
+    if kept.sum() < min(MIN_POINTS, len(points)):
         raise SkelightError("its LAS classes say that it is all ground, buildings or noise")
-    skeleton = solve(points[rows])
+    skeleton = solve(points if kept.all() else points[kept], organs)
     survey = skeleton.survey
-    assert survey and survey.labels is not None and survey.point_branches is not None
-    if not survey.tallies[:, :2].any():
-        raise SkelightError(
-            "it has no stem, limb or leaf: it looks like ground or noise throughout"
-        )
-    survey.diameter_at = None if diameter_at is None else float(diameter_at)
-    survey.ground += int((labels == Label.GROUND).sum())
-    branches = np.full(len(points), NO_BRANCH, np.int32)
-    labels[rows], branches[rows] = survey.labels, survey.point_branches
+    assert survey is not None
+    survey.diameter_at = None if options.diameter_at is None else float(options.diameter_at)
+    survey.ground += int(is_ground.sum())
+    rows: np.ndarray | slice = slice(None)
     if cloud.faces is not None:
-        nearest = KDTree(points, balanced_tree=False).query(cloud.points)[1]
-        labels, branches = labels[nearest], branches[nearest]
-    survey.labels, survey.point_branches = labels, branches
+        rows = KDTree(points, balanced_tree=False).query(cloud.points)[1]
+    for name, none in POINT_ROWS.items():
+        values = np.full(len(points), none)
+        values[kept] = getattr(survey, name)
+        if name == "labels":
+            values[is_ground] = Label.GROUND
+        setattr(survey, name, values[rows])
     return skeleton
+
+
+def _given_organs(cloud: Cloud, request: str, points: np.ndarray) -> np.ndarray:
+    """(N,) for `points`, which are the cloud's own or lie on its mesh."""
+    (column,) = columns_of(request)
+    if (values := cloud.attributes.get(column)) is None:
+        raise SkelightError(f"it has no column {column} to take labels from")
+    organs = organs_of(values, request)
+    return organs if cloud.faces is None else organs[KDTree(cloud.points).query(points)[1]]

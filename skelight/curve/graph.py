@@ -44,6 +44,32 @@ class SkeletonGraph:
     errors: np.ndarray
     edges: np.ndarray
 
+    @classmethod
+    def plain(cls, centres: np.ndarray, radii: np.ndarray, edges: np.ndarray) -> SkeletonGraph:
+        """A graph that is known without votes."""
+        zeros, ones = np.zeros(len(centres)), np.ones(len(centres))
+        return cls(
+            centres=centres,
+            radii=radii,
+            sizes=radii,
+            directions=0 * centres,
+            weights=ones,
+            support=ones,
+            reaches=0 * centres[:, :2],
+            tip_probabilities=zeros,
+            junction_probabilities=zeros,
+            errors=zeros,
+            edges=edges,
+        )
+
+    @classmethod
+    def concatenated(cls, graphs: list[SkeletonGraph]) -> SkeletonGraph:
+        """The graphs' nodes and edges, one graph after another."""
+        firsts = np.cumsum([0, *map(len, graphs[:-1])])
+        edges = [graph.edges + first for graph, first in zip(graphs, firsts, strict=True)]
+        nodes = {k: np.concatenate([getattr(g, k) for g in graphs]) for k in graphs[0]._per_node()}
+        return cls(edges=np.concatenate(edges), **nodes)
+
     def __len__(self) -> int:
         return len(self.centres)
 
@@ -88,6 +114,12 @@ class SkeletonGraph:
         return self.component_mean(self.radii**4) / self.component_mean(self.radii**3)
 
     @cached_property
+    def component_heights(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each component's least and greatest Z."""
+        z = self.centres[:, 2]
+        return z[best_of_each(self.components, z)], z[best_of_each(self.components, -z)]
+
+    @cached_property
     def noise_scales(self) -> np.ndarray:
         """(M,) the size of details that may be due to noise. A clean scan keeps smaller ones."""
         errors = self.component_mean(self.errors) / (self.component_mean(self.support > 0) + 1e-9)
@@ -110,20 +142,13 @@ class SkeletonGraph:
     def component_mean(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.components, values) / np.bincount(self.components)
 
-    def component_spans(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each component's least and greatest coordinate."""
-        along = self.centres[:, axis]
-        return along[best_of_each(self.components, along)], along[
-            best_of_each(self.components, -along)
-        ]
-
     def keeping(self, kept: np.ndarray) -> SkeletonGraph:
         """Only the nodes under a mask, and the edges among them."""
         edges = (np.cumsum(kept) - 1)[self.edges[kept[self.edges].all(axis=1)]]
-        return SkeletonGraph(*[*(values[kept] for values in self._per_node()), edges])
+        return SkeletonGraph(edges=edges, **{k: v[kept] for k, v in self._per_node().items()})
 
     def linked(self, pairs: np.ndarray) -> SkeletonGraph:
-        """With more edges. Long ones get nodes that no point supports."""
+        """With the edges `pairs` (P, 2) added. Long ones get nodes that no point supports."""
         a, b = pairs.T
         steps = np.ceil(edge_lengths(self.centres, pairs) / (1.1 * self.sizes[pairs].sum(axis=1)))
         added = np.clip(steps, 1, 64).astype(np.int64) - 1
@@ -136,22 +161,23 @@ class SkeletonGraph:
         thickness = np.column_stack([self.radii, self.sizes])
         radii, sizes = ((1 - share) * thickness[origin] + share * thickness[far]).T
         centres = (1 - share) * self.centres[origin] + share * self.centres[b[pair]]
-        zeros = [np.zeros((len(pair), *values.shape[1:])) for values in self._per_node()[4:]]
-        new = centres, radii, sizes, self.directions[origin], *zeros
+        new = {name: 0 * values[origin] for name, values in self._per_node().items()}
+        new |= {"centres": centres, "radii": radii, "sizes": sizes}
+        new["directions"] = self.directions[origin]
         numbers = len(self) + np.arange(len(pair))
         edges = [
             self.edges,
             np.column_stack([np.where(step == 0, origin, numbers - 1), numbers]),
             np.column_stack([np.where(added == 0, a, len(self) + firsts + added - 1), b]),
         ]
-        joined = (np.concatenate(both) for both in zip(self._per_node(), new, strict=True))
-        return SkeletonGraph(*[*joined, np.concatenate(edges)])
+        joined = {name: np.concatenate([getattr(self, name), rows]) for name, rows in new.items()}
+        return SkeletonGraph(edges=np.concatenate(edges), **joined)
 
     def with_edges(self, edges: np.ndarray) -> SkeletonGraph:
         return replace(self, edges=edges)
 
-    def _per_node(self) -> list[np.ndarray]:
-        return [getattr(self, column.name) for column in fields(self)[:-1]]
+    def _per_node(self) -> dict[str, np.ndarray]:
+        return {own.name: getattr(self, own.name) for own in fields(self) if own.name != "edges"}
 
 
 def edge_lengths(centres: np.ndarray, edges: np.ndarray) -> np.ndarray:

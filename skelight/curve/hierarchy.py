@@ -16,10 +16,13 @@ _GROUND_AROUND, _FOOT = 24, 4.0  # cells that give the level; and radii that a s
 _THICKNESS, _REACH = 1.2, 0.35  # against straightness, in choosing the arm that continues a branch
 
 
-def roots_of(graph: SkeletonGraph, up: int, given: np.ndarray | None) -> np.ndarray:
-    """(O,) each component's low, thick end; but for the one nearest to `given`, that place."""
-    heights = graph.centres[:, up]
-    low, high = graph.component_spans(up)
+def roots_of(graph: SkeletonGraph, given: np.ndarray | None) -> np.ndarray:
+    """(O,) each component's low, thick end; but for the one nearest to `given`, that place.
+
+    Z is up, and the components come by their number of points, the largest first.
+    """
+    heights = graph.centres[:, 2]
+    low, high = graph.component_heights
     tall = np.maximum(high - low, graph.component_mean(graph.radii))
     costs = (heights - low[graph.components]) / tall[graph.components]
     radii = graph.radii.copy()
@@ -35,17 +38,17 @@ def roots_of(graph: SkeletonGraph, up: int, given: np.ndarray | None) -> np.ndar
     return roots[np.argsort(-graph.component_points, kind="stable")]
 
 
-def grounded(graph: SkeletonGraph, roots: np.ndarray, ground: np.ndarray, up: int) -> SkeletonGraph:
+def grounded(graph: SkeletonGraph, roots: np.ndarray, ground: np.ndarray) -> SkeletonGraph:
     """End the stems that stand on the `ground` points at its level, as their feet blend with it."""
     if len(ground) < _GROUND_AROUND:
         return graph
     tips, headings, radii = ends_of(graph, 3.0)
-    stands = np.isin(tips, roots) & (headings[:, up] < -0.5)
+    stands = np.isin(tips, roots) & (headings[:, 2] < -0.5)
     tips, headings, radii = tips[stands], headings[stands], radii[stands]
     gaps, near = KDTree(ground).query(graph.centres[tips], _GROUND_AROUND)
-    drops = graph.centres[tips, up] - np.median(ground[near, up], axis=1)
+    drops = graph.centres[tips, 2] - np.median(ground[near, 2], axis=1)
     touches = gaps[:, 0] < _FOOT * graph.sizes[tips]
-    steps = touches * drops.clip(-radii, _FOOT * radii) / -headings[:, up]
+    steps = touches * drops.clip(-radii, _FOOT * radii) / -headings[:, 2]
     centres = graph.centres.copy()
     centres[tips] += steps[:, None] * headings
     return replace(graph, centres=centres)

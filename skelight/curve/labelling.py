@@ -14,7 +14,7 @@ _USUAL_SHARES = np.array([0.6, 0.2])  # of the cells, in scans that have any
 _LEAST_ODDS, _PRIOR_ROUNDS = 0.02, 6
 
 
-def label_probabilities(votes: AxisVotes, up: int) -> np.ndarray:
+def label_probabilities(votes: AxisVotes) -> np.ndarray:
     """(M, 4) label probabilities, smoothed over neighbours, with ground only at the bottom."""
     means, sides = votes.cells.means, votes.cells.sides
     steps = means[votes.neighbours] - means[:, None]
@@ -36,20 +36,20 @@ def label_probabilities(votes: AxisVotes, up: int) -> np.ndarray:
     def mean(values: np.ndarray) -> np.ndarray:
         return np.bincount(patches, values) / np.bincount(patches)
 
-    heights, (low, high) = mean(means[ground, up]), np.quantile(means[plant, up], [0.25, 0.75])
+    heights, (low, high) = mean(means[ground, 2]), np.quantile(means[plant, 2], [0.25, 0.75])
     # Sure ground need not be low, as on a slope, but nothing stands on a head or a fruit.
     sure = (mean(probabilities[ground, Label.GROUND]) > _SURE_GROUND) & (np.bincount(patches) > 100)
     probabilities[ground[(heights > np.where(sure, high, low))[patches]], Label.GROUND] = 0
     if len(ground := ground[(heights <= low)[patches]]):
-        probabilities[_under(votes, ground, up)] = np.eye(len(Label))[Label.GROUND]
+        probabilities[_under(votes, ground)] = np.eye(len(Label))[Label.GROUND]
     return probabilities / (probabilities.sum(axis=1, keepdims=True) + 1e-12)
 
 
-def _under(votes: AxisVotes, ground: np.ndarray, up: int) -> np.ndarray:
+def _under(votes: AxisVotes, ground: np.ndarray) -> np.ndarray:
     """(M,) true for cells no higher than the ground around them, such as a pot's wall."""
     heights, plan, sides = (
-        votes.cells.means[:, up],
-        np.delete(votes.cells.means, up, 1),
+        votes.cells.means[:, 2],
+        votes.cells.means[:, :2],
         votes.cells.sides,
     )
     rows = np.flatnonzero(heights < heights[ground].max() + sides)

@@ -30,7 +30,7 @@ class LinkCandidates:
         log_radius_ratios: the log of that over the target's radius.
         tapers: that radius over the mean back to the last fork.
         tip_probabilities: the probability that the branch truly ends at the tip.
-        relative_radii: that radius over the largest of its component.
+        junction_probabilities: that a branch leaves at the target, where none does yet.
         relative_radii: the end's radius over its component's largest.
     """
 

@@ -48,17 +48,17 @@ def graph_from_votes(
         np.column_stack([votes.landmarks, votes.errors])[order]
     ).T
     graph = SkeletonGraph(
-        centres,
-        radii,
-        node_sizes,
-        directions,
-        np.bincount(node, weights[order]),
-        np.bincount(node, (probabilities * cells.counts)[order]),
-        _reaches(votes, order, node, centres, directions),
-        tip_probabilities,
-        junction_probabilities,
-        errors,
-        np.empty((0, 2), np.int64),
+        centres=centres,
+        radii=radii,
+        sizes=node_sizes,
+        directions=directions,
+        weights=np.bincount(node, weights[order]),
+        support=np.bincount(node, (probabilities * cells.counts)[order]),
+        reaches=_reaches(votes, order, node, centres, directions),
+        tip_probabilities=tip_probabilities,
+        junction_probabilities=junction_probabilities,
+        errors=errors,
+        edges=np.empty((0, 2), np.int64),
     )
     pairs = np.sort(np.stack(np.broadcast_arrays(node[:, None], cell_nodes[near[order]])), axis=0)
     keys = np.unique((pairs[0] * len(graph) + pairs[1])[(pairs[0] >= 0) & (pairs[0] < pairs[1])])
@@ -115,7 +115,11 @@ def _spanning_forest(
 def _non_max_suppression(
     centres: np.ndarray, sizes: np.ndarray, near: np.ndarray, order: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Best first, each free vote claims those around it. Gives each vote's node, and the seeds."""
+    """Cluster votes by greedy non-maximum suppression, in the given `order`.
+
+    `centres` (M, 3) and `sizes` (M,) are the votes, and `near` (M, K) their neighbours. Returns
+    each vote's node (M,), which is -1 for those not in `order`, and the vote that seeded each node.
+    """
     cell_nodes, visited = np.full(len(centres), -1), np.full(len(centres), -1)
     gaps = np.zeros(len(centres))
     gaps[order] = np.inf

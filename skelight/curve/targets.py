@@ -1,15 +1,17 @@
 """Cells to train on, what the network should say of them, and its losses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
-from skelight.batch import Batch, Shape
+from skelight.batch import POSITION_FIELDS, Batch, Shape
 from skelight.core.labels import Label
 from skelight.curve.network import CoarsePrediction, RefinedPrediction, alignment_of
 from skelight.curve.resolution import LEAF_DETAIL, LEAST_MEAN_COUNT, SIDE_SHARE, halvings
@@ -19,7 +21,7 @@ from skelight.nets.cell_graphs import CellLevel, pyramid_of, stack_pyramids
 from skelight.runtime.jit import compiled
 
 _WOOD, _LEAF, _STRAY = int(Label.WOOD), int(Label.LEAF), int(Label.STRAY)
-_LEAF_WEIGHT = 0.25  # of a leaf's cell against a stem's, in the losses on geometry
+_LEAF_WEIGHT = 0.3  # of a leaf's cell against a stem's, in the losses on geometry
 _LEAST_CELLS = 100  # a shape with fewer cells of a kind counts for less
 _LANDMARK = 2.2  # in sizes: how near a tip or a junction a vote counts as being at it
 _OVERDIVIDED = 0.3  # of the shapes
@@ -27,7 +29,7 @@ _LOSS_WEIGHTS = {
     "offset": 1.0,
     "radius": 0.4,
     "direction": 0.25,
-    "label": 0.6,
+    "label": 0.8,
     "landmark": 0.7,
     "error": 0.04,
     "detail": 0.15,
@@ -56,28 +58,34 @@ class Targets:
 
 
 def prepare_batch(
-    batch: Batch, rng: np.random.Generator, most: int, levels: int
+    batch: Batch, rng: np.random.Generator, most: int, levels: int, views: int = 1
 ) -> tuple[list[CellLevel], Targets]:
-    """One pyramid of that many `levels` over all the batch's shapes, and its cells' targets."""
-    cells, targets = zip(*(training_cells(shape, most, rng) for shape in batch.shapes), strict=True)
+    """One pyramid of that many `levels` over all the batch's shapes, and its cells' targets.
+
+    Each shape is used `views` times: as it is, and then under random rotations. That is cheaper
+    than generating another shape.
+    """
+    rotated = [_rotated(shape, rng) for shape in batch.shapes for _ in range(views - 1)]
+    divided = (training_cells(shape, most, rng) for shape in (*batch.shapes, *rotated))
+    cells, targets = zip(*divided, strict=True)
     return stack_pyramids([pyramid_of(own, levels) for own in cells]), _joined(targets)
 
 
 def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[Cells, Targets]:
-    """Cells as `resolution` might leave them at any stage, but divided by the truth.
+    """About `most` cells, as `resolution` might leave them at any stage, but divided by the truth.
 
     Some are divided too finely, or the network would take fine cells as the sign of a leaf, and
-    divide them further. Only a part of those shapes is kept.
+    divide them further. Only a part of those shapes is kept. Points whose direction is zero teach
+    only their label, and a shape without a true skeleton teaches no tips and forks.
     """
     if shape.balls is None or shape.directions is None or shape.labels is None:
-        raise SkelightError(f"{shape.id} has no true balls, directions and labels to learn from")
-    if shape.axis is None or shape.axis_edges is None:
-        raise SkelightError(f"{shape.id} has no true curve skeleton to learn from")
+        raise SkelightError(
+            f"{shape.id} has no true balls, directions and labels to learn from; to learn from "
+            "point labels alone, use --config axis_field/folder"
+        )
     octree = Octree(shape.points.astype(float))
-    rows = np.empty(len(octree.points), np.int64)
-    rows[octree.slots[octree.slots >= 0]] = np.flatnonzero(octree.slots >= 0)
-    balls = octree.frame.normalise(shape.balls.take(rows, 0))
-    directions, labels = shape.directions.take(rows, 0).astype(float), shape.labels[rows]
+    balls, labels = octree.frame.normalise(octree.gather(shape.balls)), octree.gather(shape.labels)
+    directions = octree.gather(shape.directions).astype(float)
     cells = octree.even_cells(round(most * 0.15 ** rng.random()), LEAST_MEAN_COUNT)
     overdivided = rng.random() < _OVERDIVIDED
     strictness = rng.uniform(0.3, 1.8) if overdivided else rng.uniform(-0.5, 0.6)
@@ -91,8 +99,11 @@ def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[C
     kinds, feet, along = _majority(
         cells.starts, cells.means, octree.points, labels, balls, directions
     )
-    nodes, degrees = octree.frame.normalise(shape.axis)[:, :3], np.bincount(shape.axis_edges.flat)
-    landmarks = [_nearness(feet, cells.sides, nodes[kind]) for kind in (degrees == 1, degrees > 2)]
+    landmarks, has_axis = [np.zeros(len(cells))] * 2, False
+    if shape.axis is not None and shape.axis_edges is not None:
+        nodes, degrees = octree.frame.normalise(shape.axis), np.bincount(shape.axis_edges.flat)
+        tips_and_forks, has_axis = (nodes[degrees == 1, :3], nodes[degrees > 2, :3]), True
+        landmarks = [_nearness(feet, cells.sides, places) for places in tips_and_forks]
     measured = {
         "offsets": (feet[:, :3] - cells.means) / cells.sides[:, None],
         "radii": feet[:, 3] / cells.sides,
@@ -105,11 +116,11 @@ def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[C
     # Real scans may be far denser than it pays to generate.
     density = round(30 ** rng.random()) if rng.random() < 0.15 else 1
     is_wood, is_leaf = kinds[kept] == _WOOD, kinds[kept] == _LEAF
-    on_axis = is_wood + _LEAF_WEIGHT * is_leaf
+    on_axis = (is_wood + _LEAF_WEIGHT * is_leaf) * along[kept].any(axis=1)
     arrays = {name: values[kept] for name, values in measured.items()} | {
         "cell_weights": np.full(len(kept), 1 / len(kept)),
         "axis_weights": on_axis / max(on_axis.sum(), _LEAST_CELLS),
-        "wood_weights": is_wood / max(is_wood.sum(), _LEAST_CELLS),
+        "wood_weights": has_axis * is_wood / max(is_wood.sum(), _LEAST_CELLS),
     }
     tensors = {name: torch.tensor(values, dtype=torch.float32) for name, values in arrays.items()}
     cropped = Cells(
@@ -164,6 +175,17 @@ def field_losses(
     terms["loss"] = torch.stack([_LOSS_WEIGHTS[name] * terms[name] for name in terms]).sum()
     shapes = targets.cell_weights.sum()
     return {name: term / shapes for name, term in terms.items()}
+
+
+def _rotated(shape: Shape, rng: np.random.Generator) -> Shape:
+    matrix = np.eye(4)
+    matrix[:3, :3] = Rotation.from_quat(rng.normal(size=4)).as_matrix()
+    moved: dict[str, Any] = {
+        name: rows @ matrix[: rows.shape[1], : rows.shape[1]]
+        for name in (*POSITION_FIELDS, "directions")
+        if (rows := getattr(shape, name)) is not None
+    }
+    return replace(shape, **moved)
 
 
 def _joined(targets: Sequence[Targets]) -> Targets:

@@ -54,6 +54,7 @@ WRITERS: dict[str, Writer] = {
     ".edges.csv": _plain(write_edges),
     ".summary.csv": _plain(partial(write_measured, "summary")),
     ".branches.csv": _plain(partial(write_measured, "branches")),
+    ".leaves.csv": _plain(partial(write_measured, "leaves")),
     ".cylinders.csv": _plain(partial(write_measured, "cylinders")),
     ".labels.ply": lambda skeleton, path, cloud, up: write_labelled(skeleton, path, cloud),
 }

@@ -14,7 +14,7 @@ _PLY_TYPES = {"float64": "double", "int32": "int", "uint8": "uchar"}
 
 
 def write_labelled(skeleton: SkeletonData, path: Path, cloud: Cloud | None) -> None:
-    """Curves give `label` and `branch`, bodies `part`, and others the nearest ball's `node`."""
+    """Curves give `label`, `branch`, `object` and `leaf`; bodies `part`; others a `node`."""
     if cloud is None:
         raise SkelightError("a labelled cloud needs the cloud: save(path, cloud)")
     known = skeleton.survey or skeleton.body
@@ -29,7 +29,12 @@ def write_labelled(skeleton: SkeletonData, path: Path, cloud: Cloud | None) -> N
         raise SkelightError("a labelled cloud needs a skeleton just extracted from that cloud")
     elif skeleton.survey and (branches := skeleton.survey.point_branches) is not None:
         given = {"label": labels, "branch": branches}
-        colours = np.where(branches[:, None] < 0, label_colours(labels), part_colours(branches))
+        parts = branches
+        objects, leaves = skeleton.survey.point_objects, skeleton.survey.point_leaves
+        if objects is not None and leaves is not None:
+            given |= {"object": objects.astype(np.int32), "leaf": leaves.astype(np.int32)}
+            parts = np.where(leaves < 0, branches, leaves + branches.max())
+        colours = np.where(parts[:, None] < 0, label_colours(labels), part_colours(parts))
     else:
         given, colours = {"part": labels}, body_colours(labels)
     names = ("x", "y", "z", "red", "green", "blue", *given)

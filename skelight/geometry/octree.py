@@ -77,6 +77,12 @@ class Octree:
         self.codes, self.slots, self.points = _distinct(codes, np.argsort(codes))
         require_enough(len(self.codes))
 
+    def gather(self, values: np.ndarray) -> np.ndarray:
+        """(P, ...) for each of `points`, the row of `values` (N, ...) of an input point there."""
+        rows = np.empty(len(self.points), np.int64)
+        rows[self.slots[self.slots >= 0]] = np.flatnonzero(self.slots >= 0)
+        return values.take(rows, axis=0)
+
     def even_cells(self, most: int, least_count: float) -> Cells:
         """The finest cells of one size that number at most `most` and hold that many on average."""
         occupied = _occupied(self.codes)

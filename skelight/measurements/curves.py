@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from skelight.core.leaves import Leaves
 from skelight.core.skeleton_data import SkeletonData
 from skelight.core.survey import NO_BRANCH, check_height
 from skelight.errors import SkelightError
 from skelight.geometry.vectors import unit
+from skelight.measurements.leaves import Columns, leaf_columns, phyllotaxis_columns, plant_columns
 
 Row = dict[str, Any]
-Columns = dict[str, np.ndarray]
 _ARM_IN_RADII = 36.0
 _ARM_SHARE = 0.6  # of the branch's length, at most
 _LEAST_ARM, _COLLAR = 0.4, 0.1  # of the arm: what it has at least, and what is left out at the fork
@@ -19,7 +20,7 @@ _DIAMETER_SHARE = 0.1
 
 
 class Measurements:
-    """`summary`, `branches` and `cylinders`, each a list of rows that pandas takes as it is.
+    """`summary`, `branches`, `cylinders` and `leaves`: lists of rows, which pandas can take.
 
     Args:
         skeleton: of the kind `curve`.
@@ -34,6 +35,7 @@ class Measurements:
         check_height(diameter_at)
         self._survey, self._diameter_at = skeleton.survey, diameter_at
         self._nodes, self._radii = skeleton.nodes, skeleton.radii
+        self._leaves = self._survey.leaves or Leaves.none()
         wood = self._survey.branches != NO_BRANCH
         self._edges, self._branch = skeleton.edges[wood], self._survey.branches[wood]
         self._bridged = self._survey.bridged[wood]
@@ -63,6 +65,19 @@ class Measurements:
     @cached_property
     def cylinders(self) -> list[Row]:
         return rows_of(self.cylinders_columns)
+
+    @cached_property
+    def leaves(self) -> list[Row]:
+        return rows_of(self.leaves_columns)
+
+    @cached_property
+    def leaves_columns(self) -> Columns:
+        edges = self._leaf_edges
+        ends = self._nodes[self._edges]
+        axes = np.vstack([unit(ends[:, 1] - ends[:, 0]), np.full(3, np.nan)])[edges]
+        bases = self._nodes[self._survey.roots][self._leaves.objects]
+        columns = leaf_columns(self._leaves, bases, axes, self._survey.up)
+        return columns | {k: v[len(self._parents) :] for k, v in self._phyllotaxis.items()}
 
     @cached_property
     def cylinders_columns(self) -> Columns:
@@ -104,6 +119,7 @@ class Measurements:
             "base_node": self._edges[firsts, 0],
             **{f"base_{name}": bases[:, axis] for axis, name in enumerate("xyz")},
             "bridged_length": np.bincount(self._branch, self._lengths * self._bridged),
+            **{name: values[: len(firsts)] for name, values in self._phyllotaxis.items()},
         }
 
     @cached_property
@@ -125,6 +141,8 @@ class Measurements:
             else self._diameter_at + 0 * heights
         )
         points = np.maximum(survey.tallies.sum(axis=1), 1)
+        on_stem = self._lengths * (self._parents[self._branch] < 0)
+        stem_lengths = total(on_stem)
         return {
             "object": np.arange(count),
             "height": heights,
@@ -142,7 +160,44 @@ class Measurements:
             "pieces": np.full(count, count),
             "ground_share": np.full(count, survey.ground / (survey.ground + points.sum())),
             "up": np.full(count, survey.up),
+            "stem_length": stem_lengths,
+            "stem_diameter": total(on_stem * self.end_radii.sum(axis=1))
+            / np.where(stem_lengths > 0, stem_lengths, np.nan),
+            **plant_columns(survey),
         }
+
+    @cached_property
+    def _leaf_edges(self) -> np.ndarray:
+        """(L,) the edge of its branch that each leaf's base is nearest to, or -1."""
+        edges, middles = np.full(len(self._leaves.numbers), -1), self._nodes[self._edges].mean(1)
+        for leaf in np.flatnonzero(self._leaves.branches != NO_BRANCH):
+            first, end = self._starts[self._leaves.branches[leaf] + np.arange(2)]
+            gaps = np.linalg.norm(middles[first:end] - self._leaves.midribs[leaf, 0], axis=1)
+            edges[leaf] = first + gaps.argmin()
+        return edges
+
+    @cached_property
+    def _phyllotaxis(self) -> Columns:
+        """Of all branches and then all leaves, each against the one before it on its parent."""
+        firsts, midribs = self._starts[:-1], self._leaves.midribs
+        places = self._along[self._arrival[self._edges[firsts, 0]] + 1].clip(
+            self._along[firsts[self._parents]]
+        )
+        leaf_places = np.zeros(len(midribs))
+        if (held := self._leaf_edges >= 0).any():
+            edges = self._leaf_edges[held]
+            tails, heads = self._nodes[self._edges[edges].T]
+            ahead = np.vecdot(midribs[held, 0] - tails, unit(heads - tails))
+            leaf_places[held] = self._along[edges] + ahead
+        chords = (
+            self._nodes[self._edges[self._starts[1:] - 1, 1]] - self._nodes[self._edges[firsts, 0]]
+        )
+        return phyllotaxis_columns(
+            np.append(self._parents, self._leaves.branches),
+            np.append(places, leaf_places),
+            np.vstack([chords, midribs.mean(axis=1) - midribs[:, 0]]),
+            self._survey.up,
+        )
 
     @cached_property
     def _parents(self) -> np.ndarray:

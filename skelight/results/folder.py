@@ -11,6 +11,7 @@ from typing import Any
 
 from skelight.core.cloud import Cloud
 from skelight.core.marks import FORMAT, RECORDS
+from skelight.core.organs import columns_of
 from skelight.errors import SkelightError, error_context, unreadable_as
 from skelight.io import read
 from skelight.results.adoption import unrecorded_entries
@@ -192,7 +193,7 @@ class OutputFolder:
 
 def read_input(source: Path, options: dict[str, Any]) -> Cloud:
     """Read a scan with those of `extract`'s options that concern reading."""
-    return read(source, options.get("columns"))
+    return read(source, options.get("columns"), columns_of(options.get("labels")))
 
 
 def _loaded(file: Path, labels: Path) -> Skeleton:

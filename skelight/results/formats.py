@@ -16,7 +16,7 @@ _OF_ANY_KIND: dict[str, tuple[str, ...]] = {
 }
 _OF_ONE_KIND: dict[str, dict[str, tuple[str, ...]]] = {
     "curve": {
-        "csv": (".summary.csv", ".branches.csv", ".cylinders.csv"),
+        "csv": (".summary.csv", ".branches.csv", ".cylinders.csv", ".leaves.csv"),
     },
     "human": {
         "bvh": (".bvh",),

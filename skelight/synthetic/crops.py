@@ -18,82 +18,107 @@ def grass(model: TubeModel) -> None:
     """
     rng = model.rng
     count = int(model.log_uniform(2, 8 if model.tidy else 16))
-    is_tall = count > 8 and rng.random() < 0.6
-    height = rng.uniform(0.8, 1.2) if is_tall else rng.uniform(0.2, 0.6)
-    length = height * rng.uniform(0.28, 0.6) if is_tall else rng.uniform(0.5, 0.9)
-    radius = length * model.log_uniform(0.007, 0.045)
-    half_width = min(radius * rng.uniform(1.2, 3.5), 0.11 * length)
-    model.style |= {"flatness": rng.uniform(1, 1.7), "caps": (pick(rng, [None, 0.0]), None)}
-    lean = model.direction_at_angle(UP, rng.uniform(0, 15))
-    path = model.random_path(np.zeros(3), lean, height, radius, rng.uniform(0, 0.12))
-    stalks = [
-        model.add_tube(path, radius, rng.uniform(0.5, 0.9) if is_tall else rng.uniform(0.8, 1.3))
-    ]
-    assert stalks[0] is not None
-    if not model.tidy and count < 6 and radius < 0.012 and rng.random() < 0.4:
+    is_tall = count > 9 and rng.random() < 0.6
+    height = rng.uniform(0.8, 1.2) if is_tall else rng.uniform(0.22, 0.55)
+    length = height * rng.uniform(0.22, 0.6) if is_tall else rng.uniform(0.45, 0.95)
+    radius = length * model.log_uniform(0.018 if count > 5 else 0.006, 0.05)
+    half_width = min(radius * rng.uniform(1.6, 5), 0.12 * length)
+    model.style |= {"flatness": 1 + 1.8 * rng.random() ** 2, "caps": (pick(rng, [None, 0.0]), None)}
+    lean = model.direction_at_angle(UP, rng.uniform(0, 8 if count > 5 else 20))
+    path = model.random_path(np.zeros(3), lean, height, radius, rng.uniform(0, 0.4 / count))
+    main = model.add_tube(path, radius, rng.uniform(0.5, 1) if is_tall else rng.uniform(0.85, 1.4))
+    assert main is not None
+    stalks: list[Tube | None] = [main]
+    if not model.tidy and count < 6 and radius < 0.012 and rng.random() < 0.25:
         for _ in range(rng.integers(1, 4)):  # tillers
             angle, tall = rng.uniform(15, 45), height * rng.uniform(0.5, 1)
-            stalks.append(model.add_branch(stalks[0].at(0.05), angle, tall, radius, 0.9, 0.1, UP))
+            stalks.append(model.add_branch(main.at(0.05), angle, tall, radius, 0.9, 0.1, UP))
     for stalk in filter(None, stalks):
-        _add_blades(model, stalk, count, length, half_width)
+        _add_blades(
+            model,
+            stalk,
+            count,
+            length,
+            half_width,
+            1 if is_tall else min((count + 1) // 2, count - 1, 5),
+        )
     for _ in range(rng.integers(1, 7) if is_tall and rng.random() < 0.4 else 0):  # a tassel
-        model.add_branch(stalks[0].at(1), rng.uniform(0, 50), length / 2, radius / 3, 0.7, 0.1)
+        model.add_branch(main.at(1), rng.uniform(0, 50), length / 2, radius / 3, 0.7, 0.1)
 
 
 def _add_blades(
-    model: TubeModel, stalk: Tube, count: int, length: float, half_width: float
+    model: TubeModel, stalk: Tube, count: int, length: float, half_width: float, most_in_whorl: int
 ) -> None:
+    """Blades from the oldest up. Those of the whorl start in the top collar, as a funnel."""
     rng = model.rng
-    in_whorl = 1 if model.tidy else int(np.clip(rng.integers(1, 5), 1, count - 1))
-    shares = np.linspace(rng.uniform(0.1, 0.6) / count**0.3, 1, count - in_whorl + 1)
-    azimuth, scatter = rng.uniform(0, 2 * np.pi), rng.uniform(0.1, 0.7)
-    spread, droop = rng.uniform(15, 55), rng.uniform(10, 140)
+    in_whorl = 0 if model.tidy else int((most_in_whorl + 1) * rng.random() ** 0.45)
+    collars = np.linspace(1, rng.uniform(0.2, 0.95) / count**0.5, count - in_whorl)[::-1]
+    for share in collars[:-1] if not model.tidy else ():  # the stalk narrows above each sheath
+        stalk.radii[stalk.at(share)[1] + 1 :] *= 1 - rng.uniform(0, 0.6) / count
+    azimuth, scatter = rng.uniform(0, 2 * np.pi), rng.uniform(0.1, 0.8)
+    spread, droop, peeling = rng.uniform(12, 55), rng.uniform(10, 170), rng.uniform(0.01, 0.12)
     for rank in range(count):
         azimuth += np.pi + rng.normal(0, scatter)
-        age, depth = 1 - rank / (count - 1), rank - (count - in_whorl)  # depth in the whorl
-        size = min(rng.uniform(0.2, 0.5) + 2 * rank / max(count - 1, 2), 1) * rng.uniform(0.8, 1.1)
-        size *= rng.uniform(0.25, 1) if depth > 0 and rank == count - 1 else 1
-        joint = stalk.at(shares[min(rank, len(shares) - 1)])
-        radius, width = stalk.radii[joint[1]], half_width * size**0.5 * rng.uniform(0.8, 1.15)
-        angle = (
-            rng.uniform(0, 14) if depth >= 0 else spread * rng.uniform(0.6, 1.3) * (0.7 + age / 2)
+        age, depth = 1 - rank / (count - 1), max(rank + 1 - len(collars), 0)  # depth in the whorl
+        size = min(rng.uniform(0.18, 0.55) + 2.5 * rank / max(count, 4), 1) * rng.uniform(0.8, 1.1)
+        is_youngest = depth > 0 and rank == count - 1
+        size *= rng.uniform(0.25, 1) if is_youngest else 1
+        joint = stalk.at(collars[min(rank, len(collars) - 1)])
+        radius = stalk.radii[joint[1]] * (rng.uniform(0.75, 1.1) if depth else 0.9)
+        width = half_width * size**0.5 * rng.uniform(0.8, 1.15)
+        if rank == 0 and count < 6:  # a seedling's first leaf is oval
+            width = max(width, length * size * rng.uniform(0.05, 0.18))
+        # The share of the blade that is still rolled around the axis, and the funnel's slope.
+        rolled = min((rng.uniform(0.05, 0.25) * depth**0.6 + 0.1 * rng.random() ** 3) / size, 0.7)
+        rolled, flare = rolled * (not model.tidy), rng.uniform(1, 8) / max(depth, 1) ** 0.5
+        free = (_ALONG - rolled).clip(0)
+        angle = spread * rng.uniform(0.6, 1.3) * (0.7 + age / 2) * rng.random() ** (depth / 2)
+        bend = droop * size * rng.uniform(0.3, 1.3) / (1 + depth * rng.random())
+        angles = (
+            flare + angle * (1 - np.exp(-free / peeling)) + bend * free ** rng.uniform(0.9, 2.2)
         )
-        bend = droop * rng.uniform(0.3, 1.3) / (1 + max(depth, 0))
-        angles = np.minimum(angle + bend * _ALONG ** rng.uniform(0.8, 2.2), 178)
-        if not model.tidy and rng.random() < 0.08:  # a blade that has kinked
-            angles[rng.integers(8, 18) :] = rng.uniform(120, 178)
-        wrap = rng.uniform(1.8, 3) if depth >= 0 else rng.uniform(0.9, 2)
-        outline = np.sin(np.pi * (0.99 * _ALONG) ** rng.uniform(0.6, 1.3)) ** rng.uniform(0.5, 1.1)
-        collar = min(wrap * radius, 1.1 * width) * (1 - _ALONG) ** 2
-        offset = radius * (0.9 if depth <= 0 else rng.uniform(0.3, 0.8))
-        blade = _blade(model, joint, azimuth, angles, length * size, offset)
-        blade.radii = np.maximum(width * outline, collar)
-        blade.curl = (wrap, rng.uniform(-0.5, 0.8 if model.tidy else 1.6))
-        blade.fold, blade.twist = rng.uniform(-0.1, 0.5), rng.normal(0, 0.3 if model.tidy else 1)
-        blade.roughness = 0.0 if model.tidy else 0.35 * rng.random() ** 2
+        if not model.tidy and rng.random() < 0.05:  # a blade that has kinked
+            angles[rng.integers(10, 18) :] = rng.uniform(120, 178)
+        blade = _blade(model, joint, azimuth, np.minimum(angles, 178), length * size, radius)
+        funnel = radius + np.radians(flare) * length * size * _ALONG
+        outline = np.sin(np.pi * (0.99 * _ALONG) ** rng.uniform(0.6, 1.5)) ** rng.uniform(0.5, 1.1)
+        wrap = rng.uniform(2.3, 3.2) if depth else min(rng.uniform(1, 2.2), 1.3 * width / radius)
+        blade.radii = np.maximum(width * outline, wrap * radius * (1 - _ALONG**0.7 * (1 - rolled)))
+        blade.radii *= np.minimum(5 * (1.01 - _ALONG), 1)
+        flat = rng.uniform(-0.4, 0.8 if model.tidy else 1.0 + is_youngest)
+        furled = np.exp(-free / rng.uniform(0.03, 0.12 + 0.15 * bool(depth)))
+        blade.curl = flat + furled * (np.minimum(blade.radii / funnel, np.pi) - flat)
+        blade.fold = rng.uniform(-0.1, 0.5) * (depth == 0)
+        blade.twist = rng.normal(0, 0.3 if model.tidy else 1)
+        blade.roughness = 0.0 if model.tidy else 0.3 * rng.random() ** 2 / (1 + depth)
 
 
 def dicot(model: TubeModel) -> None:
     """A tomato-like seedling: two cotyledons, and ever smaller simple or pinnate leaves above."""
     rng = model.rng
-    height, radius = rng.uniform(0.3, 1), model.log_uniform(0.012, 0.045)
+    radius = model.log_uniform(0.009, 0.03)
+    height = min(radius * rng.uniform(12, 70), 1)
     lean = model.direction_at_angle(UP, rng.uniform(0, 20))
-    path = model.random_path(np.zeros(3), lean, height, radius, rng.uniform(0.02, 0.2))
-    main = model.add_tube(path, radius, rng.uniform(0.6, 1.1))
+    path = model.random_path(np.zeros(3), lean, height, radius / 2, rng.uniform(0.02, 0.2))
+    main = model.add_tube(path, radius, rng.uniform(0.7, 1.15), flatness=rng.uniform(1, 1.3))
     assert main is not None
     count = rng.integers(0, 3 if model.tidy else 6)
-    first = rng.uniform(0.5, 0.95) if count else 1.0
-    azimuth, size = rng.uniform(0, 2 * np.pi), radius * rng.uniform(8, 20)
-    cotyledon, slimness = size * rng.uniform(0.5, 1.2), rng.uniform(0.1, 0.4)
-    stalk = cotyledon * rng.uniform(0.05, 0.6)
+    first = 1 - rng.uniform(0.3 * model.tidy, 1) * 0.12 * count * (1 + model.tidy)
+    azimuth, size = rng.uniform(0, 2 * np.pi), radius * rng.uniform(13, 32)
+    is_rosette = rng.random() < 0.35  # round leaves that outgrow the cotyledons, as in tobacco
+    cotyledon = size * (rng.uniform(0.3, 0.6) if is_rosette else rng.uniform(0.7, 1.3))
+    slimness = rng.uniform(0.25, 0.5) if is_rosette else rng.uniform(0.08, 0.22)
+    stalk = cotyledon * rng.uniform(0.03, 0.5)
     for side in (0, np.pi):
         joint, heading = main.at(first), azimuth + side + rng.normal(0, 0.15)
-        _add_stalked_leaf(model, joint, heading, rng.uniform(35, 80), stalk, cotyledon, slimness, 0)
-    pairs, slimness = pick(rng, [0, 0, 1, 2]) * (not model.tidy), rng.uniform(0.2, 0.45)
-    size, shrinking = size * rng.uniform(0.3, 1.2), rng.uniform(0.5, 0.9)
+        _add_stalked_leaf(model, joint, heading, rng.uniform(25, 70), stalk, cotyledon, slimness, 0)
+    pairs = 0 if is_rosette or model.tidy else pick(rng, [0, 1, 1, 2])
+    slimness, shrinking = rng.uniform(0.2, 0.35) + 0.15 * is_rosette, rng.uniform(0.5, 0.9)
+    size *= rng.uniform(0.5 if is_rosette or model.tidy else 0.15, 1.1)
     for rank, share in enumerate(np.linspace(first, 1, count + 1)[1:]):
         heading, length = azimuth + np.pi / 2 + rank * _GOLDEN_ANGLE, size * shrinking**rank
-        angle, stalk = rng.uniform(20, 65), length * rng.uniform(0.2, 1.2) * (1 + pairs / 2)
+        angle, stalk = rng.uniform(15, 60), length * rng.uniform(0.1, 1.2) * (1 + pairs / 2)
+        length = max(length, 3 * radius)
         _add_stalked_leaf(model, main.at(share), heading, angle, stalk, length, slimness, pairs)
 
 
@@ -109,7 +134,8 @@ def _add_stalked_leaf(
 ) -> None:
     """A petiole of length `stalk`, a blade at its end, and `pairs` of leaflets along it."""
     rng, radius = model.rng, joint[0].radii[joint[1]]
-    path = _arc(joint, azimuth, degrees + rng.uniform(-10, 25) * _ALONG[::3], stalk + radius)
+    bend = rng.uniform(-10, 25)
+    path = _arc(joint, azimuth, degrees + bend * _ALONG[::3], stalk + radius)
     thickness = min(radius * rng.uniform(0.4, 0.8), 0.5 * slimness * length)
     petiole = Tube(path, thickness * np.linspace(1, 0.8, len(path)), start=joint)
     model.tubes.append(petiole)
@@ -119,10 +145,10 @@ def _add_stalked_leaf(
         for side in (-1, 1)
     ]
     for share, sideways, size in leaflets:
-        angles = degrees + rng.uniform(0, 35) + rng.uniform(-10, 70) * _ALONG
+        angles = degrees + bend + 40 * rng.random() ** 2 + rng.uniform(-10, 90) * _ALONG
         base = petiole.at(share)
         blade = _blade(model, base, azimuth + sideways, angles, size, 0.0, axis=UP)
-        outline = np.sin(np.pi * (0.99 * _ALONG) ** rng.uniform(0.7, 1.4)) ** rng.uniform(0.45, 1)
+        outline = np.sin(np.pi * (0.99 * _ALONG) ** rng.uniform(0.7, 1.6)) ** rng.uniform(0.45, 1)
         blade.radii = np.maximum(size * slimness * outline, thickness * (1 - _ALONG))
         blade.curl, blade.fold = (rng.normal(0.2, 0.6), rng.normal(0, 0.5)), rng.normal(0.1, 0.25)
         blade.twist = rng.normal(0, 0.3)

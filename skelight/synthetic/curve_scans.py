@@ -60,13 +60,13 @@ def scoring_scan(
 def training_scan(rng: np.random.Generator, family: str, most: int = 30_000) -> CurveScan:
     """Any model with any mix of faults, at any angle."""
     model = build_tube_model(rng, family, tidy=rng.random() < 0.15)
-    if family in PLANTS and rng.random() < 0.3:
+    if family in PLANTS and rng.random() < 0.27:
         for add in [[plants.add_ground], [plants.add_pot], [plants.add_pot, plants.add_ground]][
             rng.integers(3)
         ]:
             add(model)
     is_leafy = any(tube.label == Label.LEAF for tube in model.tubes)
-    count = int(most * model.log_uniform(0.12, 0.8 if is_leafy else 1.5))
+    count = int(most * model.log_uniform(0.2 if is_leafy else 0.12, 0.9 if is_leafy else 1.5))
     bias = pick(rng, [0.0, 0.0, rng.uniform(0, 1)])
     samples = sample_tubes(rng, model.tubes, count, bias, keep_buried=rng.random() < 0.12)
     radius = float(np.median(np.concatenate([s.radii for s in model.tubes if not s.label])))
@@ -76,13 +76,13 @@ def training_scan(rng: np.random.Generator, family: str, most: int = 30_000) -> 
     faults = {_ray_cast: 0.48, _unevenly_dense: 0.25, _with_holes: 0.4, _evenly_spaced: 0.15}
     if is_leafy:  # crops are mostly scanned from all round, and then thinned
         _thicken_leaves(model, samples, radius)
-        faults |= {_ray_cast: 0.25, _with_holes: 0.25, _evenly_spaced: 0.5}
+        faults |= {_ray_cast: 0.2, _unevenly_dense: 0.15, _with_holes: 0.25, _evenly_spaced: 0.5}
     elif radius > 0.015 and (samples.labels == Label.WOOD).all() and rng.random() < 0.15:
         return _rotated(rng, CurveScan(_filled(model, samples), model.skeleton()))
     for fault, probability in faults.items():
         if rng.random() < probability and len(rest := fault(model, samples)) > 200:
             samples = rest
-    _add_noise(model, samples, radius)
+    _add_noise(model, samples, radius * (pick(rng, [0.3, 0.5, 1]) if is_leafy else 1))
     if rng.random() < 0.4:
         samples += _strays(rng, samples, int(len(samples) * model.log_uniform(0.001, 0.06)))
     if rng.random() < 0.2:
@@ -91,8 +91,8 @@ def training_scan(rng: np.random.Generator, family: str, most: int = 30_000) -> 
 
 
 def _rotated(rng: np.random.Generator, scan: CurveScan) -> CurveScan:
-    """Most scans get any rotation. The rest stay upright, as the cells' grid meets real scans."""
-    if rng.random() < 0.75:
+    """Half of the scans get any rotation. The rest stay along the cells' grid, as many are run."""
+    if rng.random() < 0.5:
         samples, rotation = scan.samples, Rotation.random(rng=rng).as_matrix()
         samples.points, samples.directions = (
             samples.points @ rotation,
@@ -168,13 +168,19 @@ def _ray_cast(model: TubeModel, samples: Samples) -> Samples:
 
 
 def _thicken_leaves(model: TubeModel, samples: Samples, radius: float) -> None:
-    """Photogrammetry gives a blade two faces or a fuzzy depth, and a stem its hairs."""
+    """Photogrammetry gives a blade two faces or a fuzzy depth, and a stem its hairs.
+
+    Meshing inflates a blade to a closed shell, up to half as thick as it is wide.
+    """
     rng, is_leaf = model.rng, samples.labels == Label.LEAF
-    if rng.random() < 0.55:
-        count = is_leaf.sum()
-        depths = pick(rng, [rng.choice([-1.0, 1.0], count), rng.normal(0, 0.7, count)])
-        depths *= np.minimum(radius * rng.uniform(0.05, 0.6), 0.35 * samples.balls[is_leaf, 3])
-        samples.points[is_leaf] += depths[:, None] * samples.normals[is_leaf]
+    leaves = samples[is_leaf]
+    half_widths, faces = leaves.balls[:, 3], rng.choice([-1.0, 1.0], len(leaves))
+    across = np.linalg.norm(leaves.points - leaves.balls[:, :3], axis=1) / half_widths
+    thin = np.minimum(radius * rng.uniform(0.05, 0.6), 0.35 * half_widths)
+    shell = np.minimum(radius * rng.uniform(0.25, 1.1), 0.7 * half_widths)
+    shell *= np.sqrt(1 - across.clip(0, 1) ** 4) * np.exp(0.2 * _waves(rng, leaves.points, 20))
+    depths = [0 * thin, faces * thin, rng.normal(0, 0.7, len(leaves)) * thin, faces * shell]
+    samples.points[is_leaf] += pick(rng, depths, [0.4, 0.15, 0.2, 0.25])[:, None] * leaves.normals
     if rng.random() < 0.25:
         hairs = rng.exponential(rng.uniform(0.1, 0.5), len(samples)) * (
             samples.labels == Label.WOOD

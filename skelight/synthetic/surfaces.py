@@ -85,7 +85,8 @@ def _rings(tube: Tube) -> np.ndarray:
     if tube.twist:
         angles = tube.twist * np.linspace(0, 1, len(sides))[:, None] ** 2
         sides = np.cos(angles) * sides + np.sin(angles) * np.cross(tangents, sides)
-    radii, curls = tube.radii[:, None], np.linspace(*tube.curl, len(sides))[:, None]
+    steps = np.linspace(0, len(tube.curl) - 1, len(sides))[:, None]
+    radii, curls = tube.radii[:, None], np.interp(steps, np.arange(len(tube.curl)), tube.curl)
     rings = np.hstack([tube.path, sides, tangents, radii, curls, tube.path, radii])
     ends = []
     for row, sign, bulge, joint in zip(

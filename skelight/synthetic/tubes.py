@@ -1,4 +1,4 @@
-"""Models made of tubes: tubes, leaf blades and revolved supports, each along a known axis."""
+"""Models made of tubes, leaf blades and revolved supports, each swept along a known axis."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,7 +25,7 @@ class Tube:
         squareness: 2 for an ellipse, and more for rounded corners.
         caps: per end, how far its cap bulges, in radii. None leaves it open.
         across: roughly, the direction of the section's long axis.
-        curl: a leaf's bend from midrib to edge, in radians, at its base and at its tip.
+        curl: a leaf's bend from midrib to edge, in radians, at even steps from base to tip.
         fold: the slope of a leaf's two halves.
         twist: of a leaf about its midrib from base to tip, in radians.
         roughness: the height of bumps, in radii.
@@ -40,7 +40,7 @@ class Tube:
     squareness: float = 2.0
     caps: tuple[float | None, float | None] = (None, None)
     across: np.ndarray | None = None
-    curl: tuple[float, float] = (0.0, 0.0)
+    curl: tuple[float, float] | np.ndarray = (0.0, 0.0)
     fold: float = 0.0
     twist: float = 0.0
     roughness: float = 0.0

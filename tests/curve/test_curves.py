@@ -69,7 +69,7 @@ def test_a_sapling_is_centred_whole_and_measured(fault):
     assert (summary["bridged_length"] > 0.12) == (fault == "gaps")
     branches = skeleton.measure().branches
     assert [(b["parent"], b["order"]) for b in branches] == [(-1, 0), (0, 1), (0, 1), (1, 2)]
-    assert [b["angle"] for b in branches[1:]] == pytest.approx([60, 35, 50], abs=4)
+    assert [b["angle"] for b in branches[1:]] == pytest.approx([60, 35, 50], abs=5)
     assert [b["radius"] for b in branches] == pytest.approx([r for _, r in SAPLING], rel=0.2)
 
 

@@ -118,11 +118,9 @@ def test_training_cells_aim_at_the_true_axis(seed, family):
 
 def surveyed(nodes, radii, edges):
     """A skeleton with the hierarchy that `extract` would give that graph."""
-    nodes, radii, ones = np.array(nodes, float), np.array(radii, float), np.ones(len(nodes))
-    graph = SkeletonGraph(
-        nodes, radii, radii, 0 * nodes, ones, ones, nodes[:, :2], *3 * [ones], np.array(edges)
-    )
-    roots = roots_of(graph, 2, None)
+    nodes, radii = np.array(nodes, float), np.array(radii, float)
+    graph = SkeletonGraph.plain(nodes, radii, np.array(edges))
+    roots = roots_of(graph, None)
     edges, branches = branches_of(graph, roots)
     tops = np.tile(nodes[nodes[:, 2].argmax()], (len(roots), 1))
     tallies = [[6, 3, 1]] * len(roots)

@@ -1,0 +1,86 @@
+"""Following one plant's leaves from scan to scan."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from skelight.core.leaves import SECTIONS, Leaves
+from skelight.core.skeleton_data import SkeletonData
+from skelight.core.survey import NO_LEAF
+
+_HEADINGS = np.radians(np.arange(0, 360, 15))  # that a pot may have been turned by
+_TURN_COST = 0.05  # per leaf and for a half turn, so that an unturned pot wins a tie
+_SHRINKING, _GROWING = 0.6, 0.15  # the cost of a change in length by a factor of e
+_TURNS, _MOVES = 0.4, 2.0  # of a change in direction, in radians; of place, in the plant's size
+_NO_MATCH = 1.0  # a pair that costs more are two leaves
+_ABSENCE = 0.1  # the cost of a leaf that the scan before did not show
+
+
+def leaf_shapes(skeleton: SkeletonData) -> np.ndarray:
+    """(L, SECTIONS, 3) a curve skeleton's midribs, with Z up and its first root at the origin."""
+    survey = skeleton.survey
+    assert survey is not None
+    midribs = (survey.leaves or Leaves.none()).midribs - skeleton.nodes[survey.roots[0]]
+    return np.roll(midribs, 2 - "xyz".index(survey.up), axis=2)
+
+
+def track_leaves(scans: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Number the leaves (L,) of each of one plant's `leaf_shapes`, which are in order of date.
+
+    Each scan is matched to the last sight of every leaf so far, by the Hungarian method, at the
+    heading that fits best. A leaf without a match takes the next number, from 1.
+    """
+    known, absent = np.empty((0, SECTIONS, 3)), np.empty(0)
+    numbers = []
+    for shapes in scans:
+        own = np.full(len(shapes), NO_LEAF)
+        if len(known) and len(shapes):
+            trials = (_matched(known, absent, shapes, heading) for heading in _HEADINGS)
+            _, known, rows, columns = min(trials, key=lambda trial: trial[0])
+            own[columns], known[rows] = rows, shapes[columns]
+        is_new = own == NO_LEAF
+        own[is_new] = len(known) + np.arange(is_new.sum())
+        known = np.concatenate([known, shapes[is_new]])
+        absent = ~np.isin(np.arange(len(known)), own)
+        numbers.append(own + 1)
+    return numbers
+
+
+def renumbered[S: SkeletonData](skeleton: S, numbers: np.ndarray) -> S:
+    """The same skeleton, whose leaves have those `numbers` (L,), in its table and on its points."""
+    survey = skeleton.survey
+    assert survey is not None and survey.leaves is not None
+    points = survey.point_leaves
+    if points is not None:
+        table = np.full(survey.leaves.numbers.max(initial=0) + 2, NO_LEAF, points.dtype)
+        table[survey.leaves.numbers] = numbers
+        points = table[points]
+    leaves = replace(survey.leaves, numbers=numbers)
+    return replace(skeleton, survey=replace(survey, leaves=leaves, point_leaves=points))
+
+
+def _matched(
+    known: np.ndarray, absent: np.ndarray, shapes: np.ndarray, heading: float
+) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    """The total cost at that heading, the known leaves as they then lie, and the matched rows."""
+    cos, sin = np.cos(heading), np.sin(heading)
+    known = known @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]
+    lengths = [np.linalg.norm(np.diff(s, axis=1), axis=2).sum(axis=1) for s in (known, shapes)]
+    growth = np.log((lengths[1] + 1e-300) / (lengths[0][:, None] + 1e-300))
+    reaches = [(s[:, : SECTIONS * 2 // 3].mean(axis=1) - s[:, 0]) for s in (known, shapes)]
+    turns = cdist(*(r / (np.linalg.norm(r, axis=1, keepdims=True) + 1e-300) for r in reaches))
+    costs = np.maximum(_GROWING * growth, -_SHRINKING * growth) + _TURNS * turns
+    costs += _ABSENCE * absent[:, None]
+    size = np.linalg.norm(shapes, axis=2).max()
+    # The stem bends and lengthens, which moves all leaves alike.
+    shift = np.zeros(3)
+    for _ in range(2):
+        moves = _MOVES * cdist(known[:, 0] + shift, shapes[:, 0]) / size
+        rows, columns = linear_sum_assignment(capped := np.minimum(costs + moves, _NO_MATCH))
+        shift = np.median(shapes[columns, 0] - known[rows, 0], axis=0)
+    total = capped[rows, columns].sum() + _TURN_COST * len(rows) * (1 - cos) / 2
+    kept = capped[rows, columns] < _NO_MATCH
+    return float(total), known + shift, rows[kept], columns[kept]
