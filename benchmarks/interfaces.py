@@ -47,12 +47,12 @@ def write_inputs(folder: Path) -> None:
     from skelight.synthetic.people.body_scans import scoring_scan
 
     rng = np.random.default_rng(31)
-    stock = make_body_bank(rng, 1)
+    bank = make_body_bank(rng, 1)
     for count in SIZES:
         clouds = {
             "plant": potted_plant(rng, 2 * count),
             "stool": stool().surface(rng, 2 * count).points,
-            "person": scoring_scan(rng, stock, 0, None, "clean", 2 * count).points,
+            "person": scoring_scan(rng, bank, 0, None, "clean", 2 * count).points,
         }
         for name, points in clouds.items():
             np.save(folder / f"{name}-{count}.npy", rng.permutation(points)[:count])

@@ -15,13 +15,13 @@ from skelight.metrics.medial import reconstruction_error
 from skelight.weights import RECORD_KEY, locate, read_checkpoint
 from tests.support.known import TRUNK, box, capsule, directions, euler, pieces, torus, tubes
 
-TURN = Rotation.from_euler("xyz", [20, 50, 75], degrees=True).as_matrix()
+ROTATION = Rotation.from_euler("xyz", [20, 50, 75], degrees=True).as_matrix()
 
 
 def medial(points, **options):
-    """The skeleton of the turned shape, turned back."""
-    skeleton = skelight.extract(points @ TURN.T, "medial", **options)
-    skeleton.nodes = skeleton.nodes @ TURN
+    """The skeleton of the rotated shape, rotated back."""
+    skeleton = skelight.extract(points @ ROTATION.T, "medial", **options)
+    skeleton.nodes = skeleton.nodes @ ROTATION
     return skeleton
 
 

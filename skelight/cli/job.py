@@ -73,13 +73,15 @@ class Job:
             warnings.simplefilter("always", LeftOutWarning)
             cloud = read_input(source, self.options)
             if is_same and review.edits and folder.file(earlier, RESULT).exists():
-                skeleton, unique = folder.result(earlier), []
+                skeleton, to_keep = folder.result(earlier), []
             else:
                 skeleton = self._extracted(source, cloud, sha256)
-                unique = _irreplaceable(earlier, sha256, bool(review) and not is_same)
+                to_keep = _worth_keeping(
+                    earlier, sha256, skeleton.kind, bool(review) and not is_same
+                )
             made = skeleton.provenance["source"]
             made |= {"path": earlier.source, "rigging": wanted.rigging_stamp}
-            notes = folder.save(wanted, skeleton, cloud, self.force, unique)
+            notes = folder.save(wanted, skeleton, cloud, self.force, to_keep)
         notes += [str(warning.message) for warning in caught if warning.category is LeftOutWarning]
         if ".html" in wanted.suffixes:
             folder.thumbnail(wanted)  # here, so that the index need not draw them one by one
@@ -124,9 +126,9 @@ class Job:
         )
 
 
-def _irreplaceable(entry: Entry, sha256: str, has_outdated_review: bool) -> list[str]:
-    """The files that no run could make again: a review, or the result of an overwritten scan."""
+def _worth_keeping(entry: Entry, sha256: str, kind: str, has_outdated_review: bool) -> list[str]:
+    """The files to set aside: a review, or the result of an overwritten scan or of another kind."""
     if has_outdated_review:
         return [entry.name + suffix for suffix in (RESULT, AUTOMATIC, REVIEW)]
-    is_unique = entry.corrections or entry.sha256 not in (None, sha256)
-    return [entry.name + RESULT] if is_unique else []
+    is_another = entry.sha256 not in (None, sha256) or entry.kind not in (None, kind)
+    return [entry.name + RESULT] if is_another or entry.corrections else []

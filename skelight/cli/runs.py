@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from skelight.cli.terminal import say_columns
 from skelight.errors import SkelightError
 from skelight.runtime.file_names import printable
 from skelight.training.comparison import (
@@ -31,7 +32,7 @@ def run(options: Namespace) -> bool:
     scores = {name for own in runs for name in (*own.scores, *own.logged) if "/" not in name}
     for score in sorted(scores) if options.all else headlines(scores):
         rows += _score_rows(score, runs)
-    _print_columns(rows)
+    say_columns(rows)
     print(f"\nBrackets hold {CONFIDENCE:.0%} bootstrap intervals over shapes, not over seeds.")
     if len(runs) > 1:
         print(
@@ -72,10 +73,3 @@ def _text(found: Estimate, form: str) -> str:
     if found.interval is None:
         return f"{found.mean:{form}}"
     return f"{found.mean:{form}} [{found.interval[0]:{form}}, {found.interval[1]:{form}}]"
-
-
-def _print_columns(rows: list[list[str]]) -> None:
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
-    for row in rows:
-        print("   ".join(map(str.ljust, row, widths, strict=False)).rstrip())

@@ -24,6 +24,7 @@ class Entry:
         suffixes: the formats that it is written in, beside the JSON.
         rigging: the arguments of `Skeleton.rig` for those formats.
         sha256: of the input's bytes when the result was made.
+        kind: of the result.
         recipe: the version, the weights and the options that the result was made with.
         rigging_stamp: the rig's options, with the hashes of the clips that they name.
         rows: the result's rows in the batch's table. Without a result there are none.
@@ -41,6 +42,7 @@ class Entry:
     suffixes: list[str] = field(default_factory=list)
     rigging: dict[str, Any] = field(default_factory=dict)
     sha256: str | None = None
+    kind: str | None = None
     recipe: dict[str, Any] = field(default_factory=dict)
     rigging_stamp: dict[str, Any] = field(default_factory=dict)
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -67,6 +69,7 @@ class Entry:
         return replace(
             self,
             sha256=source["sha256"],
+            kind=skeleton.kind,
             recipe=recipe_of(made, source["options"]),
             rigging_stamp=source.get("rigging", {}),
             rows=summary_rows(skeleton),

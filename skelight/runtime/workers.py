@@ -7,7 +7,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -92,7 +92,9 @@ class Workers:
                     result = future.result()
                 except death:
                     suspects.append(item)
-                except Exception as error:  # such as a lost scheduler, or a worker without skelight
+                except CancelledError as error:
+                    raise SkelightError(f"the scheduler {self.scheduler} was lost") from error
+                except Exception as error:  # such as a worker without skelight
                     raise SkelightError(f"the workers could not run a task: {error!r}") from error
                 else:
                     yield item, result

@@ -98,6 +98,14 @@ def test_a_rerun_does_only_what_is_missing_or_out_of_date(scans, cli, capsys):
     assert redone("--diameter-at 0.5")[1] == redone("--diameter-at 0.5 --force")[1] == 0
 
 
+def test_another_kind_leaves_no_stale_table_and_sets_the_earlier_result_aside(scans, cli):
+    cli("extract in/a.xyz --out out")
+    curve = Path("out/a.json").read_bytes()
+    cli("extract in/a.xyz --out out --kind medial --nodes 3")
+    assert list(written()) == ["out/a.json"]
+    assert [file.read_bytes() for file in Path("out/.skelight/replaced").rglob("a.json")] == [curve]
+
+
 def test_the_unit_and_the_warnings_are_in_every_place(scans, cli, capsys, monkeypatch):
     extract, doubt, units = CurveModel.extract, "Half of the points are <unexplained>.", []
 
