@@ -1,116 +1,177 @@
-"""A short fit of one skeleton to its cloud, by reweighted Gauss-Newton steps.
+"""Fit one skeleton to its cloud by iteratively reweighted Gauss-Newton steps.
 
-Three things are asked, each by its absolute error: points lie on the swept surface; swept spheres
-touch the cloud; and the skeleton passes through the network's votes. The last keeps it on the
-axis, where the first two would accept a thin mesh on the surface.
+The fit minimises two absolute errors: that of the points from the swept surface, and that of the
+swept spheres from their nearest points. A thin mesh on the surface would satisfy both, so further
+terms hold the skeleton near the network's votes.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
 
 from skelight.geometry.nearby import knn_arrays, local_spacing
-from skelight.medial.sweep import project, simplices_of, sweep
+from skelight.geometry.vectors import unit
+from skelight.medial.normal_equations import NormalEquations
+from skelight.medial.sweep import node_blends, project, simplices_of, sweep
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
 
-_VOTE_WEIGHT = 0.08
-_ANCHOR_WEIGHT = 0.06
-_TOUCH_WEIGHT = 1.0
-_TOUCH_STEP = 0.04
-_TOUCH_SLACK = 0.22
-_SMALL_ERROR = 0.004  # below it an error counts by its square
-_DAMPING = 0.001
-_STIFFNESS = 0.001
 _LEAST_RADIUS = 1e-4
+_VOTE_STRIDE = 3  # the votes' term is weak, so every third vote is enough
+_PLANE_NEIGHBOURS = 8
 
 
-def fit(points: np.ndarray, skeleton: Skeleton, steps: int, votes: Votes | None) -> Skeleton:
-    """Move and resize the nodes. The edges and faces stay."""
-    balls, simplices = skeleton.balls, simplices_of(skeleton)
-    swept = sweep(skeleton, _TOUCH_STEP)
-    trust = np.ones(len(points)) if votes is None else votes.trust
-    trust = trust / trust.sum()
+@dataclass(frozen=True)
+class FitSettings:
+    """The settings of the fit and of remeshing, chosen on validation shapes.
+
+    Lengths are in the frame [-1, 1]. Weights are relative to that of the points' mean distance
+    from the swept surface.
+
+    Attributes:
+        contact_weight: of the swept spheres' mean distance from their nearest points.
+        node_contact_weight: of the same for the nodes alone, so that no corner juts out.
+        contact_step: the spacing of the swept spheres.
+        contact_slack: in point spacings. A sphere that touches the surface still misses the
+            nearest sample of it, by about this much sideways.
+        vote_weight: of the votes' mean distance from the skeleton.
+        anchor_weight: of a spring from each node to its start, which holds nodes with few points.
+        wall_weight: of a node's squared offset from the votes' sheet or curve, in radii. Without
+            it nodes leave a thin curved wall, so that their flat triangles can straddle it.
+        thinnest_wall: the smallest radius that counts in that term. A node of a wall this thin is
+            also kept from sliding off its vote.
+        wall_reach: beyond this offset that term lets go, as in Geman and McClure's loss, because
+            the fit has then found a part that the network missed.
+        small_error: below this length an error counts by its square, as in Huber's loss.
+        damping: the penalty on a step, which keeps the equations solvable.
+        smoothing: the penalty on the difference between linked nodes' steps.
+        remesh_rounds: rounds of splitting and collapsing edges, which move nodes to the errors.
+        remesh_steps: Gauss-Newton steps before each splitting and before each collapsing.
+        remesh_surplus: the share of extra nodes that splitting may add for collapsing to remove.
+    """
+
+    contact_weight: float = 1.0
+    node_contact_weight: float = 0.08
+    contact_step: float = 0.04
+    contact_slack: float = 0.22
+    vote_weight: float = 0.02
+    anchor_weight: float = 0.015
+    wall_weight: float = 0.04
+    thinnest_wall: float = 0.001
+    wall_reach: float = 0.012
+    small_error: float = 0.004
+    damping: float = 0.001
+    smoothing: float = 0.001
+    remesh_rounds: int = 3
+    remesh_steps: int = 2
+    remesh_surplus: float = 0.4
+
+
+def fit(
+    points: np.ndarray,
+    skeleton: Skeleton,
+    steps: int,
+    votes: Votes | None,
+    settings: FitSettings = FitSettings(),
+) -> Skeleton:
+    """Move and resize the nodes to fit `points` (N, 3). The edges and faces stay."""
+    balls, simplices, count = skeleton.balls, simplices_of(skeleton), len(skeleton.nodes)
+    swept = sweep(skeleton, settings.contact_step)
+    weights = np.ones(len(points)) if votes is None else np.sqrt(votes.trust)
     spacing = local_spacing(points) if votes is None else votes.spacing
-    restraint = _restraint(skeleton)
+    equations = NormalEquations(count, simplices)
+    in_sheet = np.isin(np.arange(count), skeleton.faces)
+    per_node = 100 / count  # the penalties are given for 100 nodes
     for _ in range(steps):
-        terms = [
-            _on_surface(project(points, balls, simplices), balls, points, trust),
-            _touching(swept, balls, points, spacing),
-        ]
+        equations.add(*_surface_term(balls, simplices, points, weights / weights.sum(), settings))
+        equations.add(*_contact_term(balls, swept, points, spacing, settings))
         if votes is not None:
-            terms.append(_through_votes(balls, simplices, votes.balls, _VOTE_WEIGHT * trust))
-            terms.append(_anchored(balls, skeleton.balls, float(np.median(spacing))))
-        curvature = sum((term[0] for term in terms), restraint)
-        slope = sum(term[1] for term in terms)
-        balls = balls - spsolve(curvature.tocsc(), slope).reshape(-1, 4)
+            equations.add(*_vote_term(balls, simplices, votes, settings))
+            equations.add(*_anchor_term(balls, skeleton.balls, votes, settings))
+            if settings.wall_weight:
+                equations.add(*_wall_term(balls, in_sheet, votes, settings))
+        balls = balls + equations.solve(settings.damping * per_node, settings.smoothing * per_node)
         balls[:, 3] = np.maximum(balls[:, 3], _LEAST_RADIUS)
     return replace(skeleton, nodes=balls[:, :3], radii=balls[:, 3])
 
 
-Term = tuple[sparse.sparray, np.ndarray]
+def surface_errors(points: np.ndarray, balls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's signed distance (N,) from its own ball (N, 4), and its gradient (N, 4)."""
+    spokes = balls[:, :3] - points
+    slopes = np.column_stack([unit(spokes), -np.ones(len(points))])
+    return np.linalg.norm(spokes, axis=1) - balls[:, 3], slopes
 
 
-def _on_surface(
-    blends: sparse.csr_array, balls: np.ndarray, points: np.ndarray, weights: np.ndarray
+#: The arguments of `NormalEquations.add`: blends, slopes, errors and weights.
+Term = tuple[sparse.csr_array, np.ndarray, np.ndarray, np.ndarray]
+
+
+def _surface_term(
+    balls: np.ndarray,
+    simplices: np.ndarray,
+    points: np.ndarray,
+    weights: np.ndarray,
+    settings: FitSettings,
 ) -> Term:
-    blended = blends @ balls
-    spokes = blended[:, :3] - points
-    lengths = np.linalg.norm(spokes, axis=1) + 1e-12
-    slopes = np.column_stack([spokes / lengths[:, None], -np.ones(len(points))])
-    return _normal_equations(blends, slopes, lengths - blended[:, 3], weights)
+    blends = project(points, balls, simplices)
+    errors, slopes = surface_errors(points, blends @ balls)
+    weights = weights / np.maximum(np.abs(errors), settings.small_error)
+    return blends, slopes[:, None], errors[:, None], weights
 
 
-def _touching(
-    swept: sparse.csr_array, balls: np.ndarray, points: np.ndarray, spacing: np.ndarray
+def _contact_term(
+    balls: np.ndarray,
+    swept: sparse.csr_array,
+    points: np.ndarray,
+    spacing: np.ndarray,
+    settings: FitSettings,
 ) -> Term:
     blended = swept @ balls
-    lengths, nearest = (column[:, 0] for column in knn_arrays(points, 1, blended[:, :3]))
-    # A sphere that touches the surface still misses the nearest sample of it by about this much.
-    expected = np.hypot(blended[:, 3], _TOUCH_SLACK * spacing[nearest])
-    spokes = (blended[:, :3] - points[nearest]) / (lengths[:, None] + 1e-12)
-    slopes = np.column_stack([spokes, -blended[:, 3] / expected])
-    weights = np.full(len(blended), _TOUCH_WEIGHT / len(blended))
-    return _normal_equations(swept, slopes, lengths - expected, weights, spacing[nearest] / 4)
+    distances, nearest = (column[:, 0] for column in knn_arrays(points, 1, blended[:, :3]))
+    expected = np.hypot(blended[:, 3], settings.contact_slack * spacing[nearest])
+    slopes = np.column_stack([unit(blended[:, :3] - points[nearest]), -blended[:, 3] / expected])
+    errors = distances - expected
+    weights = np.full(len(blended), settings.contact_weight / len(blended))
+    weights[: len(balls)] += settings.node_contact_weight / len(balls)
+    weights /= np.maximum(np.abs(errors), spacing[nearest] / 4)
+    return swept, slopes[:, None], errors[:, None], weights
 
 
-def _through_votes(
-    balls: np.ndarray, simplices: np.ndarray, votes: np.ndarray, weights: np.ndarray
+def _vote_term(
+    balls: np.ndarray, simplices: np.ndarray, votes: Votes, settings: FitSettings
 ) -> Term:
-    blends = project(votes[:, :3], balls * [1, 1, 1, 0], simplices)
-    errors = blends @ balls - votes
-    weighted = blends.T * (weights / np.maximum(np.linalg.norm(errors, axis=1), _SMALL_ERROR))
-    return sparse.kron(weighted @ blends, sparse.eye_array(4), "csr"), (weighted @ errors).ravel()
+    voted, trust = votes.balls[::_VOTE_STRIDE], votes.trust[::_VOTE_STRIDE]
+    blends = project(voted[:, :3], balls * [1, 1, 1, 0], simplices)
+    errors = blends @ balls - voted
+    weights = trust / trust.sum() / np.maximum(np.linalg.norm(errors, axis=1), settings.small_error)
+    return blends, _identities(len(errors)), errors, settings.vote_weight * weights
 
 
-def _anchored(balls: np.ndarray, start: np.ndarray, spacing: float) -> Term:
-    """A spring to each node's first place, which holds those that few points speak for."""
-    stiffness = np.repeat(_ANCHOR_WEIGHT / len(balls) / (spacing + start[:, 3]), 4)
-    return sparse.diags_array(stiffness), stiffness * (balls - start).ravel()
+def _anchor_term(balls: np.ndarray, start: np.ndarray, votes: Votes, settings: FitSettings) -> Term:
+    count = len(balls)
+    stiffness = settings.anchor_weight / count / (np.median(votes.spacing) + start[:, 3])
+    return node_blends(count), _identities(count), balls - start, stiffness
 
 
-def _normal_equations(
-    blends: sparse.csr_array,
-    slopes: np.ndarray,
-    errors: np.ndarray,
-    weights: np.ndarray,
-    small: np.ndarray | float = _SMALL_ERROR,
+def _wall_term(
+    balls: np.ndarray, in_sheet: np.ndarray, votes: Votes, settings: FitSettings
 ) -> Term:
-    """For errors whose `slopes` (N, 4) are with respect to each row's blended ball."""
-    roots = np.sqrt(weights / np.maximum(np.abs(errors), small))
-    values = blends.data.reshape(-1, 3, 1) * (roots[:, None] * slopes)[:, None]
-    columns = 4 * blends.indices.reshape(-1, 3, 1) + np.arange(4)
-    shape = (len(errors), 4 * blends.shape[1])
-    jacobian = sparse.csr_array((values.ravel(), columns.ravel(), 4 * blends.indptr), shape=shape)
-    return jacobian.T @ jacobian, jacobian.T @ (roots * errors)
+    """The offsets of nodes from their nearest votes, along the votes' principal axes there."""
+    voted = votes.balls
+    nearest = voted[knn_arrays(voted[:, :3], 1, balls[:, :3])[1][:, 0]]
+    patches = voted[knn_arrays(voted[:, :3], _PLANE_NEIGHBOURS, nearest[:, :3])[1], :3]
+    patches -= patches.mean(axis=1, keepdims=True)
+    axes = np.linalg.eigh(patches.mT @ patches)[1].mT  # the normal comes first
+    radii = np.maximum(nearest[:, 3], settings.thinnest_wall)
+    is_along = np.column_stack([np.zeros_like(in_sheet), in_sheet, np.ones_like(in_sheet)])
+    axes *= np.where(is_along, settings.thinnest_wall / radii[:, None], 1)[..., None]
+    slopes = np.dstack([axes, np.zeros((len(balls), 3))])
+    errors = np.matvec(slopes, balls - nearest)
+    fading = (1 + np.vecdot(errors, errors) / settings.wall_reach**2) ** -2
+    weights = settings.wall_weight / len(balls) / radii**2 * fading
+    return node_blends(len(balls)), slopes, errors, weights
 
 
-def _restraint(skeleton: Skeleton) -> sparse.sparray:
-    """Resists each step, and more so steps that differ between linked nodes."""
-    count, edges = len(skeleton.nodes), skeleton.edges
-    signs, starts = np.tile([1.0, -1.0], len(edges)), np.arange(0, edges.size + 1, 2)
-    differences = sparse.csr_array((signs, edges.ravel(), starts), shape=(len(edges), count))
-    per_node = _DAMPING * sparse.eye_array(count) + _STIFFNESS * differences.T @ differences
-    return sparse.kron(per_node * (100 / count), sparse.eye_array(4), "csr")
+def _identities(count: int) -> np.ndarray:
+    return np.broadcast_to(np.eye(4), (count, 4, 4))

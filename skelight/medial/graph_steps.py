@@ -1,13 +1,14 @@
 """From nodes to a finished skeleton: links, pruning, triangles and the fit."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 import torch
 
 from skelight.medial import links
-from skelight.medial.fitting import fit
+from skelight.medial.collapsing import collapse_edges
+from skelight.medial.fitting import FitSettings, fit
 from skelight.medial.refinement import refined, subdivided
 from skelight.medial.votes import Votes
 from skelight.skeleton import Skeleton
@@ -24,13 +25,21 @@ class GraphSteps:
             initial graph. A link network's answer replaces either.
         prune: run Algorithm 1.
         triangles: fill triangles of links, so that sheets become surfaces.
-        fit_steps: rounds of fitting the skeleton to this one shape.
+        fit_steps: Gauss-Newton steps that fit the mesh to this one shape. With `surface`
+            links, remeshing takes the place of the first half.
+        fit: the settings of that fit.
     """
 
     links: Links
     prune: bool
     triangles: bool
     fit_steps: int
+    fit: FitSettings = field(default_factory=FitSettings)
+
+    @classmethod
+    def from_record(cls, values: dict[str, Any]) -> GraphSteps:
+        """The inverse of `asdict`. Older records have no `fit`, and get its defaults."""
+        return cls(**values | {"fit": FitSettings(**values.get("fit", {}))})
 
 
 def finish(
@@ -53,12 +62,32 @@ def finish(
         draft = _pruned(draft)
     if not steps.triangles:
         draft = Skeleton(draft.nodes, draft.radii, draft.edges)
-    rounds = steps.fit_steps
-    if votes is not None and rounds and len(draft.nodes) < count:
-        draft = refined(points, fit(points, draft, rounds // 2, votes), votes, count)
-        rounds -= rounds // 2
+    if remaining := steps.fit_steps:
+        if votes is not None and count and adjacency is None and steps.links == "surface":
+            draft = _remesh(points, draft, votes, count, steps.fit)
+            remaining -= remaining // 2
+        draft = fit(points, draft, remaining, votes, steps.fit)
     # Nodes that only make up the count come last, or the fit would bend them to noise.
-    return subdivided(fit(points, draft, rounds, votes) if rounds else draft, count)
+    return subdivided(draft, count)
+
+
+def _remesh(
+    points: np.ndarray, mesh: Skeleton, votes: Votes, count: int, settings: FitSettings
+) -> Skeleton:
+    """Split the edges that fit worst and collapse those that matter least, to `count` nodes."""
+    settings = replace(settings, wall_weight=0)  # nodes must first be free to find their places
+    most = round(count * (1 + settings.remesh_surplus))
+    for _ in range(settings.remesh_rounds):
+        mesh = fit(points, mesh, settings.remesh_steps, votes, settings)
+        split = refined(points, mesh, votes, most)
+        if len(split.nodes) == len(mesh.nodes):
+            break
+        split = fit(points, split, settings.remesh_steps, votes, settings)
+        collapsed = collapse_edges(points, votes.trust, split, count)
+        if len(collapsed.nodes) > count:  # its loops need more nodes than there may be
+            break
+        mesh = collapsed
+    return mesh
 
 
 def _pruned(skeleton: Skeleton) -> Skeleton:

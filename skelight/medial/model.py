@@ -46,7 +46,7 @@ class MedialModel(SkeletonModel):
     def from_arguments(cls, arguments: dict[str, Any]) -> Self:
         points = PointNetwork(**arguments["points"])
         linker = arguments["links"] and LinkNetwork(points.sphere_channels, **arguments["links"])
-        return cls(points, GraphSteps(**arguments["steps"]), linker)
+        return cls(points, GraphSteps.from_record(arguments["steps"]), linker)
 
     @property
     def arguments(self) -> dict[str, Any]:

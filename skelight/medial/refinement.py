@@ -21,7 +21,7 @@ def refined(points: np.ndarray, skeleton: Skeleton, votes: Votes, most: int) -> 
 
     need = by_edge(errors)
     need[need < _WORTH_A_NODE * by_edge(votes.spacing)] = 0
-    while len(skeleton.nodes) < most and need.any():
+    while len(skeleton.nodes) < most and need.max(initial=0) > 0:
         worst = need.argmax()
         skeleton = _halved(skeleton, *edges[worst])
         need[np.isin(edges, edges[worst]).any(axis=1)] *= _RELIEF

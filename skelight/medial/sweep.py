@@ -34,6 +34,11 @@ def project(points: np.ndarray, balls: np.ndarray, simplices: np.ndarray) -> csr
     return _blends(simplices[chosen], weights, len(balls))
 
 
+def node_blends(count: int) -> csr_array:
+    """(M, M) weights that pick each node's own ball, in the layout of `project`."""
+    return _blends(np.tile(np.arange(count)[:, None], 3), np.tile([1.0, 0, 0], (count, 1)), count)
+
+
 def simplices_of(skeleton: Skeleton) -> np.ndarray:
     """(S, 3) the faces, and the edges and nodes that belong to nothing larger."""
     count, edges = len(skeleton.nodes), np.sort(skeleton.edges, axis=1)
