@@ -15,6 +15,7 @@ from skelight.core.organs import columns_of
 from skelight.core.survey import check_height
 from skelight.core.units import metres_per
 from skelight.errors import SkelightError
+from skelight.forest.method import extract_trees
 from skelight.geometry.up import check_up
 from skelight.io.sources import opened
 from skelight.nets.model import SkeletonModel
@@ -43,6 +44,7 @@ class Extractor:
         self.model, self.kind = self.weights.model, self.weights.model.kind
         if kind not in (None, self.kind):
             raise SkelightError(f"{weights}: these are {self.kind} weights, not {kind} ones")
+        self.is_own = weights is not None
         self.model.to(device_named(device))
         self.origin = {"skelight": __version__, "weights": identify(self.weights.path)}
 
@@ -60,7 +62,9 @@ class Extractor:
         metres_per(unit)
         with opened(source, columns, columns_of(chosen.labels)) as cloud:
             cloud, doubts = _with_unit(cloud, unit)
-            skeleton = self.model.extract(cloud, self.weights.preprocessing, chosen)
+            # A user's own weights answer for a lone tree, but no network can divide a plot.
+            trees = extract_trees(cloud, chosen, self.is_own) if self.kind == "curve" else None
+            skeleton = trees or self.model.extract(cloud, self.weights.preprocessing, chosen)
         skeleton.unit = cloud.unit
         skeleton.warnings = [*doubts, *skeleton.warnings]
         skeleton.provenance = deepcopy(self.origin) | skeleton.provenance
@@ -106,7 +110,8 @@ def extract(
         encoder: the class path of your own encoder, if the checkpoint was trained with one.
         up: `x`, `y` or `z`, for roots and heights. The kinds curve and human find it where
             the scan shows it; otherwise it is Y for a glTF file, and else Z.
-        tree: curve only: leave loops open, so that each object is a rooted tree.
+        tree: curve only: leave loops open, so that each object is a rooted tree. A bare tree is
+            then modelled as a forester would, as leafy trees and plots always are.
         root: curve only: a point at or near the root, in place of the lowest thick end.
         diameter_at: curve only: the height above the base at which tables give the diameter.
         labels: curve only: a column, or an attribute of a `Cloud`, that labels stems and leaves.

@@ -12,6 +12,7 @@ from skelight.core.skeleton_data import SkeletonData
 from skelight.export import write, write_rig
 from skelight.io.skeleton_json import read_skeleton
 from skelight.measurements.curves import Measurements
+from skelight.measurements.forest_inventory import Inventory
 from skelight.rigging.rig import ClipFiles, RigData
 from skelight.viz.page import page
 
@@ -36,6 +37,10 @@ class Skeleton(SkeletonData):
     def measure(self, diameter_at: float | None = None) -> Measurements:
         """A curve skeleton's tables: `.summary`, `.branches`, `.cylinders` and `.leaves`."""
         return Measurements(self, diameter_at)
+
+    def inventory(self, diameter_at: float | None = None) -> Inventory:
+        """The tables of a skeleton of trees: `.trees`, `.plot`, `.taper` and `.classes`."""
+        return Inventory(self, diameter_at)
 
     def rig(
         self,

@@ -19,7 +19,7 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     add(
         "--format",
         help="any of csv,png,html,labels,ply,obj,glb,bvh,swc,ma beside the JSON; for curves, csv "
-        "by default",
+        "by default; for trees also inventory,map,geojson,laz,treeqsm",
     )
     add(
         "--up",
@@ -34,13 +34,14 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     add("--force", action="store_true", help="redo results that are up to date, or were edited")
     _add_weights(parser)
     add = parser.add_argument_group("curve").add_argument
-    add("--tree", action="store_true", help="leave loops open, so that each object is a tree")
+    add("--tree", action="store_true", help="leave loops open, and take a bare tree for a tree")
     add("--root", type=float, nargs=3, metavar=("X", "Y", "Z"), help="default: the low, thick end")
     add(
         "--diameter-at",
         type=float,
         metavar="HEIGHT",
-        help="above the base, in the scan's units; default: a tenth of the height",
+        help="above the base, in the scan's units; default: 1.3 m for trees in a known unit, "
+        "else a tenth of the height",
     )
     about = "use a column's labels: 0 stem, 1 and up a leaf, -1 ground, or as in class:stem=2"
     add("--labels", metavar="COLUMN", help=about)

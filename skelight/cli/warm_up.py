@@ -14,6 +14,7 @@ import trimesh
 from skelight import Cloud, classify, extract, similarity
 from skelight.runtime.workers import Workers
 from skelight.synthetic.example import potted_plant, stool
+from skelight.synthetic.forest import generate_stand
 
 _POINTS = 20_000
 # The two ends and the radius of each part, in metres, with Z up.
@@ -51,6 +52,10 @@ def _curves() -> None:
     _extract(_mannequin(), "curve")
 
 
+def _trees() -> None:
+    _extract(Cloud(generate_stand(0, count=2, degrees=0.4).points), "curve")
+
+
 def _solids() -> None:
     _extract(_stool(), "medial", ".labels.ply")
 
@@ -70,7 +75,7 @@ def _run(feature: Callable[[], None]) -> None:
 
 def warm_up(workers: Workers) -> list[str]:
     """Run every feature once, and return what went wrong."""
-    finished = workers.map(_run, [_curves, _solids, _people, _classes_and_similarities])
+    finished = workers.map(_run, [_curves, _trees, _solids, _people, _classes_and_similarities])
     return [f"skelight: {feature.__name__}: {error}" for feature, error in finished if error]
 
 

@@ -8,6 +8,8 @@ from skelight.core.cloud import Cloud
 from skelight.core.skeleton_data import SkeletonData
 from skelight.errors import SkelightError, error_context
 from skelight.export.bvh import write_bvh_files, write_pose
+from skelight.export.forest_laz import write_laz
+from skelight.export.forest_tables import write_geojson, write_inventory, write_treeqsm
 from skelight.export.glb import write_glb
 from skelight.export.labelled import write_labelled
 from skelight.export.measured import write_edges, write_main_table, write_measured, write_nodes
@@ -18,6 +20,7 @@ from skelight.rigging.rig import RigData
 from skelight.runtime.atomic import atomic_write
 from skelight.viz.page import write_html
 from skelight.viz.picture import write_png
+from skelight.viz.stem_map import write_stem_map
 
 type Writer = Callable[[SkeletonData, Path, Cloud | None, str], None]
 
@@ -57,6 +60,13 @@ WRITERS: dict[str, Writer] = {
     ".leaves.csv": _plain(partial(write_measured, "leaves")),
     ".cylinders.csv": _plain(partial(write_measured, "cylinders")),
     ".labels.ply": lambda skeleton, path, cloud, up: write_labelled(skeleton, path, cloud),
+    ".plot.csv": _plain(partial(write_inventory, "plot")),
+    ".taper.csv": _plain(partial(write_inventory, "taper")),
+    ".classes.csv": _plain(partial(write_inventory, "classes")),
+    ".treeqsm.csv": _plain(write_treeqsm),
+    ".geojson": _plain(write_geojson),
+    ".map.png": _plain(write_stem_map),
+    ".labels.laz": lambda skeleton, path, cloud, up: write_laz(skeleton, path, cloud),
 }
 
 

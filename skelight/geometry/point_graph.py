@@ -34,8 +34,8 @@ def joined_links(
     further. No link is longer than `widest`; `gaps` (N, K) are the neighbours' distances.
     """
     count, rows = len(points), np.arange(len(points))
-    heads = np.where(gaps <= widest, neighbours, rows[:, None])[:, 1:].ravel()
-    links = _links(np.repeat(rows, neighbours.shape[1] - 1), heads, count)
+    near = np.where(gaps <= widest, neighbours, rows[:, None])[:, 1:]
+    links = _links(np.repeat(rows, near.shape[1]), near.ravel(), count)
     total, pieces = connected_components(links, directed=False)
     tails, heads, stride = [rows[:0]], [rows[:0]], 1
     while total > 1 and stride < count:

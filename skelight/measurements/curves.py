@@ -10,6 +10,7 @@ from skelight.core.skeleton_data import SkeletonData
 from skelight.core.survey import NO_BRANCH, check_height
 from skelight.errors import SkelightError
 from skelight.geometry.vectors import unit
+from skelight.measurements.forest import evidence_columns, tree_columns
 from skelight.measurements.leaves import Columns, leaf_columns, phyllotaxis_columns, plant_columns
 
 Row = dict[str, Any]
@@ -33,7 +34,7 @@ class Measurements:
             raise SkelightError(f"only curve skeletons are measured, and this is {skeleton.kind}")
         diameter_at = skeleton.survey.diameter_at if diameter_at is None else diameter_at
         check_height(diameter_at)
-        self._survey, self._diameter_at = skeleton.survey, diameter_at
+        self._skeleton, self._survey, self._diameter_at = skeleton, skeleton.survey, diameter_at
         self._nodes, self._radii = skeleton.nodes, skeleton.radii
         self._leaves = self._survey.leaves or Leaves.none()
         wood = self._survey.branches != NO_BRANCH
@@ -95,6 +96,7 @@ class Measurements:
             "radius": np.sqrt(self._volumes / (np.pi * self._lengths + 1e-300)),
             "volume": self._volumes,
             "bridged": self._bridged.astype(int),
+            **evidence_columns(self._skeleton, self._edges[:, 1]),
         }
 
     @cached_property
@@ -124,6 +126,13 @@ class Measurements:
 
     @cached_property
     def summary_columns(self) -> Columns:
+        columns = self._object_columns()
+        if self._skeleton.stand is None:
+            return columns
+        tables = self.branches_columns, self.cylinders_columns
+        return columns | tree_columns(self._skeleton, columns, *tables)
+
+    def _object_columns(self) -> Columns:
         survey, count = self._survey, len(self._survey.roots)
         up = "xyz".index(survey.up)
 

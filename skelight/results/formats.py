@@ -17,6 +17,11 @@ _OF_ANY_KIND: dict[str, tuple[str, ...]] = {
 _OF_ONE_KIND: dict[str, dict[str, tuple[str, ...]]] = {
     "curve": {
         "csv": (".summary.csv", ".branches.csv", ".cylinders.csv", ".leaves.csv"),
+        "inventory": (".plot.csv", ".taper.csv", ".classes.csv"),
+        "treeqsm": (".treeqsm.csv",),
+        "geojson": (".geojson",),
+        "map": (".map.png",),
+        "laz": (".labels.laz",),
     },
     "human": {
         "bvh": (".bvh",),

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skelight.synthetic import plants
+from skelight.synthetic.forest import generate_stand
 from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid
 from skelight.synthetic.surfaces import sample_tubes
@@ -45,5 +46,8 @@ if __name__ == "__main__":
         target.parent.mkdir(parents=True, exist_ok=True)
         is_plant = target.stem == "plant"
         rng = np.random.default_rng(4 if is_plant else 0)
-        points = potted_plant(rng, 80_000) if is_plant else stool().surface(rng, 20_000).points
+        if target.stem == "forest":
+            points = generate_stand(4, count=5, degrees=0.25).points
+        else:
+            points = potted_plant(rng, 80_000) if is_plant else stool().surface(rng, 20_000).points
         np.savetxt(target, points, "%.5f")

@@ -1,0 +1,64 @@
+"""The forest method: from a user's cloud to a skeleton of its trees, if it shows trees."""
+
+import numpy as np
+
+from skelight.core.cloud import Cloud
+from skelight.core.labels import Label
+from skelight.core.options import ExtractOptions
+from skelight.core.stand import upright_axes
+from skelight.errors import SkelightError
+from skelight.forest.assembly import assemble, conclude
+from skelight.forest.plot import SET_ASIDE, PointLabels, model_trees, outline, outline_area
+from skelight.forest.recognition import inspect
+from skelight.forest.settings import ForestSettings
+from skelight.skeleton import Skeleton
+
+
+def extract_trees(
+    cloud: Cloud, options: ExtractOptions, only_plots: bool = False
+) -> Skeleton | None:
+    """The skeleton of a plot or of a lone tree, or None if the cloud shows neither.
+
+    A mesh is never taken for trees, nor is a cloud whose one root the user has given. A lone
+    tree is left to the network with `only_plots`, or if the user has labelled it.
+    """
+    if cloud.faces is not None or options.root is not None:
+        return None
+    settings, classes = ForestSettings(), cloud.attributes.get("classification")
+    is_used = (
+        np.full(len(cloud.points), True) if classes is None else ~np.isin(classes, [*SET_ASIDE])
+    )
+    used = cloud.points if is_used.all() else cloud.points[is_used]
+    view = inspect(used, options.up or cloud.up, not (options.up or cloud.crs), settings)
+    if (stems := view.stems) is None:
+        return None
+    if classes is not None and view.is_canopy_alone:
+        raise SkelightError(
+            "it shows crowns over the ground but no stem, as a scan from the air does; "
+            "trees are modelled only from their stems. For a single plant, give its --root"
+        )
+    only_plots = only_plots or options.labels is not None
+    if not (view.is_plot or (not only_plots and view.is_tree(options.tree))):
+        return None
+    trees, labels = model_trees(used[:, upright_axes(view.up)], stems, settings)
+    if not trees:
+        return None
+    is_ground = np.zeros(len(stems.index.points), bool)
+    is_ground[stems.stand_ins] = labels.labels == Label.GROUND
+    area = outline_area(outline(stems.index.points[is_ground]))
+    if classes is not None and not is_used.all():
+        labels = _with_set_aside(labels, classes, is_used)
+    ground = int((labels.labels == Label.GROUND).sum())
+    skeleton = assemble(trees, stems.terrain, area, ground, view.up, labels)
+    conclude(skeleton, settings, options.diameter_at, cloud.metres, cloud.crs)
+    if options.labels is not None:
+        skeleton.warnings.append("The given labels are not used on a plot of trees.")
+    return skeleton
+
+
+def _with_set_aside(found: PointLabels, classes: np.ndarray, is_used: np.ndarray) -> PointLabels:
+    labels = np.select([classes == n for n in SET_ASIDE], [*SET_ASIDE.values()]).astype(np.uint8)
+    whole = PointLabels(labels, *np.full((2, len(classes)), -1, np.int32))
+    for name, values in vars(found).items():
+        getattr(whole, name)[is_used] = values
+    return whole

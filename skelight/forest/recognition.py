@@ -1,0 +1,129 @@
+"""Telling trees from other plants and from tubes, by their form alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skelight.core.stand import upright_axes
+from skelight.forest.columns import height_order, thin
+from skelight.forest.plot import Stems, find_stems
+from skelight.forest.settings import ForestSettings
+from skelight.forest.terrain import canopy_height, rough_heights
+from skelight.forest.trunks import Trunk
+from skelight.geometry.point_graph import covariances, nearest_neighbours, sphericity
+
+_MOST_POINTS = 60_000
+_LEAST_POINTS = 64
+_CLOSE, _FAR = 1 / 120, 1 / 40  # of the canopy's height: the spacings at which a crown is viewed
+_MOST_SHEETS = 0.12  # real trees have up to 0.08, and most crop plants over 0.15
+_LEAST_BARE_FILL = 0.62  # real bare trees have 0.68 to 0.89
+_LEAST_LEAFY_FILL = 0.87  # real trees in leaf have 0.89 to 0.94, and crop plants up to 0.81
+_LEAST_LYING_FILL = 0.8  # likewise for a plot on its side, whose ground counts too
+_WIDE = 1.5  # in canopy heights. So wide a scan may be a slice of a plot, without its crowns.
+_STOUT = 1 / 75  # a radius in canopy heights. If every stem is thicker, the scan is such a slice,
+_CUT_OFF = 6.0  # and its trees are taken to be so many times as high.
+_SURE_SUPPORT = 500.0  # of a whole stem; the sheaths and petioles of crop plants seldom have it
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a scan looks above its lowest fifth.
+
+    Attributes:
+        sheets: the share that looks flat from close by, as broad leaves and walls do.
+        fill: the median sphericity from afar, which is near 1 where a crown fills its volume.
+        width: its lesser extent in the plan, in canopy heights.
+    """
+
+    sheets: float = 1.0
+    fill: float = 0.0
+    width: float = 0.0
+
+    @property
+    def is_twiggy(self) -> bool:
+        return self.sheets < _MOST_SHEETS and self.fill > _LEAST_BARE_FILL
+
+    @property
+    def is_leafy(self) -> bool:
+        return self.is_twiggy and self.fill > _LEAST_LEAFY_FILL
+
+
+def form_of(points: np.ndarray) -> Form:
+    """Look at `points` (N, 3), in which Z is up."""
+    points = points[height_order(points)]
+    if len(points) < _LEAST_POINTS or not (canopy := canopy_height(points)) > 0:
+        return Form()
+    close = points[thin(points, _CLOSE * canopy)[0]]
+    close = close[rough_heights(close, points, canopy / 10) > canopy / 5]
+    if len(close) < _LEAST_POINTS:
+        return Form()
+    neighbours = nearest_neighbours(close, 12)[1]
+    spreads = covariances(close, neighbours) / canopy**2
+    # This is 1 on a line and 0.5 on a sheet.
+    linearity = (spreads**2).sum(axis=(1, 2)) / np.trace(spreads, axis1=1, axis2=2) ** 2
+    sheets = ((sphericity(close, neighbours) < 0.5) & (linearity < 0.62)).mean()
+    far = close[thin(close, _FAR * canopy)[0]]
+    fill = np.median(sphericity(far, nearest_neighbours(far, 16)[1]))
+    width = np.sqrt(12 * abs(np.linalg.eigvalsh(np.cov(close[:, :2].T))[0])) / canopy
+    return Form(float(sheets), float(fill), float(width))
+
+
+@dataclass(frozen=True)
+class View:
+    """A scan with the axis `up` taken as up. `stems` is None if its form rules trees out."""
+
+    up: str
+    form: Form
+    stems: Stems | None = None
+
+    @property
+    def trunks(self) -> list[Trunk]:
+        return self.stems.trunks if self.stems else []
+
+    @property
+    def has_ground(self) -> bool:
+        return self.stems is not None and self.stems.terrain.is_scanned
+
+    @property
+    def sure_stems(self) -> int:
+        """How many stems are long, round and hollow beyond doubt."""
+        return sum(trunk.support > _SURE_SUPPORT for trunk in self.trunks)
+
+    @property
+    def is_plot(self) -> bool:
+        """Whether it has several trees; or their stems on the ground, without their crowns."""
+        if self.has_ground and self.sure_stems > 2:
+            return True
+        return len(self.trunks) > 1 and self.is_tree(asked=True)
+
+    @property
+    def is_canopy_alone(self) -> bool:
+        """Whether foliage is all that it shows over the ground."""
+        return self.form.is_leafy and self.has_ground and not self.trunks
+
+    def is_tree(self, asked: bool) -> bool:
+        """Whether a crown stands on a stem. A bare one may be any tubes, unless it was `asked`."""
+        if self.form.is_leafy:
+            return bool(self.trunks)
+        return asked and self.form.is_twiggy and self.sure_stems > 0
+
+
+def inspect(points: np.ndarray, up: str, may_turn: bool, settings: ForestSettings) -> View:
+    """Look for trees in `points` (N, 3); and if it `may_turn`, with the other axes up as well."""
+    views = [_view(points, up, settings)]
+    if may_turn and views[0].form.fill > _LEAST_LYING_FILL and not views[0].sure_stems:
+        others = (_view(points, axis, settings) for axis in "xyz" if axis != up)
+        views += [view for view in others if view.form.is_leafy]
+    return max(views, key=lambda view: view.sure_stems)
+
+
+def _view(points: np.ndarray, up: str, settings: ForestSettings) -> View:
+    form = form_of(points[:: len(points) // _MOST_POINTS + 1, upright_axes(up)])
+    if not form.is_twiggy and form.width < _WIDE:
+        return View(up, form)
+    upright = points[:, upright_axes(up)]
+    stems = find_stems(upright, settings)
+    views = [View(up, form, stems)]
+    if form.width >= _WIDE and all(t.radius > _STOUT * stems.canopy for t in stems.trunks):
+        views.append(View(up, form, find_stems(upright, settings, _CUT_OFF * stems.canopy)))
+    return max(views, key=lambda view: len(view.trunks))

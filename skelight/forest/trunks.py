@@ -1,0 +1,228 @@
+"""Finding the stems that stand on the terrain, and following each up and down."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skelight.forest.columns import ColumnIndex, rows_in_cylinder, thin
+from skelight.forest.sections import Section, blurred_section, fit_section, tolerance
+from skelight.forest.settings import ForestSettings
+from skelight.forest.terrain import Terrain
+from skelight.geometry.point_graph import covariances, nearest_neighbours, sphericity
+from skelight.geometry.vectors import unit
+
+UP = np.array([0.0, 0.0, 1.0])
+NOISE = 0.3  # of the spacing that points are thinned to: a laser's range error, near enough
+_STEP_IN_RADII, _STEP_IN_SPACINGS = 2.0, (7.0, 20.0)
+_MOST_MISSES = 10  # steps in a row without a believed section
+_MISS_COST = 0.4  # against a hit. A trace is cut where its hits most outweigh its misses.
+_SURE_SUPPORT = 5.0  # a section with less counts as part of a hit
+_SHRINK, _SWELL = 0.65, 1.25  # of the radius from one step to the next, going up
+_LEAST_SECTIONS = 5
+_LEAST_PROOF = 1200.0  # a stem's support, times the length that was seen of it in radii
+_LEAST_UPRIGHT = 0.7  # the cosine of the lean
+
+
+@dataclass(frozen=True)
+class Trunk:
+    """The believed sections of one stem, from the lowest up."""
+
+    sections: list[Section]
+
+    @property
+    def centres(self) -> np.ndarray:
+        return np.array([section.centre for section in self.sections])
+
+    @property
+    def radii(self) -> np.ndarray:
+        return np.array([section.radius for section in self.sections])
+
+    @property
+    def radius(self) -> float:
+        """The median of its lowest quarter."""
+        return float(np.median(self.radii[: len(self.sections) // 4 + 1]))
+
+    @property
+    def support(self) -> float:
+        return sum(section.support for section in self.sections)
+
+    @property
+    def course(self) -> np.ndarray:
+        """(3,) the direction of its upper half."""
+        middle = self.sections[(len(self.sections) - 1) // 2]
+        return unit(self.sections[-1].centre - middle.centre + middle.radius * UP)
+
+    @property
+    def best(self) -> Section:
+        """The best supported section of its lower third."""
+        lower = self.sections[: len(self.sections) // 3 + 1]
+        return max(lower, key=_merit)
+
+    def at_levels(self, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Centres (Q, 3) and radii (Q,). Below its lowest section it runs straight on."""
+        centres = self.centres
+        lean = centres[min(4, len(centres) - 1)] - centres[0] + self.radius * UP
+        found = np.column_stack([np.interp(levels, centres[:, 2], axis) for axis in centres.T])
+        found += (levels - centres[0, 2]).clip(None, 0)[:, None] * lean / lean[2]
+        return found, np.interp(levels, centres[:, 2], self.radii)
+
+    def surface_rows(self, index: ColumnIndex, foot: float, noise: float) -> np.ndarray:
+        """The rows of the points on it from the level `foot` up."""
+        top = self.sections[-1].centre[2] + self.sections[-1].radius
+        count = int((top - foot) / (2 * self.radius)) + 2
+        centres, radii = self.at_levels(np.linspace(foot, top, count))
+        rows = [
+            rows_in_cylinder(
+                index,
+                (low + high) / 2,
+                unit(high - low + noise * UP),
+                0.6 * float(np.linalg.norm(high - low)) + noise,
+                radius + 2 * tolerance(radius, noise),
+            )
+            for low, high, radius in zip(centres, centres[1:], radii, strict=False)
+        ]
+        return np.unique(np.concatenate(rows))
+
+
+def find_trunks(
+    index: ColumnIndex, terrain: Terrain, canopy: float, settings: ForestSettings
+) -> list[Trunk]:
+    """Every stem that can be followed far enough, from near enough to the ground."""
+    spacing, trunks = settings.scene_spacing * canopy, []
+    seeds = _seed_sections(index, terrain.heights(index.points), canopy, settings)
+    places = np.array([seed.centre for seed in seeds]).reshape(-1, 3)
+    is_open = np.ones(len(seeds), bool)
+    for number, seed in enumerate(seeds):
+        if not is_open[number]:
+            continue
+        trunk = follow_trunk(index, seed, spacing)
+        if len(trunk.sections) < _LEAST_SECTIONS:
+            continue
+        centres, radii = trunk.at_levels(places[:, 2])
+        is_open &= np.linalg.norm(places - centres, axis=1) > radii
+        if _stands(trunk, terrain, spacing, settings.least_trunk * canopy):
+            trunks.append(trunk)
+    return _without_limbs(trunks, terrain)
+
+
+def follow_trunk(index: ColumnIndex, seed: Section, spacing: float) -> Trunk:
+    """Follow a stem both ways from `seed`, each section being the guess for the next."""
+    down = _follow(index, seed._replace(axis=-seed.axis), spacing, 1 / _SWELL, 1 / _SHRINK)
+    down = [section._replace(axis=-section.axis) for section in reversed(down)]
+    return Trunk([*down, seed, *_follow(index, seed, spacing, _SHRINK, _SWELL)])
+
+
+def foot_level(trunk: Trunk, terrain: Terrain, index: ColumnIndex) -> float:
+    """Where the axis meets the terrain; or without scanned ground, the stem's lowest point."""
+    lowest = trunk.sections[0]
+    level = lowest.centre[2]
+    for _ in range(3):
+        level -= terrain.heights(trunk.at_levels(np.array([level]))[0])[0]
+    if terrain.is_scanned:
+        return float(level)
+    reach = abs(lowest.centre[2] - level) + 4 * lowest.radius
+    rows = rows_in_cylinder(index, lowest.centre, UP, reach, 2 * lowest.radius)
+    return float(index.points[rows, 2].min(initial=lowest.centre[2]))
+
+
+def _seed_sections(
+    index: ColumnIndex, heights: np.ndarray, canopy: float, settings: ForestSettings
+) -> list[Section]:
+    """Believed sections around the places that look most like upright bark, the best first."""
+    low, high = np.multiply(settings.stem_band, canopy)
+    spacing = settings.scene_spacing * canopy
+    points = index.points[(low < heights) & (heights < high)]
+    if len(points) < 16:
+        return []
+    points = points[thin(points, 2 * spacing)[0]]
+    neighbours = nearest_neighbours(points, 16)[1]
+    normals = np.linalg.eigh(covariances(points, neighbours))[1][..., 0]
+    likeness = (1 - abs(normals[:, 2])) * (1 - sphericity(points, neighbours) ** 2)
+    likeness = likeness[neighbours].mean(axis=1)
+    patches = thin(points, canopy / 50)[1]
+    order = np.lexsort((-likeness, patches))
+    bests = order[np.flatnonzero(np.diff(patches[order], prepend=-1))]
+    seeds = []
+    for place in points[bests[likeness[bests] > 0.3]]:
+        guess = Section(place, UP, settings.stem_radii[0] * canopy / 2)
+        rows = rows_in_cylinder(index, place, UP, canopy / 80, 4 * guess.radius)
+        seeds.append(blurred_section(index.points, rows, guess, 2 * guess.radius, NOISE * spacing))
+        for most in np.multiply(settings.stem_radii, canopy):
+            rows = rows_in_cylinder(index, place, UP, canopy / 100 + most / 4, 2.5 * most)
+            guess, least = Section(place, UP, 0.0), max(spacing, most / 10)
+            seeds.append(
+                fit_section(index.points, rows, guess, least, most, most / 4, NOISE * spacing)
+            )
+    return sorted((s for s in seeds if s.support), key=_merit, reverse=True)
+
+
+def _follow(
+    index: ColumnIndex, start: Section, spacing: float, shrink: float, swell: float
+) -> list[Section]:
+    noise, found, axis, radius = NOISE * spacing, [start], start.axis, start.radius
+    misses, score, highest, kept, thinnest = 0, 0.0, 0.0, 1, np.inf
+    way = np.sign(start.axis[2])
+    while misses < min(_MOST_MISSES, 2 * len(found)):
+        step = _step(radius, spacing)
+        ahead = (misses + 1) * step
+        guess = Section(found[-1].centre + ahead * axis, axis, radius)
+        shift = 0.4 * radius + 0.12 * ahead
+        for half_length in (0.6 * step, 1.5 * step):  # a sparse scan needs the longer
+            rows = rows_in_cylinder(index, guess.centre, axis, half_length, 3 * radius + shift)
+            most = swell * min(radius, thinnest)
+            section = fit_section(index.points, rows, guess, shrink * radius, most, shift, noise)
+            if section.support:
+                break
+        else:
+            section = blurred_section(index.points, rows, guess, shift, noise)
+            if not shrink * radius < section.radius < most:
+                section = guess
+        chord = unit(section.centre - found[max(len(found) - 3, 0)].centre)
+        advances = (section.centre - found[-1].centre) @ axis > step / 3
+        if not (section.support and advances and chord[2] * way > _LEAST_UPRIGHT):
+            misses, score = misses + 1, score - _MISS_COST
+            continue
+        found.append(section)
+        axis = unit(axis + section.axis + 2 * chord)
+        radius = float(np.median([section.radius for section in found[-3:]]))
+        if way > 0 and len(found) >= 5:
+            thinnest = min(thinnest, np.median([section.radius for section in found[-5:]]))
+        misses, score = 0, score + min(section.support / _SURE_SUPPORT, 1)
+        if score > highest:
+            highest, kept = score, len(found)
+    return found[1:kept]
+
+
+def _merit(section: Section) -> float:
+    return section.support * section.seen
+
+
+def _step(radius: float, spacing: float) -> float:
+    least, most = _STEP_IN_SPACINGS
+    return min(max(_STEP_IN_RADII * radius, least * spacing), most * spacing)
+
+
+def _stands(trunk: Trunk, terrain: Terrain, spacing: float, least_length: float) -> bool:
+    """Whether it is sure, long and slender, and more of it was seen than is hidden below."""
+    seen = sum(_step(section.radius, spacing) for section in trunk.sections)
+    hidden = terrain.heights(trunk.centres[:1])[0]
+    is_sure = trunk.support * seen / trunk.radius > _LEAST_PROOF
+    return bool(is_sure and seen > max(least_length, 5 * trunk.radius, 1.2 * hidden))
+
+
+def _without_limbs(trunks: list[Trunk], terrain: Terrain) -> list[Trunk]:
+    """Of the traces that run into one another on their way to the ground, keep the stoutest."""
+    kept: list[Trunk] = []
+    feet = np.empty((0, 2))
+    for trunk in sorted(trunks, key=lambda trunk: -float((trunk.radii**2).sum())):
+        lowest, highest = trunk.centres[[0, -1]]
+        ground = lowest[2] - terrain.heights(lowest[None])[0]
+        levels = np.linspace(ground, (lowest[2] + highest[2]) / 2, 32)
+        centres, radii = trunk.at_levels(levels)
+        margins = radii / 2 + 0.15 * (lowest[2] - levels).clip(0)
+        near = np.linalg.norm(feet - centres[0, :2], axis=1) < (highest[2] - ground) / 2
+        others = (kept[other].at_levels(levels) for other in np.flatnonzero(near))
+        if not any((np.linalg.norm(c - centres, axis=1) < r + margins).any() for c, r in others):
+            kept.append(trunk)
+            feet = np.vstack([feet, centres[0, :2]])
+    return kept
