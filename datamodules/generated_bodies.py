@@ -25,7 +25,6 @@ from .items import Item, Loaded
 _STREAMS = {"val": 0, "test": 1, "train": 2}
 _BANK_SIZES = {"val": 100, "test": 200, "train": 1000}
 _DENSE = 20_000
-_NON_HUMANS = 0.07
 
 
 class GeneratedBodies(BodyDataModule):
@@ -42,6 +41,7 @@ class GeneratedBodies(BodyDataModule):
             `seated` or `cluttered`.
         plain: train only on whole, bare bodies, as the paper does. Otherwise also on clothes,
             cartoons, furniture, scanners' faults, and things that are no person.
+        non_humans: the share of those things among the training shapes.
         fresh: draw every training shape anew, so that none is seen twice. Otherwise draw them
             once and keep them in memory, as a fixed data set like the paper's.
         banks: a folder in which to keep the undressed bodies. With a copy of it, a machine can
@@ -58,6 +58,7 @@ class GeneratedBodies(BodyDataModule):
         test: int = 600,
         conditions: tuple[str, ...] = ("clean",),
         plain: bool = False,
+        non_humans: float = 0.08,
         fresh: bool = True,
         banks: str | None = None,
         **kwargs: Any,
@@ -67,6 +68,7 @@ class GeneratedBodies(BodyDataModule):
         self.subjects = {"val": val_subjects, "test": test_subjects}
         self.sizes = {"train": train, "val": val, "test": test}
         self.conditions, self.plain, self.fresh = conditions, plain, fresh
+        self.non_humans = non_humans
         self.banks = Path(banks).expanduser() if banks else None
         if unknown := set(conditions) - set(scans.CONDITIONS):
             raise SkelightError(
@@ -134,7 +136,7 @@ class _FreshBodies(Dataset):
         self.count, self.bank, self.captured = count, bank, captured
         self.seed, self.plain = data.seed, data.plain
         self.augment = data.augmentation if data.fresh else None
-        self.face_forward = data.face_forward
+        self.face_forward, self.non_humans = data.face_forward, data.non_humans
         self.points, self.sampler = data.preprocessing.points or 2048, data.preprocessing.sampler
 
     def __len__(self) -> int:
@@ -143,7 +145,7 @@ class _FreshBodies(Dataset):
     def __getitem__(self, key: tuple[int, int]) -> Shape:
         rng = np.random.default_rng([self.seed, _STREAMS["train"], *key])
         drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 3)))
-        if not self.plain and rng.random() < _NON_HUMANS:
+        if not self.plain and rng.random() < self.non_humans:
             scan = scans.non_human_scan(rng, self.bank, self.captured, drawn)
         else:
             scan = scans.training_scan(rng, self.bank, self.captured, drawn, self.plain)

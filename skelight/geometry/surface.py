@@ -1,15 +1,13 @@
 """A mesh or a cloud as a graph, for geodesic distances and smoothing."""
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
-from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from skelight.geometry.cleaning import cell_hashes, grid_cells
 
 _NEIGHBOURS = 8
-_TETHER = 1e-6
 _REGIONS = 127.3  # along the longest side; no whole number, so that few points lie on a border
 
 
@@ -70,20 +68,6 @@ class Surface:
         for _ in range(rounds):
             own = (inner @ own + own + from_outside) / counts
         values[rows] = own
-        return values
-
-    def harmonic(self, values: np.ndarray, where: np.ndarray) -> np.ndarray:
-        """Replace `values` (P, C) at the nodes `where` (P,) by interpolating those around them."""
-        if not where.any():
-            return values
-        rows, values = np.flatnonzero(where), values.copy()
-        links = self._graph[rows]
-        links.data = 1 / (links.data + 0.1 * links.data.mean())
-        totals = links.sum(axis=1)
-        tether = _TETHER * totals + (totals == 0)  # holds a component that has no fixed node
-        system = diags_array(totals + tether) - links[:, rows]
-        known = links @ np.where(where[:, None], 0, values) + tether[:, None] * values[rows]
-        values[rows] = splu(system.tocsc(), "MMD_AT_PLUS_A").solve(known)
         return values
 
     def _linked(self, links: np.ndarray | slice, costs: np.ndarray | None = None) -> csr_array:

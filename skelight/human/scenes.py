@@ -20,7 +20,7 @@ from skelight.human.segmentation import NO_PLANE, find_planes, large_clusters, s
 from skelight.human.settings import HumanSettings
 
 SCENE = -1
-_POOL = 12_000  # `candidates` gives six times as many
+_POOL = 20_000  # `candidates` gives six times as many
 _FEWEST_POINTS = 200
 _LEAST_SEED = 0.01  # of the points that lie on no plane
 _MOST_SPLITS = 2
@@ -70,6 +70,9 @@ def search_scene(
             taken |= candidate.owned
     if not people:
         return [], np.full(len(cloud.points), SCENE)
+    for person in people:
+        person.owned = search.trimmed(person, taken)
+    taken = np.any([person.owned for person in people], axis=0)
     hips = np.array([person.estimate.skeleton.nodes[tree.HIP_CENTER] for person in people])
     people = [people[n] for n in hips[:, np.ptp(hips, axis=0).argmax()].argsort()]
     distances = np.full((len(people), len(search.pool)), np.inf)
@@ -110,6 +113,21 @@ class _Search:
                 halves = (rows[side], rows[~side])
                 seeds.extend((half, splits + 1) for half in halves if len(half) >= self.fewest)
         return found
+
+    def trimmed(self, person: _Candidate, taken: np.ndarray) -> np.ndarray:
+        """A person's points (N,), less what lies off their body and touches the scene.
+
+        `taken` (N,) are anyone's points. So the rest of a chair goes, and a prop in a hand stays.
+        """
+        samples, rows = person.estimate.samples, np.flatnonzero(person.owned)
+        spacing = np.median(KDTree(samples).query(samples, 2)[0][:, 1])
+        off = rows[KDTree(_body_points(person.estimate)).query(self.pool[rows])[0] > spacing]
+        owned = person.owned.copy()
+        if len(off) and not taken.all():
+            clusters = euclidean_clusters(self.pool[off], spacing)
+            distances = KDTree(self.pool[~taken]).query(self.pool[off])[0]
+            owned[off] = ~np.isin(clusters, clusters[distances < spacing])
+        return owned
 
     def _clusters(self, rows: np.ndarray) -> list[np.ndarray]:
         return [rows[own] for own in large_clusters(self.pool[rows], self.fewest)]

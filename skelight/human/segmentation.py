@@ -13,6 +13,7 @@ _MOST_PLANES = 8
 _LEAST_PLANE = 0.1  # of the points that earlier planes left
 _PARALLEL = np.cos(np.radians(25))
 _LEAST_THICKNESS = 0.35  # of a plane, in the radii of those patches
+_MOST_AROUND = 0.3  # points just off a plane, over those on it; a slice of a body has many
 _HOP = 1.5  # between points of one cluster, in the same radii
 _CUT_DIRECTIONS = unit(np.random.default_rng(0).normal(size=(300, 3)))
 
@@ -43,7 +44,9 @@ def find_planes(points: np.ndarray) -> np.ndarray:
             offset = probes[inliers].mean(axis=0) @ normal
             tolerance = max(3 * residual, np.median(tolerances[inliers]) / 2)
             inliers = np.abs(probes @ normal - offset) < tolerance
-        if np.mean(inliers & (np.abs(normals @ normal) > _PARALLEL)) < _LEAST_PLANE:
+        around = np.sum(np.abs(probes @ normal - offset) < 3 * tolerance) - inliers.sum()
+        flat = np.mean(inliers & (np.abs(normals @ normal) > _PARALLEL))
+        if flat < _LEAST_PLANE or around > _MOST_AROUND * inliers.sum():
             break
         planes[free[np.abs(points[free] @ normal - offset) < tolerance]] = plane
     return planes

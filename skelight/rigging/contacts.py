@@ -1,4 +1,8 @@
-"""Finding where a mesh joins parts of the body that are not neighbours in the skeleton."""
+"""Finding where a mesh joins parts of the body that are not neighbours in the skeleton.
+
+A free limb hangs from its joint alone: take away a ball around that joint, and the limb falls off.
+One that stays connected to the body is fused to it. This test needs only rough labels.
+"""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -10,45 +14,78 @@ from skelight.rigging.label_cleanup import SEAM_REACH
 from skelight.rigging.rig import PersonRig
 
 _CUT_FROM = 1.5  # a contact is cut up to this many of a joint's radii from it
+_STOUTEST = 0.24  # in its bone's length; a contact inflates a radius, so a larger one is reduced
+_MOST_OF_LIMB, _MUCH_OF_BODY = 0.5, 0.06  # shares of their areas that one fused component holds
+_STRAY = 0.25  # the share of a component's area below which a side is taken for wrong labels
+_ARMS = 1, 2
 _CREASE = -12.0  # the mean curvature across a contact is below this, per body height
-
-
-def border_reach(surface: Surface, rig: PersonRig, owners: np.ndarray) -> np.ndarray:
-    """(E,) how far each edge lies from the limb joints that part the bones at its ends.
-
-    `owners` (P,) are the vertices' bones. The distance is to the farthest such joint, in its radii.
-    It is 0 within one bone, and within the trunk.
-    """
-    layout, reach = rig.layout, np.zeros(len(surface.starts))
-    borders = np.flatnonzero(owners[surface.starts] != owners[surface.ends])
-    starts, ends = surface.starts[borders], surface.ends[borders]
-    parted = layout.subtrees[:, owners[starts]] != layout.subtrees[:, owners[ends]]
-    middles = (surface.points[starts] + surface.points[ends]) / 2
-    distances = np.linalg.norm(middles - rig.posed[0][:, None], axis=-1)
-    distances /= rig.radii[layout.joints, None].clip(1e-30)
-    reach[borders] = (distances * parted)[layout.limbs > 0].max(axis=0)
-    return reach
 
 
 def find_contacts(
     surface: Surface, rig: PersonRig, owners: np.ndarray, bends: np.ndarray
-) -> np.ndarray:
-    """(E, 2) the edges to cut, by hysteresis thresholding of `border_reach`.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The edges to cut (K, 2), and the nodes' bones `owners` (P,) with stray ones corrected.
 
-    A border between two limbs is a contact if it runs far from their joint, and along a crease.
-    `bends` (E,) are the angles between the normals at the edges' ends, negative where concave. So
-    an armpit is not cut, and neither is a skirt between the legs.
+    A border of a fused limb is cut where it runs far from the joint, by hysteresis thresholding. A
+    leg's must also run along a crease, so that a skirt stays whole. `bends` (E,) are the angles
+    between the normals at the edges' ends, negative where the surface is concave.
     """
-    reach = border_reach(surface, rig, owners)
+    owners, reach = _reach_of_fused_borders(surface, rig, owners)
     edges = np.flatnonzero((reach > _CUT_FROM) & (surface.starts < surface.ends))
     pairs = np.column_stack([surface.starts[edges], surface.ends[edges]])
     if not len(pairs):
-        return pairs
-    # Edges of one border share a vertex, or each touch one of two neighbouring vertices.
-    limbs = np.sort(rig.layout.limbs[owners[pairs]], axis=1) @ [len(tree.LIMBS), 1]
-    ends = np.unique(pairs * len(tree.LIMBS) ** 2 + limbs[:, None], return_inverse=True)[1]
+        return pairs, owners
+    limbs = np.sort(rig.layout.limbs[owners[pairs]], axis=1)
+    # Edges are of one border if they share a node, and part the same two limbs.
+    keys = (pairs * len(tree.LIMBS) + limbs[:, :1]) * len(tree.LIMBS) + limbs[:, 1:]
+    ends = np.unique(keys, return_inverse=True)[1]
     graph = coo_array((np.ones(len(pairs)), tuple(ends.T)), shape=(ends.max() + 1,) * 2)
     borders = connected_components(graph, directed=False)[1][ends[:, 0]]
     is_far = reach[edges] > SEAM_REACH
     bent, lengths = (np.bincount(borders, own[edges] * is_far) for own in (bends, surface.lengths))
-    return pairs[(bent * tree.height(rig.joints[0]) < _CREASE * lengths)[borders]]
+    is_crease = bent * tree.height(rig.joints[0]) < _CREASE * lengths
+    has_arm = np.isin(limbs, _ARMS).any(axis=1)
+    return pairs[is_crease[borders] | (has_arm & (lengths[borders] > 0))], owners
+
+
+def _reach_of_fused_borders(
+    surface: Surface, rig: PersonRig, owners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The corrected `owners`, and how far (E,) each edge is from the fused joints that it parts.
+
+    The distance is to the farthest such joint, in its radii, and is 0 if there is none.
+    """
+    layout, starts, ends = rig.layout, surface.starts, surface.ends
+    areas, fused = np.bincount(starts, surface.lengths**2, len(owners)), []
+    for bone in np.flatnonzero(layout.limbs > 0).tolist():
+        is_beyond = layout.subtrees[bone, owners]
+        distances = np.linalg.norm(surface.points - rig.posed[0, bone], axis=1) / _radius(rig, bone)
+        is_outside = distances > SEAM_REACH
+        links = is_outside[starts] & is_outside[ends]
+        if not (links & (is_beyond[starts] != is_beyond[ends])).any():
+            continue
+        components = surface.components(links)
+        limb, body = (
+            np.bincount(components, areas * is_outside * s) for s in (is_beyond, ~is_beyond)
+        )
+        if ((limb > _MOST_OF_LIMB * limb.sum()) & (body > _MUCH_OF_BODY * body.sum())).any():
+            fused.append((bone, distances))
+            continue
+        own = np.where(is_beyond, limb[components], body[components])
+        is_stray = is_outside & (own < _STRAY * (limb + body)[components])
+        sources = surface.nearest(np.flatnonzero(is_outside & ~is_stray))[1]
+        owners = np.where(is_stray & (sources >= 0), owners[sources.clip(0)], owners)
+    reach = np.zeros(len(starts))
+    for bone, distances in fused:
+        is_beyond = layout.subtrees[bone, owners]
+        is_border = is_beyond[starts] != is_beyond[ends]
+        reach = np.maximum(reach, is_border * (distances[starts] + distances[ends]) / 2)
+    return owners, reach
+
+
+def _radius(rig: PersonRig, bone: int) -> float:
+    radius = rig.radii[rig.layout.joints[bone]]
+    if bone in rig.layout.aims:
+        length = np.linalg.norm(rig.heads[rig.layout.aims[bone][0]] - rig.heads[bone])
+        radius = np.clip(_STOUTEST * length, 0.75 * radius, radius)
+    return max(float(radius), 1e-30)

@@ -16,8 +16,8 @@ from skelight.rigging.smoothing import smooth
 _CLOSE = 0.05 / 1.7  # what a confidence is about, in body heights
 _LEVER = 0.025  # body heights: a joint's error over this is its bone's error in radians
 _ROUNDS = 6
-_SAME_PERSON = 0.05  # the most by which a frame's build may differ from the typical frame's
-_MOST_STRANGERS = 0.2
+_SAME_PERSON = 0.035  # the RMS of log sizes by which two exact frames of one person may differ
+_STEADY = 4  # frames on either side of a change of person
 # (19, 20) takes joints to bones.
 _INCIDENCE = np.eye(tree.JOINTS)[1:] - np.eye(tree.JOINTS)[tree.PARENTS[1:]]
 
@@ -71,22 +71,35 @@ def solve_sequence[S: SkeletonData](frames: Sequence[S | None]) -> list[S]:
 
 
 def _check_one_person(joints: np.ndarray, radii: np.ndarray, errors: np.ndarray) -> None:
-    """Compare each frame's build, the lengths and girths of its limbs, with the medoid's.
+    """Compare the frames' builds: the lengths and girths of trunk and limbs.
 
-    The allowance grows with the frames' expected errors (T, 20).
+    A measured build drifts as a person turns, but it does not jump. So the frames are refused if
+    most neighbours differ, or if one steady build gives way to another. The allowance grows with
+    the frames' expected `errors` (T, 20).
     """
-    lengths = tree.bone_lengths(joints)
-    sizes = [lengths.sum(axis=1)]
-    sizes += [
-        lengths[:, limbs[:, 1:3].ravel() - 1].sum(axis=1)
-        for limbs in tree.LIMBS[1:].reshape(2, 2, 4)
-    ]
-    sizes += [radii[:, own].sum(axis=1) for own in (tree.LIMBS[0], tree.LIMB_JOINTS)]
-    builds = np.log(np.column_stack(sizes))
-    typical = np.abs(builds - np.median(builds, axis=0)).sum(axis=1).argmin()
-    differences = np.sqrt(np.mean((builds - builds[typical]) ** 2, axis=1))
-    allowances = _SAME_PERSON + errors[typical].mean() + errors.mean(axis=1)
-    if np.mean(differences > allowances) > _MOST_STRANGERS:
+    lengths, count = tree.bone_lengths(joints), len(joints)
+    long_bones = tree.LIMBS[1:, 1:3].reshape(2, 4) - 1
+    sizes = [lengths[:, own].sum(axis=1) for own in (slice(None), slice(3), *long_bones)]
+    sizes += [np.median(radii[:, own], axis=1) for own in (tree.LIMBS[0], tree.LIMB_JOINTS)]
+    builds, noise = np.log(np.column_stack(sizes).clip(1e-30)), errors.mean(axis=1)
+
+    def differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """In allowances."""
+        distances = np.sqrt(np.mean((builds[first] - builds[second]) ** 2, axis=-1))
+        return distances / (_SAME_PERSON + noise[first] + noise[second])
+
+    def is_change(frame: int) -> bool:
+        window = np.arange(max(frame - _STEADY, 0), min(frame + _STEADY, count))
+        if len(window) < 2 * _STEADY < count:
+            return False
+        pairs, is_across = (
+            differences(window[:, None], window),
+            np.not_equal.outer(*[window < frame] * 2),
+        )
+        return bool(pairs[is_across].min() > max(1, 2 * pairs[~is_across].max()))
+
+    jumps = 1 + np.flatnonzero(differences(np.arange(1, count), np.arange(count - 1)) > 1)
+    if len(jumps) and (2 * len(jumps) >= count - 1 or any(map(is_change, jumps.tolist()))):
         raise SkelightError("the frames differ too much in size and build to be of one person")
 
 

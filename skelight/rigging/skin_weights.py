@@ -7,17 +7,18 @@ import numpy as np
 
 from skelight.bodies import joints as tree
 from skelight.geometry.surface import Surface
-from skelight.rigging.contacts import border_reach
 from skelight.rigging.label_cleanup import SEAM_REACH
 from skelight.rigging.rig import PersonRig
 
 _FADE = 0.75  # half of a blend's width, in the joint's radii
-_LEVER = 0.8  # and at least this share of the distance from the joint, which bounds the stretch
+_LEVER = 0.95  # and at least this share of the distance from the joint, which bounds the stretch
 _CROTCH = 0.3  # of the way from the middle to a hip
 _SMOOTHED = 0.7  # of that half width
 _MOST_ROUNDS = 100
 _INTO_THE_FOOT = 0, -1, 0.3
-_CLOTH_WIDTH = 0.07  # half of a blend across cloth that spans two limbs, in body heights
+_NECK = 0.7  # of the head's radius
+_INTO_THE_NECK = 0.7  # of that half width, by which the head's blend is moved off the face
+_WIDEST = 0.08  # half of a blend, as across a skirt, in body heights
 
 
 def owning_bones(points: np.ndarray, labels: np.ndarray, rig: PersonRig) -> np.ndarray:
@@ -46,38 +47,50 @@ def skin_weights(
 ) -> np.ndarray:
     """(V, B) weights, from each vertex's bone in `owners` and its row of `joints.LIMBS`.
 
-    Each bone takes its share from its parent by a smooth step of the signed geodesic distance to
-    their border.
+    A bone and those that hang from it have a share of each vertex, which is a smooth step of the
+    signed geodesic distance to their border. The bone's own weight is what its children leave.
     """
     layout, count = rig.layout, len(rig.heads)
-    radii = rig.radii[layout.joints]
     carries = layout.subtrees @ np.eye(len(tree.LIMBS), dtype=bool)[layout.joints // 4]
     borders = np.flatnonzero(owners[surface.starts] != owners[surface.ends])
-    starts, ends = surface.starts[borders], surface.ends[borders]
-    weights = np.zeros((count, len(owners)), np.float32)
-    weights[0] = 1
-    for bone, parent in enumerate(layout.parents.tolist()[1:], 1):
-        is_beyond, head = layout.subtrees[bone, owners], rig.posed[0, bone]
-        levers = np.linalg.norm(surface.points[starts] - head, axis=1)
-        seam = (is_beyond[starts] != is_beyond[ends]) & (levers < SEAM_REACH * radii[bone])
-        depth = np.where(is_beyond, 1.0, -1.0)
-        if seam.any():
-            halves, widths = np.full(len(owners), np.inf), np.ones(len(owners))
-            np.minimum.at(halves, starts[seam], surface.lengths[borders[seam]] / 2)
-            lever = _LEVER * levers[seam] * (layout.limbs[bone] > 0)
-            widths[starts[seam]] = width = np.maximum(max(_FADE * radii[bone], 1e-30), lever)
-            distances, sources = surface.nearest(np.unique(starts[seam]), width.max())
-            depth *= ((distances + halves[sources.clip(0)]) / widths[sources.clip(0)]).clip(max=1)
-            # A border is ragged, and would wrinkle the skin.
-            steps = _SMOOTHED * width.min() / np.median(surface.lengths[borders[seam]])
-            depth = surface.smoothed(depth, sources >= 0, min(int(steps**2), _MOST_ROUNDS))
+    weights, of_children = np.zeros((2, count, len(owners)), np.float32)
+    for bone in reversed(range(1, count)):
+        depth = _depth_beyond(surface, rig, bone, layout.subtrees[bone, owners], borders)
         share = 0.5 + depth * (0.75 - 0.25 * depth**2)
-        share *= (limbs == 0) | carries[bone, limbs]
-        weights[bone] = weights[parent] * share
-        weights[parent] -= weights[bone]
+        if surface.faces is None:  # a cloud cannot be cut, so limbs that touch are linked
+            share *= (limbs == 0) | carries[bone, limbs]
+        weights[bone] = (share - of_children[bone]).clip(0)
+        of_children[layout.parents[bone]] += weights[bone] + of_children[bone]
+    weights[0] = (1 - of_children[0]).clip(0)
+    return (weights / weights.sum(axis=0)).T
+
+
+def _depth_beyond(
+    surface: Surface, rig: PersonRig, bone: int, is_beyond: np.ndarray, borders: np.ndarray
+) -> np.ndarray:
+    """(V,) the signed geodesic distance to the border of `is_beyond` (V,), scaled to [-1, 1].
+
+    `borders` are the edges between any two bones. A rotation moves skin in proportion to its
+    distance from the joint, so a blend that widens with that distance bounds the stretch.
+    """
+    depth, radius = np.where(is_beyond, 1.0, -1.0), rig.radii[rig.layout.joints[bone]]
+    seam = borders[is_beyond[surface.starts[borders]] != is_beyond[surface.ends[borders]]]
+    levers = np.linalg.norm(surface.points[surface.starts[seam]] - rig.posed[0, bone], axis=1)
     if surface.faces is None:
-        return weights.T
-    # What still joins two limbs was no crease to cut, so it is cloth, such as a skirt.
-    spanning = np.unique(surface.starts[border_reach(surface, rig, owners) > SEAM_REACH])
-    width = _CLOTH_WIDTH * tree.height(rig.joints[0])
-    return surface.harmonic(weights.T, surface.nearest(spanning, width)[1] >= 0)
+        seam, levers = (own[levers < SEAM_REACH * radius] for own in (seam, levers))
+    if not len(seam):
+        return depth
+    if rig.layout.joints[bone] == tree.HEAD:
+        radius = _NECK * radius
+    starts, widest = surface.starts[seam], _WIDEST * tree.height(rig.joints[0])
+    halves, widths = np.full(len(depth), np.inf), np.ones(len(depth))
+    np.minimum.at(halves, starts, surface.lengths[seam] / 2)
+    levers *= _LEVER * (rig.layout.limbs[bone] > 0)
+    widths[starts] = width = np.maximum(max(_FADE * radius, 1e-30), levers.clip(max=widest))
+    shift = _INTO_THE_NECK * (rig.layout.joints[bone] == tree.HEAD)
+    distances, sources = surface.nearest(np.unique(starts), (1 + shift) * width.max())
+    depth *= (distances + halves[sources.clip(0)]) / widths[sources.clip(0)]
+    depth = (depth + shift).clip(-1, 1)
+    # A border is ragged, and would wrinkle the skin.
+    steps = _SMOOTHED * width.min() / np.median(surface.lengths[seam])
+    return surface.smoothed(depth, sources >= 0, min(int(steps**2), _MOST_ROUNDS))

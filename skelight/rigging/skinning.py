@@ -69,7 +69,8 @@ def skin_of(
     sources, nodes = np.flatnonzero(is_own), node_of[is_own]
     cap_faces, skin_faces = np.empty((0, 3), int), None
     if faces is not None and surface.faces is not None:
-        if len(contacts := find_contacts(surface, rig, owners, bends)):
+        contacts, owners = find_contacts(surface, rig, owners, bends)
+        if len(contacts):
             cut, originals, sides = separate(
                 surface.faces, contacts, owners, rig.layout.limbs[owners]
             )
@@ -95,6 +96,10 @@ def skin_of(
             skin_faces = (np.cumsum(is_own) - 1)[corner_sources]
     weights = skin_weights(surface, rig, owners, parts.LIMB_OF[labels])
     order = np.argpartition(-weights, INFLUENCES, axis=1)
+    # Subtracting the largest weight that must go fades a bone out; dropping it would tear.
+    weights = (weights - 0.999 * np.take_along_axis(weights, order[:, [INFLUENCES]], axis=1)).clip(
+        0
+    )
     np.put_along_axis(weights, order[:, INFLUENCES:], 0, axis=1)
     weights /= weights.sum(axis=1, keepdims=True)
     rest, linear, corrective = inverse_skinning(surface, rig, weights)

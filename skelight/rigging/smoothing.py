@@ -8,6 +8,7 @@ from scipy.sparse import diags_array
 _ORDER = 3  # of the differences that are penalised: jerk
 _STENCIL = np.diff(np.eye(_ORDER + 1), _ORDER)[:, 0]
 _STRENGTHS = np.geomspace(1e-5, 1e9, 29)
+_SIGNIFICANT = 8.0  # noise variances that a motion must explain; noise alone explains about 2
 _WINDOW = 5
 _MOST_INFLATION = 6.0  # of an outlier's expected error
 
@@ -16,8 +17,8 @@ def smooth(values: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """A Whittaker-Henderson smoother for `values` (T, D), weighted by their `errors` (T,).
 
     An error is the most noise to expect in a frame, and is infinite where the frame is missing.
-    The strength is chosen by restricted maximum likelihood. So a still joint is averaged over many
-    frames, and jumps that are far larger than the errors are kept.
+    The strength is chosen by restricted maximum likelihood. So jumps that are far larger than the
+    errors are kept. A series whose motion is not significant becomes its mean.
     """
     count, is_known = len(values), np.isfinite(errors)
     if is_known.sum() <= _ORDER + 1:
@@ -44,7 +45,11 @@ def smooth(values: np.ndarray, errors: np.ndarray) -> np.ndarray:
         complexity = 2 * np.log(factor[-1]).sum() - (count - _ORDER) * np.log(strength)
         return misfit.mean() / variance + freedom * np.log(variance) + complexity, fitted
 
-    return mean + scale * min(map(fit, _STRENGTHS), key=lambda own: own[0])[1]
+    fitted = min(map(fit, _STRENGTHS), key=lambda own: own[0])[1]
+    still = np.broadcast_to(weights @ values / weights.sum(), values.shape)
+    left, left_if_still = ((weights @ (values - own) ** 2).mean() for own in (fitted, still))
+    variance = min(left / (is_known.sum() - _ORDER), 1)
+    return mean + scale * (fitted if left_if_still - left > _SIGNIFICANT * variance else still)
 
 
 def _inflate_outliers(values: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from numpy.random import Generator
 from skelight.bodies import armature
 from skelight.bodies.armature import ARMS, LEGS, TRUNK
 from skelight.bodies.rotations import as_rotation, from_vectors
+from skelight.geometry.vectors import unit
 from skelight.synthetic.people.attachments import RINGS, add_blob, add_tube
 from skelight.synthetic.people.body_bank import HEAD, BodyBank
 from skelight.synthetic.people.outfits import simplify
@@ -33,6 +34,9 @@ def animal(rng: Generator, bank: BodyBank) -> Posed:
     scales[LEGS[:, 2:], 2] *= rng.uniform(0.4, 1.3)
     scales[ARMS[:, 3]] *= rng.uniform(0.5, 1.1)
     scales[len(armature.BONES) :] *= rng.uniform(0.4, 1)
+    axes, limbs = unit(person.tails - person.heads), np.append(ARMS[:, 1:3], LEGS[:, :3])
+    across = np.eye(3) - axes[limbs, :, None] * axes[limbs, None]
+    person.stretches[limbs] @= np.eye(3) + across * rng.uniform(0, 1.3)
     person.stretches = person.stretches * scales[:, :, None]
     return person.posed(from_vectors(_angles(rng, is_biped)), np.full(2, 1.3))
 
@@ -61,11 +65,11 @@ def _add_tail(rng: Generator, person: Person, is_thick: bool) -> None:
     lift = rng.uniform(0.2, 1.4) if is_thick else rng.uniform(-1.2, 1.4)
     pitch, yaw = lift + rng.normal(0, 0.8) * along, rng.normal(0, 0.6) * along
     steps = np.column_stack([np.sin(yaw), -np.cos(pitch), -np.sin(pitch)])
-    length = person.height * rng.uniform(0.35 if is_thick else 0.12, 0.7 if is_thick else 0.5)
+    length = person.height * rng.uniform(0.35 if is_thick else 0.12, 1.1 if is_thick else 0.5)
     path = person.heads[0] - [0, 0.02 * person.height, 0.03 * person.height]
     path = path + length * (steps.cumsum(axis=0) - steps[0]) / RINGS
     brush = rng.choice([0, 0, 0.04]) * np.sin(np.pi * along)
-    radii = rng.uniform(0.05, 0.09) * (1 - along) if is_thick else rng.uniform(0.008, 0.02) + brush
+    radii = rng.uniform(0.05, 0.12) * (1 - along) if is_thick else rng.uniform(0.008, 0.02) + brush
     add_tube(person, 0, path, person.height * radii)
 
 

@@ -21,7 +21,7 @@ from skelight.synthetic.people.faults import UP, add_scan_faults, depth_camera_p
 from skelight.synthetic.people.furniture import beside_furniture, on_a_seat
 from skelight.synthetic.people.outfits import add_bag, dress, simplify
 from skelight.synthetic.people.person import NO_LIMB, Person, Posed
-from skelight.synthetic.people.poses import crawling_pose, random_pose, seated_pose
+from skelight.synthetic.people.poses import attention_pose, crawling_pose, random_pose, seated_pose
 
 #: The whole bare mesh; a clothed scan from all sides; one clothed, noisy depth image. Then
 #: clothed scans that lack a part of the body, that sit on a chair, or that touch furniture.
@@ -34,7 +34,14 @@ _FRONT_AND_BACK, _ALL_AROUND = (
 _OBJECTS = 600
 _FEWEST_POINTS = 100
 #: How often a training scan is of each kind.
-_SETTINGS = {"alone": 0.66, "cut": 0.13, "seated": 0.09, "cluttered": 0.09, "company": 0.03}
+_SETTINGS = {
+    "alone": 0.65,
+    "cut": 0.1,
+    "seated": 0.08,
+    "cluttered": 0.1,
+    "by_an_object": 0.03,
+    "company": 0.04,
+}
 
 
 @dataclass
@@ -64,7 +71,7 @@ def scoring_scan(
     posed = person.posed(local, rng.uniform(0, 0.6, 2))
     if furnish := {"seated": on_a_seat, "cluttered": beside_furniture}.get(condition):
         posed = furnish(rng, posed, person.height)
-    scan = _scanned(rng, posed, {"clean": 0, "depth": 1}.get(condition, 8), count)
+    scan = scan_of(rng, posed, {"clean": 0, "depth": 1}.get(condition, 8), count)
     if condition == "cut":
         scan = scan[partly_seen(rng, scan.points, scan.parts)]
     return _rotated(scan, from_vectors(UP * rng.uniform(-np.pi, np.pi)))
@@ -79,7 +86,7 @@ def training_scan(
     """
     if plain or rng.random() < 0.15:
         person = _random_person(rng, bank)
-        return _scanned(rng, _posed(rng, person, captured), 0, count)
+        return scan_of(rng, _posed(rng, person, captured), 0, count)
     person, views = _random_person(rng, bank), pick(rng, [0, 4, 2, 1], p=[0.26, 0.31, 0.03, 0.4])
     # Most of what a depth camera meets: a grown person in street clothes, who stands facing it.
     facing_camera = views == 1 and person.height > 1.3 and rng.random() < 0.5
@@ -92,18 +99,20 @@ def training_scan(
         posed = _posed(rng, person, captured, rng.random() < (0.7 if facing_camera else 0.15))
     if setting == "cluttered":
         posed = beside_furniture(rng, posed, person.height)
-    scan = _scanned(
+    scan = scan_of(
         rng, posed, views, int(count * (1 if setting == "alone" else 1.4)), facing_camera
     )
-    if not (scan.parts != NO_PART).any():  # a wall hides the person
-        return BodyScan(scan.points, scan.parts)
+    if np.sum(scan.parts != NO_PART) < _FEWEST_POINTS:  # a wall hides the person
+        return BodyScan(scan.points, np.full(len(scan.points), NO_PART))
     if setting == "cut":
         kept = partly_seen(rng, scan.points, scan.parts)
         scan = scan[kept] if kept.sum() > _FEWEST_POINTS else scan
+    elif setting == "by_an_object":
+        scan = _joined(rng, scan, _object_beside(rng, scan, person.height))
     elif setting == "company":
         other = _beside(rng, bank, captured, scan, views)
         reach = np.linalg.norm(other.points - scan.points.mean(axis=0), axis=1)
-        scan = _joined(rng, scan, other[reach < np.quantile(reach, rng.uniform(0.02, 0.25))])
+        scan = _joined(rng, scan, other[reach < np.quantile(reach, rng.uniform(0.02, 0.3))])
     elif setting != "alone" and rng.random() < 0.4:  # what is left once a scene has been cropped
         reach = cdist(scan.points, posed.joints).min(axis=1) / person.height
         scan = scan[(scan.parts != NO_PART) | (reach < rng.uniform(0.1, 0.25))]
@@ -117,16 +126,16 @@ def non_human_scan(rng: Generator, bank: BodyBank, captured: np.ndarray, count: 
     """A scan that is not one person: an object, an animal, or two people."""
     draw, views = rng.random(), pick(rng, [0, 4, 4, 1])
     if draw < 0.4:
-        points = _scanned(rng, animal(rng, bank), views, count).points
-    elif draw < 0.6:
+        points = scan_of(rng, animal(rng, bank), views, count).points
+    elif draw < 0.7:
         person = _random_person(rng, bank)
         _vary(rng, person, cartoon=False, street_clothes=False)
-        first = _scanned(rng, _posed(rng, person, captured, rng.random() < 0.6), views, count // 2)
+        first = scan_of(rng, _posed(rng, person, captured, rng.random() < 0.6), views, count // 2)
         points = _joined(rng, first, _beside(rng, bank, captured, first, views)).points
     else:
         points = _object_points(int(rng.integers(_OBJECTS))) @ from_vectors(rng.normal(0, 2, 3))
         points = points * np.exp(rng.normal(0, pick(rng, [0, 0.25]), 3))
-    if not 0.4 <= draw < 0.6 and rng.random() < 0.3:  # a search of a scene cuts things in two
+    if not 0.4 <= draw < 0.7 and rng.random() < 0.4:  # a search of a scene cuts things in two
         depths = points @ rng.normal(size=3)
         points = points[depths <= np.quantile(depths, rng.uniform(0.4, 0.9))]
     return BodyScan(points, np.full(len(points), NO_PART))
@@ -150,6 +159,8 @@ def _vary(rng: Generator, person: Person, cartoon: bool, street_clothes: bool) -
 def _posed(rng: Generator, person: Person, captured: np.ndarray, standing: bool = False) -> Posed:
     if not standing and rng.random() < 0.025:
         local = crawling_pose(rng)
+    elif rng.random() < 0.04:
+        local = attention_pose(rng)
     else:
         local = random_pose(rng, *person.t_posed(), captured, standing)
     return person.posed(local, rng.uniform(-0.5, 1.4, 2).clip(0) * rng.random() ** 0.5)
@@ -160,9 +171,7 @@ def _beside(
 ) -> BodyScan:
     """A second person of about the same size, who stands next to the one in `scan`."""
     person = _random_person(rng, bank)
-    other = _scanned(
-        rng, _posed(rng, person, captured, rng.random() < 0.6), views, len(scan.points)
-    )
+    other = scan_of(rng, _posed(rng, person, captured, rng.random() < 0.6), views, len(scan.points))
     assert scan.joints is not None and other.joints is not None
     size = tree.height(scan.joints)
     points = (
@@ -171,6 +180,19 @@ def _beside(
     points = points @ from_vectors(UP * rng.normal(0, 0.3 if views == 1 else 2))
     aside = unit(rng.normal(size=3) * [1, 0, 0.5]) * size * rng.uniform(0.25, 0.6)
     return BodyScan(points + scan.joints[0] + aside, np.full(len(points), NO_PART))
+
+
+def _object_beside(rng: Generator, scan: BodyScan, height: float) -> BodyScan:
+    """A generated object that stands on the floor and just touches the person in `scan`."""
+    points = _object_points(int(rng.integers(_OBJECTS))) @ from_vectors(rng.normal(0, 2, 3))
+    size, aside = rng.uniform(0.2, 0.7), unit(rng.normal(size=3) * [1, 0, 1])
+    points = points[: int(len(scan.points) * size**2) + 1] - points.mean(axis=0)
+    points *= size * height / np.ptp(points, axis=0).max()
+    points += scan.points.mean(axis=0)
+    points[:, 1] += scan.points[:, 1].min() - points[:, 1].min()
+    level = scan.points[scan.points[:, 1] <= points[:, 1].max()]
+    shift = (level @ aside).max() - (points @ aside).min() + height * rng.uniform(-0.06, 0.02)
+    return BodyScan(points + shift * aside, np.full(len(points), NO_PART))
 
 
 def _joined(rng: Generator, scan: BodyScan, other: BodyScan) -> BodyScan:
@@ -190,14 +212,23 @@ def _object_points(number: int) -> np.ndarray:
     return rng.permutation(points)[:3000].astype(np.float32)
 
 
-def _scanned(
-    rng: Generator, posed: Posed, views: int, count: int, facing_camera: bool = False
+def scan_of(
+    rng: Generator,
+    posed: Posed,
+    views: int,
+    count: int,
+    facing_camera: bool = False,
+    view: np.ndarray | None = None,
 ) -> BodyScan:
-    """With no views it has every surface, buried ones too."""
-    faces_it = rng.random() < (0.88 if facing_camera else 0.45)
-    heading = rng.normal(0, 0.4) if faces_it else rng.uniform(-np.pi, np.pi)
-    tilt = rng.normal(0, 0.12 if facing_camera else pick(rng, [0.2, 0.2, 0.7]), 3)
-    view = from_vectors(UP * heading) @ from_vectors(tilt)
+    """About `count` points that so many cameras see. With none, buried surfaces are kept too.
+
+    `view` (3, 3) turns the cameras, and is by default random.
+    """
+    if view is None:
+        faces_it = rng.random() < (0.88 if facing_camera else 0.45)
+        heading = rng.normal(0, 0.4) if faces_it else rng.uniform(-np.pi, np.pi)
+        tilt = rng.normal(0, 0.12 if facing_camera else pick(rng, [0.2, 0.2, 0.7]), 3)
+        view = from_vectors(UP * heading) @ from_vectors(tilt)
     frames = view @ (_FRONT_AND_BACK if views <= 2 else _ALL_AROUND)[:views]
     images = [DepthImage.of(frame, posed.vertices, posed.faces) for frame in frames]
     if views == 1:

@@ -7,6 +7,7 @@ from scipy.ndimage import uniform_filter
 from skelight.bodies import joints as tree
 from skelight.bodies.parts import ENDS, NO_PART
 from skelight.bodies.rotations import frame_along
+from skelight.geometry.candidates import MIN_POINTS
 from skelight.geometry.depth import DepthImage
 from skelight.geometry.vectors import unit
 from skelight.synthetic.choices import pick
@@ -78,6 +79,7 @@ def add_scan_faults(
     depths = points @ down
     if rng.random() < (0.7 if cut_out else 0.25):  # the soles, which a floor hides or goes with
         kept &= depths < depths.max() - height * rng.uniform(0.002, 0.03)
+    kept |= kept.sum() < MIN_POINTS
     extras = [np.empty((0, 3))]
     if rng.random() < 0.12:
         radius = height * rng.uniform(0.1, 0.4)

@@ -72,8 +72,9 @@ def _chair(rng: Generator, height: float, seat: float) -> list[Box]:
     if rng.random() < 0.85:
         top = seat + height * rng.uniform(0.18, 0.4)
         start = rng.choice([seat, rng.uniform(seat, top - 0.04 * height)])
-        boxes.append(([-half, start, -thick], [half, top, 0]))
-        boxes += [([x, seat, -thick], [0.85 * x, start, 0]) for x in (-half, half)]
+        slats = np.linspace(start, top, 2 * rng.choice([1, 1, 2, 3, 4])).reshape(-1, 2)
+        boxes += [([-half, low, -thick], [half, high, 0]) for low, high in slats]
+        boxes += [([x, seat, -thick], [0.85 * x, top, 0]) for x in (-half, half)]
     if rng.random() < 0.35:
         rest = seat + height * rng.uniform(0.09, 0.15)
         start = rng.choice([seat, rest - thick])
@@ -96,6 +97,9 @@ def _on_legs(
         return [([-half, 0, 0], [half, top, depth])]
     if style < 0.3:
         return [*boxes, ([-leg, 0, depth / 2 - leg], [leg, top, depth / 2 + leg])]
+    if style < 0.55:  # rungs
+        rung = top * rng.uniform(0.15, 0.6)
+        boxes += [([x, rung, 0], [x + leg, rung + leg, depth]) for x in (-half, half - leg)]
     feet = product((-half, half - leg), (0, depth - leg))
     return boxes + [([x, 0, z], [x + leg, top - thick, z + leg]) for x, z in feet]
 

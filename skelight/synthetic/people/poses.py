@@ -75,6 +75,16 @@ def random_pose(
     return poses[cost.argmin()]
 
 
+def attention_pose(rng: np.random.Generator) -> np.ndarray:
+    """Local rotations (22, 3, 3) of someone who stands with arms at the sides and feet together."""
+    angles = rng.normal(0, 0.015, _RELAXED.shape)
+    angles[ARMS[:, 1], 2] += rng.uniform(-1.5, -1.38)
+    angles[ARMS[:, 2], 1] -= rng.uniform(0.05, 0.3)
+    angles[LEGS[:, 0], 2] += (inwards := rng.uniform(-0.06, -0.02))
+    angles[LEGS[:, 2], 2] -= inwards
+    return _rotations(angles)
+
+
 def seated_pose(rng: np.random.Generator) -> np.ndarray:
     """Local rotations (22, 3, 3) of someone on a chair, whose arms rest or gesture."""
     angles = _free_angles(rng, standing=True)[0]

@@ -1,5 +1,7 @@
 """Remeshing a body into one closed surface, which fuses whatever touches, as scanners do."""
 
+from itertools import combinations
+
 import numpy as np
 from scipy import ndimage
 
@@ -14,7 +16,10 @@ def fused(vertices: np.ndarray, faces: np.ndarray, voxel: float) -> tuple[np.nda
     cells = np.rint((sample_surface(vertices, faces, int(20 / voxel**2)) - corner) / voxel)
     solid = np.zeros(cells.max(axis=0).astype(int) + _MARGIN + 1, bool)
     solid[tuple(cells.astype(int).T)] = True
-    density = ndimage.gaussian_filter(ndimage.binary_fill_holes(solid).astype(np.float32), 0.8)
+    # Filling slices as well keeps an opening, such as an eye's, from leaving the body hollow.
+    in_slices = [ndimage.binary_fill_holes(solid, axes=axes) for axes in combinations(range(3), 2)]
+    solid = ndimage.binary_fill_holes(np.sum(in_slices, axis=0) >= 2)
+    density = ndimage.gaussian_filter(solid.astype(np.float32), 0.8)
     points, faces = surface_nets(0.66 - density)  # above a half, since the shell adds half a voxel
     return corner + voxel * points, faces
 
