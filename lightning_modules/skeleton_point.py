@@ -7,6 +7,7 @@ from torch import Tensor
 
 from skelight.batch import Batch, BatchPreparer, Prediction
 from skelight.errors import SkelightError
+from skelight.geometry.candidates import MIN_POINTS
 from skelight.medial import losses
 from skelight.medial.graph_steps import GraphSteps, Links
 from skelight.medial.heads import Spheres
@@ -45,6 +46,8 @@ class SkeletonPoint(TrainableModule):
         learning_rate: its peak.
         schedule: of the learning rate.
         head_args: the head's keyword arguments; see `skelight.medial.heads`.
+        training_points: to save time, the convex head's network sees only this many points of
+            each training shape. The losses, validation and testing still use all of them.
     """
 
     model: MedialModel
@@ -69,9 +72,12 @@ class SkeletonPoint(TrainableModule):
         learning_rate: float = 0.008,
         schedule: optimisers.Schedule = "cosine",
         head_args: dict[str, Any] | None = None,
+        training_points: int | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
+        if training_points is not None and (head != "convex" or training_points < MIN_POINTS):
+            raise SkelightError(f"training_points needs head: convex, and at least {MIN_POINTS}")
         network = PointNetwork(encoder, encoder_args or {}, head, nodes, head_args)
         self.model = MedialModel(network, GraphSteps(links, False, triangles, fit_steps))
         self.is_trained = weights is not None
@@ -91,7 +97,8 @@ class SkeletonPoint(TrainableModule):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         prepared = batch.prepared or {}
-        spheres = self.model.points(batch.points, order=prepared.get("order"))
+        seen = batch.points[:, : self.hparams["training_points"]]
+        spheres = self.model.points(seen, order=prepared.get("order"))
         with full_precision(batch.points):
             if self.model.points.gives_ball_per_point:
                 return self._ball_losses(batch, spheres, prepared)

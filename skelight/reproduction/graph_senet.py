@@ -10,13 +10,16 @@ DATA_SETS = {
     "soybean_mvs": DataSet("Soybean-MVS", "SoybeanMVS", (("root", "soybean_mvs_4096"),)),
     "itop": DataSet("ITOP", "ITOP", (("root", "itop"),)),
 }
-# At the scale cpu: the options of every run, and then those of the points' and the links' fits.
+# At the scale cpu: the options of the points' fit, and of the links' fit.
 _ON_A_CPU = {
-    "shapenet": ("--data.points=1000", "--trainer.max_epochs=6", "--trainer.max_epochs=3"),
+    "shapenet": (
+        "--model.training_points=512 --model.learning_rate=0.002 --model.schedule=cosine "
+        "--trainer.max_epochs=3 --trainer.check_val_every_n_epoch=3",
+        "--trainer.max_epochs=5 --trainer.check_val_every_n_epoch=5 --data.limit=601",
+    ),
     "soybean_mvs": (
-        "",
-        "--trainer.max_epochs=150 --trainer.check_val_every_n_epoch=10",
-        "--trainer.max_epochs=60 --trainer.check_val_every_n_epoch=10",
+        "--model.training_points=256 --trainer.max_epochs=20 --trainer.check_val_every_n_epoch=10",
+        "--trainer.max_epochs=30 --trainer.check_val_every_n_epoch=10",
     ),
 }
 _ABLATIONS = {
@@ -70,19 +73,19 @@ def _points(data: str, ablation: str) -> tuple[Run, Run | None]:
     """At the scales paper and cpu."""
     run = partial(Run, f"{data}-{ablation}", f"paper/skeleton_point/{data}", DATA_SETS[data])
     options, budget = _ABLATIONS[ablation], _ON_A_CPU.get(data)
-    return run(options), run(f"{options} {budget[0]} {budget[1]}") if budget else None
+    return run(options), run(f"{options} {budget[0]}") if budget else None
 
 
 def _links(data: str) -> tuple[Run, Run | None]:
     run = partial(Run, f"{data}-links", f"paper/link_gae/{data}", DATA_SETS[data])
     (paper, cpu), budget = _points(data, "dgcnn-uniform"), _ON_A_CPU.get(data)
-    return run(parent=paper), run(f"{budget[0]} {budget[2]}", parent=cpu) if budget else None
+    return run(parent=paper), run(budget[1], parent=cpu) if budget else None
 
 
 def _untrained(data: str, name: str, options: str) -> tuple[Run, Run | None]:
     run = partial(Run, f"{data}-{name}", f"skeleton_point/{data}", DATA_SETS[data], trains=False)
-    options, budget = options or "--model.weights=medial", _ON_A_CPU.get(data)
-    return run(options), run(f"{options} {budget[0]}") if budget else None
+    scored = run(options or "--model.weights=medial")
+    return scored, scored if data in _ON_A_CPU else None
 
 
 def _comparison(data: str, category: str) -> list[Row]:
