@@ -13,14 +13,14 @@ from skelight.core.labels import Label
 from skelight.export.tables import write_table
 from skelight.viz.heat_map import write_heat_map
 
-from .report import Report, log_media, wandb_of
+from .report import ReportCallback, log_media, wandb_of
 from .shape_metric import Row, ShapeMetric
 
 _CORNER = "true \\ found"
 Count = tuple[str, str, int]
 
 
-class ConfusionMatrix(ShapeMetric[Answer], Report):
+class ConfusionMatrix(ShapeMetric[Answer], ReportCallback):
     """Writes counts to `confusion.csv`, and each true class's shares to `confusion.png`.
 
     W&B gets that picture as `<split>/confusion`. A method that labels nothing writes neither.

@@ -9,12 +9,12 @@ from lightning.pytorch import Trainer
 from skelight.runtime.atomic import atomic_write
 from skelight.training.scores import headlines, read_table
 
-from .report import Report
+from .report import ReportCallback
 
 _COLUMNS = 4
 
 
-class LearningCurves(Report):
+class LearningCurves(ReportCallback):
     """Writes `curves.png` from a fit's `metrics.csv`, with a panel for each of the main figures."""
 
     def write(self, folder: Path, split: str, trainer: Trainer) -> None:

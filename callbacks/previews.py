@@ -12,14 +12,14 @@ from skelight.runtime.file_names import printable
 from skelight.viz.picture import draw, draw_cloud
 from skelight.viz.tubes import body_colours, label_colours
 
-from .report import Report, log_media, wandb_of
+from .report import ReportCallback, log_media, wandb_of
 
 _MOST_POINTS = 4000
 _ALONG_AN_EDGE = np.linspace(0, 1, 12)[:, None, None]
 _RED = (220, 30, 30)
 
 
-class Previews(Report):
+class Previews(ReportCallback):
     """Writes `previews.png`, and gives W&B the same shapes in 3D as `<split>/previews`.
 
     They are the first shapes, which show the progress of a fit, and the one of the greatest loss.
@@ -59,8 +59,8 @@ class Previews(Report):
             else:
                 draw(axes, answer.skeleton, _coloured(answer), answer.skeleton.up or self.up)
             axes.set_title(_caption(answer), fontsize=9, parse_math=False)
-        with atomic_write(folder / "previews.png") as draft:
-            figure.savefig(draft, dpi=90)
+        with atomic_write(folder / "previews.png") as temporary:
+            figure.savefig(temporary, dpi=90)
         if wandb_of(trainer):
             import wandb
 
@@ -89,7 +89,7 @@ def _coloured(answer: Answer) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _in_3d(answer: Answer) -> np.ndarray:
-    """(N, 6) places and colours. The skeleton is drawn as red points along its edges."""
+    """(N, 6) positions and colours. The skeleton is drawn as red points along its edges."""
     rows = np.hstack(_coloured(answer))
     if isinstance(answer, Classification):
         return rows

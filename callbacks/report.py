@@ -10,12 +10,13 @@ from lightning.pytorch.loggers import WandbLogger
 _PAUSE = 60.0
 
 
-class Report(Callback):
+class ReportCallback(Callback):
     """Writes on the first rank after scoring; in a fit, at most once a minute and at its end."""
 
     _written = 0.0
 
     def write(self, folder: Path, split: str, trainer: Trainer) -> None:
+        """Write this callback's files for the split `val` or `test` into the run's folder."""
         raise NotImplementedError
 
     def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -41,10 +42,11 @@ class Report(Callback):
 
 
 def wandb_of(trainer: Trainer) -> WandbLogger | None:
+    """The trainer's W&B logger, if it has one."""
     return next((logger for logger in trainer.loggers if isinstance(logger, WandbLogger)), None)
 
 
 def log_media(trainer: Trainer, key: str, media: Any) -> None:
-    """To W&B alone, at the step of the scores."""
+    """Log a picture or a table to W&B, if it is in use, at the step of the latest scores."""
     if logger := wandb_of(trainer):
         logger.log_metrics({key: media}, max(trainer.global_step - 1, 0))

@@ -14,7 +14,7 @@ from skelight.runtime.ranks import merged_over_ranks
 
 @dataclass
 class Row:
-    """`samples` are whatever else a figure over all shapes needs."""
+    """One shape's scores. `samples` hold whatever else a figure over all shapes needs."""
 
     category: str
     scores: dict[str, float]
@@ -32,6 +32,7 @@ class ShapeMetric[Scored: Answer](Callback):
         raise NotImplementedError
 
     def row(self, prediction: Scored) -> Row:
+        """What is kept of one shape. Override this to keep `samples` too."""
         return Row(prediction.shape.category, self.score(prediction))
 
     def pooled(self, rows: Iterable[Row]) -> dict[str, float]:
@@ -70,4 +71,5 @@ class ModuleScores(ShapeMetric):
 
 
 def split_of(trainer: Trainer) -> str:
+    """The prefix of the keys that are logged now: `test` or `val`."""
     return "test" if trainer.testing else "val"

@@ -7,11 +7,11 @@ from lightning.pytorch import Trainer
 
 from skelight.export.tables import write_table
 
-from .report import Report, log_media, wandb_of
+from .report import ReportCallback, log_media, wandb_of
 from .shape_metric import ShapeMetric
 
 
-class ShapeTable(Report):
+class ShapeTable(ReportCallback):
     """Writes `shapes.csv` in the run's folder: every metric's latest score for every shape.
 
     W&B gets the worst of them, as `<split>/worst_shapes`.

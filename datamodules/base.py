@@ -24,9 +24,9 @@ from skelight.training.seeds import run_seed
 from . import cache
 from .epochs import (
     EpochSampler,
+    RotationKind,
     TrainingBatches,
     TrainingShapes,
-    Turn,
     already_collated,
     random_cube_symmetry,
     rotated_for_scoring,
@@ -51,7 +51,7 @@ class CloudDataModule(LightningDataModule):
         sampler: how they are chosen.
         graph: for `KernelCNN`, the features to prepare: `geodesic`, or a complex for the paper's.
         turn: score each shape at a random `heading` about Y, or under `any` rotation.
-        remove_outliers: drop tiny clusters far from the object. Duplicates always go.
+        remove_outliers: drop tiny clusters far from the object. Duplicates are always dropped.
         augment: rotate and mirror training shapes by the symmetries of a cube.
         batch_size: shapes per step and device.
         num_workers: processes per device that prepare training batches. By default up to 8 beside
@@ -75,7 +75,7 @@ class CloudDataModule(LightningDataModule):
         limit: int | None = None,
         cache_dir: str | None = None,
         graph: Graph | None = None,
-        turn: Turn | None = None,
+        turn: RotationKind | None = None,
     ) -> None:
         super().__init__()
         self.preprocessing = Preprocessing(points, sampler, remove_outliers)
@@ -212,7 +212,7 @@ class CloudDataModule(LightningDataModule):
         self._caches[split] = list(parts)
         return self._caches[split]
 
-    def _prepare(self, item: Item, turn: Turn | None) -> Shape | None:
+    def _prepare(self, item: Item, turn: RotationKind | None) -> Shape | None:
         with error_context(item.files[0] if len(item.files) == 1 else item.id):
             try:
                 loaded = self.load(item)

@@ -21,13 +21,13 @@ _SLIGHT_ROTATION = np.radians(20)
 
 
 class BodyDataModule(CloudDataModule):
-    """Here `augment` means the paper's four: a shift, a stretch, a turn about Y, and noise.
+    """Human bodies, whose `augment` is the paper's: shift, stretch, rotation about Y and noise.
 
     Args:
         points: the most points per shape.
         copies: how often an epoch holds each training shape: 1, 5 or 10 in the paper.
-        face_forward: turn each body with known joints to face +Z, as the paper does. Training
-            then turns it by at most 20 degrees, and not to any heading.
+        face_forward: rotate each body with known joints to face +Z, as the paper does. Training
+            then rotates it by at most 20 degrees, and not to any heading.
         batch_size: shapes per step and device.
     """
 

@@ -40,8 +40,8 @@ def save(shapes: Sequence[Shape], path: Path) -> None:
         if present := [value for value in values if value is not None]:
             arrays[name] = np.concatenate(present)
             arrays[f"{name}_rows"] = np.array([_ABSENT if v is None else len(v) for v in values])
-    with error_context(path), atomic_write(path) as draft:
-        np.savez(draft, allow_pickle=False, **arrays)
+    with error_context(path), atomic_write(path) as temporary:
+        np.savez(temporary, allow_pickle=False, **arrays)
 
 
 def load(path: Path) -> list[Shape]:

@@ -14,7 +14,7 @@ from skelight.core.cloud import Cloud
 
 from .items import Loaded
 
-Turn = Literal["heading", "any"]
+RotationKind = Literal["heading", "any"]
 
 
 class EpochSampler(DistributedSampler):
@@ -74,7 +74,7 @@ def random_cube_symmetry(shape: Shape, rng: np.random.Generator) -> Shape:
     return replace(shape, **_transformed(vars(shape), np.eye(3)[:, order] * signs))
 
 
-def rotated_for_scoring(loaded: Loaded, turn: Turn, name: str) -> Loaded:
+def rotated_for_scoring(loaded: Loaded, turn: RotationKind, name: str) -> Loaded:
     """Rotate a shape and its truth before it is prepared, the same way on every run."""
     rng = np.random.default_rng(zlib.crc32(name.encode()))
     about_y = Rotation.from_euler("y", rng.uniform(0, 2 * np.pi))

@@ -21,10 +21,10 @@ _FLOOR_WIDTH = 1.2
 
 
 @dataclass(frozen=True)
-class _View:
+class _Camera:
     """The box that holds the person, in the camera's frame and in metres.
 
-    `reach` joins a body's pieces. `upright` turns to Y up, and undoes the camera's mirroring.
+    `reach` is the gap that a body may have. `upright` rotates to Y up and undoes the mirroring.
     """
 
     low: tuple[float, float, float]
@@ -33,10 +33,10 @@ class _View:
     upright: np.ndarray
 
 
-_VIEWS = {
-    "side": _View((-0.85, -1.7, 1.85), (0.95, 1.0, 3.7), 0.12, np.diag([1, 1, -1])),
+_CAMERAS = {
+    "side": _Camera((-0.85, -1.7, 1.85), (0.95, 1.0, 3.7), 0.12, np.diag([1, 1, -1])),
     # From above the body hides parts of itself, so its pieces lie further apart.
-    "top": _View(
+    "top": _Camera(
         (-0.95, -1, 0.5), (0.95, 1, 3.2), 0.3, np.array([[1, 0, 0], [0, 0, -1], [0, -1, 0]])
     ),
 }
@@ -74,7 +74,7 @@ class ITOP(CloudDataModule):
 
     def load(self, item: Item) -> Loaded:
         depth_file, label_file = item.files
-        view, frame = _VIEWS[self.view], item.key[0]
+        view, frame = _CAMERAS[self.view], item.key[0]
         (depth,) = _read(depth_file, frame, "data")
         joints, parts = _read(label_file, frame, "real_world_coordinates", "segmentation")
         seen, pixels = depth_points(depth, _METRES_PER_PIXEL)
@@ -82,7 +82,7 @@ class ITOP(CloudDataModule):
         in_box = ((seen > view.low) & (seen < view.high)).all(axis=1)
         kept = np.flatnonzero(in_box & ~on_floor(points, 1, _FLOOR_TOLERANCE, _FLOOR_WIDTH))
         if not len(kept):
-            raise SkelightError(f"frame {frame} of {depth_file} shows nobody")
+            raise SkelightError(f"frame {frame} of {depth_file} shows no person")
         clusters = euclidean_clusters(points[kept], view.reach)
         kept = kept[clusters == np.bincount(clusters).argmax()]
         labels = parts[pixels][kept].astype(np.int64)

@@ -36,9 +36,9 @@ def split_folder(name: PurePath) -> tuple[str | None, tuple[str, ...]]:
     """The split that one of a relative path's folders names, if any, and its other folders."""
     folders = name.parts[:-1]
     for spelling, split in _SPLIT_OF_FOLDER.items():
-        for place, folder in enumerate(folders):
+        for index, folder in enumerate(folders):
             if folder.lower() == spelling:
-                return split, folders[:place] + folders[place + 1 :]
+                return split, folders[:index] + folders[index + 1 :]
     return None, folders
 
 
@@ -61,8 +61,8 @@ def _same_names(names: Sequence[str]) -> Iterator[list[str]]:
         path = PurePath(name.lower())
         split, folders = split_folder(path)
         groups[split, folders, path.stem].append(name)
-        for place in range(len(folders)):
-            groups[split, folders[:place], folders[place + 1 :], path.stem].append(name)
+        for index in range(len(folders)):
+            groups[split, folders[:index], folders[index + 1 :], path.stem].append(name)
     # A repeated suffix shows a name that every shape has, as in `<id>/model.obj`.
     for group in groups.values():
         if len({PurePath(name).suffix for name in group}) == len(group):

@@ -21,7 +21,7 @@ _LAYOUTS = _SHARDS, _LISTING, _MESHES = "ply_data_{}[0-9].h5", "modelnet40_{}.tx
 
 
 class ModelNet40(CloudDataModule):
-    """Every edition is turned to Y up, and keeps the official split. A category is a class.
+    """Every edition is rotated to Y up, and keeps the official split. A category is a class.
 
     Args:
         root: the folder of any one edition, or the folder that its archive was unpacked in.

@@ -26,7 +26,7 @@ class SoybeanMVS(CloudDataModule):
     """The official files, one per organ, or reduced ones with rows of x y z instance class.
 
     The same plants recur on many dates, so the split is by variety. Labels are 0 stem, 1 leaf.
-    Copies of the data set differ in which axis is up, and all are turned to Y up.
+    Copies of the data set differ in which axis is up, and all are rotated to Y up.
 
     Args:
         root: a folder that holds the scans, at any depth.

@@ -9,6 +9,7 @@ import torch
 from lightning.pytorch import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
+from torch.nn.utils import get_total_norm
 
 from skelight.batch import Answer, Batch, BatchPreparer
 from skelight.errors import SkelightError
@@ -18,9 +19,6 @@ from skelight.training.seeds import run_seed
 from skelight.weights import RECORD_KEY, Model, make_record
 
 from . import optimisers
-
-# Reading the loss makes a GPU wait. No checkpoint is at risk, since each one is checked too.
-_STEPS_PER_CHECK = 10
 
 
 class ShapeModule(LightningModule):
@@ -79,8 +77,6 @@ class TrainableModule(ShapeModule):
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         torch.manual_seed(int(self.step_rng(batch).integers(2**62)))
         losses = self.losses(batch)
-        if (self.global_step + 1) % _STEPS_PER_CHECK == 0:
-            self._stop_unless_finite([losses["loss"]], "the loss is")
         for name, value in losses.items():
             self.log(f"train/{name}", value, prog_bar=name == "loss", batch_size=len(batch.shapes))
         return losses["loss"]
@@ -94,8 +90,11 @@ class TrainableModule(ShapeModule):
                 "those out to use it, or leave out --ckpt_path to train yours from scratch."
             ) from error
 
-    def on_validation_start(self) -> None:
-        self._stop_unless_finite(self.parameters(), "the weights are")
+    def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
+        """Checked here, where a GPU has its whole step queued, and before a network can see NaN."""
+        self._stop_unless_finite([outputs["loss"]], "the loss is")
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        self._stop_unless_finite([get_total_norm(trained)], "the weights are")
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._stop_unless_finite(checkpoint["state_dict"].values(), "the weights are")

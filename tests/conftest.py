@@ -55,7 +55,7 @@ def private_folders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def stock(tmp_path_factory):
+def body_bank(tmp_path_factory):
     """Generated bodies. Anny builds its cache on first use, so the workers take turns."""
     shared = tmp_path_factory.getbasetemp()
     shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared

@@ -1,5 +1,6 @@
 """`skelight runs`."""
 
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from skelight.training.comparison import (
 from skelight.training.scores import headlines
 
 _ABSENT = "-"
+_OWN_PATH = r"^skelight\.(lightning_modules|datamodules)\."
 
 
 def run(options: Namespace) -> bool:
@@ -25,7 +27,7 @@ def run(options: Namespace) -> bool:
     runs = [ScoredRun.load(_folder(given)) for given in options.runs]
     rows = [["", *names]]
     for name, values in differing_settings(runs).items():
-        rows.append([name, *(_ABSENT if value is None else str(value) for value in values)])
+        rows.append([name, *map(_setting_text, values)])
     rows += [[], ["shapes", *(f"{len(own.shapes)} {own.split}" for own in runs)]]
     if any(own.shapes != runs[0].shapes for own in runs):
         rows.append(["  shared", "", *(str(len(own.shapes & runs[0].shapes)) for own in runs[1:])])
@@ -47,6 +49,11 @@ def _folder(given: Path) -> Path:
         if (folder / "config.yaml").is_file():
             return folder
     raise SkelightError(f"{given} is no run: neither it nor {'runs' / given} has a config.yaml")
+
+
+def _setting_text(value: object) -> str:
+    """Our own classes are shown without their path, as the command line accepts them."""
+    return _ABSENT if value is None else re.sub(_OWN_PATH, "", str(value))
 
 
 def _score_rows(score: str, runs: list[ScoredRun]) -> Iterator[list[str]]:

@@ -77,9 +77,9 @@ def _users_run(file: Path, tables: list[Table], is_smoke: bool) -> Run:
 
 
 def _write_page(results: Path) -> None:
-    place = results / "tables.md"
-    text = page(TABLES, results / "records", place)
-    with error_context(place), atomic_write(place) as temporary:
+    target = results / "tables.md"
+    text = page(TABLES, results / "records", target)
+    with error_context(target), atomic_write(target) as temporary:
         temporary.write_text(text, "utf-8")
 
 

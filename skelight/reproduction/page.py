@@ -25,15 +25,15 @@ _BEST_FIRST: tuple[Scale, ...] = ("paper", "cpu", "smoke")
 Records = dict[tuple[str, str], list[Record]]
 
 
-def page(tables: Sequence[Table], folder: Path, place: Path) -> str:
-    """Markdown for a file at `place`, from the records under `folder`."""
+def page(tables: Sequence[Table], folder: Path, target: Path) -> str:
+    """Markdown for a file at `target`, from the records under `folder`."""
     found = [Record.load(file) for file in sorted(folder.glob("*/*.json"))]
     newest_first = sorted(found, key=lambda record: record.date, reverse=True)
     by_code = [
         _by_run(record for record in found if record.code == code)
         for code in dict.fromkeys(record.code for record in newest_first)
     ]
-    lines = [_INTRODUCTION.format(docs=Path(os.path.relpath("docs", place.parent)).as_posix())]
+    lines = [_INTRODUCTION.format(docs=Path(os.path.relpath("docs", target.parent)).as_posix())]
     for table in tables:
         lines += [f"## {table.title}\n", f"`make reproduce-{table.name}`. {table.note}\n"]
         lines += _section(table, by_code)
@@ -41,7 +41,7 @@ def page(tables: Sequence[Table], folder: Path, place: Path) -> str:
     for (scale, name), seeds in _by_run(found).items():
         lines.append(f"### {_text(name)} at {scale}\n")
         for record in seeds:
-            link = Path(os.path.relpath(record.path_in(folder), place.parent)).as_posix()
+            link = Path(os.path.relpath(record.path_in(folder), target.parent)).as_posix()
             lines.append(
                 f"[Seed {record.seed}]({link}), on {_text(record.data)}, with "
                 f"{_text(record.machine)} and {_origin(record)}.\n"

@@ -25,7 +25,10 @@ _TERMS = {
 def ship(
     stages: list[Path], scored_runs: list[Path], target: Path | None, half: bool = False
 ) -> None:
-    """`stages` are the checkpoints of the fits that led to the last of them."""
+    """Write the last of the checkpoints `stages` as safetensors, and its record as JSON.
+
+    The record describes each stage's training, and holds the scores of the `scored_runs`.
+    """
     checkpoints = [read_checkpoint(stage) for stage in stages]
     record = checkpoints[-1][RECORD_KEY]
     target = target or locate(record["kind"])

@@ -17,6 +17,7 @@ _MOVED_CLASSES = {"skelight.cli.sharding.": "skelight.training.sharding."}
 
 
 def packaged_configs() -> dict[str, Path]:
+    """Each packaged config's file, by the name that `--config` takes."""
     root = Path(str(files("skelight.configs")))
     return {
         path.relative_to(root).with_suffix("").as_posix(): path
@@ -35,9 +36,9 @@ def expand(arguments: list[str]) -> list[str]:
     for word in given:
         words += word.split("=", 1) if word.startswith(("--config=", "--ckpt_path=")) else [word]
     first: list[str] = []
-    for place, (option, value) in enumerate(pairwise(list(words)), 1):
+    for index, (option, value) in enumerate(pairwise(list(words)), 1):
         if option in ("--config", "-c"):
-            words[place] = _current(_config_path(value))
+            words[index] = _current(_config_path(value))
         elif option == "--ckpt_path" and value != "null":
             first = ["--config", _saved_config(Path(value), command)]
     return [command, *first, *words]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -68,13 +69,21 @@ class Estimate:
 
 
 def differing_settings(runs: Sequence[ScoredRun]) -> dict[str, list[Any]]:
-    """Each run's value of every setting on which they disagree. An absent one is None."""
-    names = dict.fromkeys(name for run in runs for name in run.settings)
-    values = {name: [run.settings.get(name) for run in runs] for name in names}
+    """Each run's value of every setting on which two of them disagree. An absent one is None.
+
+    A setting that another class of model or data lacks is no disagreement; the class is one.
+    """
+
+    def disagree(a: dict[str, Any], b: dict[str, Any], name: str) -> bool:
+        section = name.partition(".")[0]
+        is_comparable = (name in a and name in b) or a.get(section) == b.get(section)
+        return is_comparable and a.get(name) != b.get(name)
+
+    every = [run.settings for run in runs]
     return {
-        name: own
-        for name, own in values.items()
-        if name not in _BOOKKEEPING and any(value != own[0] for value in own)
+        name: [settings.get(name) for settings in every]
+        for name in dict.fromkeys(name for settings in every for name in settings)
+        if name not in _BOOKKEEPING and any(disagree(*two, name) for two in combinations(every, 2))
     }
 
 

@@ -80,11 +80,13 @@ def test_rotations_from_joints_recover_a_bent_limbs_twist():
         assert (Rotation.from_matrix(found[tree.NAMES.index(name)]) * true.inv()).magnitude() < 0.15
 
 
-def test_generated_parts_are_bands_around_their_joints_on_both_sides(stock):
+def test_generated_parts_are_bands_around_their_joints_on_both_sides(body_bank):
     assert (parts.PARTS, len(set(parts.NAMES)), len(tree.EDGES)) == (37, 37, 19)
     errors = []
     for row in range(6):
-        scan = scans.scoring_scan(np.random.default_rng(row), stock, row, T_POSE, "clean", 30_000)
+        scan = scans.scoring_scan(
+            np.random.default_rng(row), body_bank, row, T_POSE, "clean", 30_000
+        )
         centroids = np.array([scan.points[scan.parts == part].mean(axis=0) for part in range(20)])
         errors.append(np.linalg.norm(centroids - scan.joints, axis=1) / np.ptp(scan.points[:, 1]))
         counts = np.bincount(scan.parts, minlength=37)
@@ -95,8 +97,8 @@ def test_generated_parts_are_bands_around_their_joints_on_both_sides(stock):
     assert np.median(errors, axis=0).max() < 0.03
 
 
-def test_a_generated_body_keeps_its_limbs_and_its_hands(stock):
-    person, rng = Person(stock, 0), np.random.default_rng(0)
+def test_a_generated_body_keeps_its_limbs_and_its_hands(body_bank):
+    person, rng = Person(body_bank, 0), np.random.default_rng(0)
     straight = person.posed(T_POSE, np.zeros(2)).joints
     assert (
         straight[tree.HANDS[0], 0] > 0
@@ -115,10 +117,10 @@ def test_a_generated_body_keeps_its_limbs_and_its_hands(stock):
         )
 
 
-def test_training_scans_are_finite_and_hold_their_joints(stock):
+def test_training_scans_are_finite_and_hold_their_joints(body_bank):
     rng = np.random.default_rng(0)
     for _ in range(150):
-        scan = scans.training_scan(rng, stock, np.empty(0), 2000, plain=False)
+        scan = scans.training_scan(rng, body_bank, np.empty(0), 2000, plain=False)
         assert np.isfinite(scan.points).all() and len(scan.points) == len(scan.parts) > 50
         reach = np.linalg.norm(scan.points[:, None] - scan.joints, axis=-1).min(axis=0)
         assert np.median(reach) < 0.15 * tree.bone_lengths(scan.joints).sum()

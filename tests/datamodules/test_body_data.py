@@ -197,7 +197,7 @@ def test_a_kinect_joint_far_from_the_cloud_is_unknown(tmp_path):
     assert shape.category == "s2" and np.flatnonzero(np.isnan(shape.joints[:, 0])).tolist() == [7]
 
 
-def test_generated_bodies_hold_out_subjects_and_repeat(stock, tmp_path):
+def test_generated_bodies_hold_out_subjects_and_repeat(body_bank, tmp_path):
     puppets.cmu(tmp_path)
     (tmp_path / "05/05_01.amc").write_text(
         (tmp_path / "05/05_01.amc").read_text().replace("rtibia 0", "rtibia 120")

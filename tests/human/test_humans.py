@@ -23,8 +23,10 @@ from tests.support.known import table
 POSE = {16: (0, 0, -1.1), 18: (0, -1.2, 0), 2: (-0.9, 0, -0.2), 5: (1.2, 0, 0)}
 
 
-def generated(stock, row, condition="clean"):
-    return scans.scoring_scan(np.random.default_rng([5, row]), stock, row, None, condition, 15_000)
+def generated(body_bank, row, condition="clean"):
+    return scans.scoring_scan(
+        np.random.default_rng([5, row]), body_bank, row, None, condition, 15_000
+    )
 
 
 def limb_error(skeleton, joints):
@@ -34,10 +36,10 @@ def limb_error(skeleton, joints):
 @pytest.mark.parametrize(
     ("condition", "most"), [("clean", 0.011), ("dressed", 0.018), ("depth", 0.06)]
 )
-def test_unseen_bodies_in_random_poses(stock, condition, most):
+def test_unseen_bodies_in_random_poses(body_bank, condition, most):
     errors, mious = [], []
     for row in range(15):
-        scan = generated(stock, row, condition)
+        scan = generated(body_bank, row, condition)
         found = skelight.extract(scan.points, "human")
         errors.append(np.linalg.norm(found.nodes - scan.joints, axis=1).mean())
         mious.append(part_scores(found.body.labels, scan.parts)[1])
@@ -64,8 +66,8 @@ def test_up_is_found(axes, up):
     assert skelight.extract(-points, "human").body.up == f"-{up}"
 
 
-def test_the_same_in_millimetres_on_a_map_and_shuffled(stock):
-    points = generated(stock, 1).points
+def test_the_same_in_millimetres_on_a_map_and_shuffled(body_bank):
+    points = generated(body_bank, 1).points
     order, offset = np.random.default_rng(0).permutation(len(points)), np.array([5e5, 5e6, 100])
     plain = skelight.extract(points, "human")
     moved = skelight.extract(1000 * points[order] + offset, "human")

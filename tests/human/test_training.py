@@ -14,7 +14,7 @@ from skelight.weights import load_weights
 from tests.support import miniatures, puppets
 from tests.support.known import logged, state, table
 
-pytestmark = pytest.mark.usefixtures("stock")
+pytestmark = pytest.mark.usefixtures("body_bank")
 SMOKE = "--config overlays/smoke"
 PAPER = f"--config paper/ensemble_seg/generated {SMOKE}"
 SMALL = '--model.encoder_args={"size":"small"}'

@@ -81,9 +81,9 @@ def test_only_rigid_sees_bending_and_size():
     assert skelight.similarity(shapes, rigid=True)[0, 1:].max() < 0.3
 
 
-def test_a_person_in_another_pose_is_the_nearest(stock):
+def test_a_person_in_another_pose_is_the_nearest(body_bank):
     rng, shapes = np.random.default_rng(0), []
-    for person in (Person(stock, row) for row in range(6) for _ in range(4)):
+    for person in (Person(body_bank, row) for row in range(6) for _ in range(4)):
         posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), rng.random(2))
         shapes.append(Cloud(posed.vertices, posed.faces))
     matrix = skelight.similarity([*shapes, *solids()]) - np.eye(24 + len(solids()))

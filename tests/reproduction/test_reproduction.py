@@ -35,9 +35,16 @@ def rows_of(table):
     return [re.split(r" (?<!\\)\| ?", line) for line in lines[2:]]
 
 
-@pytest.mark.parametrize("paper", ["graph-senet", "kinematic", "kernel"])
-def test_every_table_runs_once(stock, monkeypatch, paper):
-    command = [paper, "--scale=smoke", "--args=--data.limit=5"]
+FEW_SHAPES = {
+    "graph-senet": "--data.limit=2",
+    "kinematic": "--data.limit=2 --data.banks=banks --data.points=128",
+    "kernel": "--data.limit=3 --data.families=[rod,plate]",
+}
+
+
+@pytest.mark.parametrize("paper", FEW_SHAPES)
+def test_every_table_runs_once(body_bank, monkeypatch, paper):
+    command = [paper, "--scale=smoke", f"--args={FEW_SHAPES[paper]}"]
     main(command)
     for table in [table for table in TABLES if table.name.startswith(paper)]:
         shown = [cells for cells in rows_of(table) if cells[-1] != "cited"]
@@ -60,7 +67,7 @@ def test_seeds_a_users_row_a_broken_run_and_a_changed_config(monkeypatch):
     main([*command, "--seeds", "0", "1"])
     runs = sorted(Path("runs/smoke").glob("own-*"))
     assert [len(logged(run / "fit", "train/loss")) for run in runs] == [1, 1]
-    values = [round(logged(run / "test", "test/chamfer")[0], 5) for run in runs]
+    values = [round(logged(run / "test", "test/chamfer_diagonal")[0], 5) for run in runs]
     assert f"{fmean(values):.4f} ± {stdev(values):.4f}" in rows_of(TABLES[2])[-1]
     assert values[0] != values[1]
     record = Record.load(runs[0] / "record.json")

@@ -66,9 +66,11 @@ class Player:
 
 
 @pytest.fixture
-def scan(stock, tmp_path):
+def scan(body_bank, tmp_path):
     """A textured adult on one leg with an arm at the side, with Z up; and the truth behind it."""
-    person = Person(stock, int(np.abs(np.ptp(stock.vertices[..., 1], axis=1) - 1.7).argmin()))
+    person = Person(
+        body_bank, int(np.abs(np.ptp(body_bank.vertices[..., 1], axis=1) - 1.7).argmin())
+    )
     angles = np.zeros((22, 3))
     angles[[0, 7, 12, 14, 15]] = (0, 2, 0), (0, 0, -1.4), (0, 1.6, 0), (-1.2, 0, 0.1), (1.6, 0, 0)
     posed, straight = (person.posed(from_vectors(a), np.zeros(2)) for a in (angles, 0 * angles))
@@ -116,17 +118,17 @@ def test_the_rig_rests_in_a_t_pose_and_gives_the_scan_back(cli, scan, bones):
 
 
 @BONES
-def test_no_weight_leaks_between_limbs(cli, scan, stock, bones):
+def test_no_weight_leaks_between_limbs(cli, scan, body_bank, bones):
     cli(f"extract person.obj --kind human --format glb --bones {bones}")
     player, limbs = Player("skeletons/person.glb"), scan[0].limbs
     np.testing.assert_allclose(player.weights.sum(axis=1), 1, atol=1e-6)
     of_bone = np.arange(20) // 4 if bones == "kinect" else np.repeat(range(5), [6, 4, 4, 4, 4])
     shares = (player.weights[..., None] * np.eye(5)[of_bone[player.bones]]).sum(axis=1)
     assert ((shares[:, 1:] > 0).sum(axis=1)[limbs > 0] <= 1).all()
-    is_clear = (limbs > 0) & (stock.limb_positions > 0.5)
+    is_clear = (limbs > 0) & (body_bank.limb_positions > 0.5)
     assert shares[is_clear, limbs[is_clear]].min() > 0.98
     assert (
-        shares[(limbs == 0) & (stock.limb_positions < 2.2), 1:3].max() == 0
+        shares[(limbs == 0) & (body_bank.limb_positions < 2.2), 1:3].max() == 0
     )  # the flank under the arm
 
 

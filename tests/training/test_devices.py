@@ -44,7 +44,7 @@ def scored_again(run):
     return {f"test/{name}": value for name, value in figures.items()}
 
 
-def test_every_module_on_two_processes_is_as_on_one(cli, stock):
+def test_every_module_on_two_processes_is_as_on_one(cli, body_bank):
     """One launch does all, since starting processes takes longer than the work.
 
     The fits are in mixed precision, which scoring must not notice.

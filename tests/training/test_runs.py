@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from skelight.export.tables import write_table
+from skelight.training.comparison import ScoredRun, differing_settings
 from tests.support.known import logged
 from tests.support.methods import TINY
 from tests.support.miniatures import write
@@ -38,6 +39,13 @@ def test_a_small_steady_gain_shows_in_the_paired_interval(cli, capsys):
         reach = 1.96 * values.std() / np.sqrt(len(values))
         expected = values.mean() + np.array([0, -reach, reach])
         assert numbers(printed, label)[:3] == pytest.approx(expected, abs=0.15 * reach)
+
+
+def test_another_class_of_model_is_one_difference():
+    a = {"model": "A", "model.width": 1, "model.nodes": 9}
+    settings = [a, a | {"model.encoder_args.depth": 2}, {"model": "B", "model.nodes": 8}]
+    found = differing_settings([ScoredRun("test", own, {}, {}) for own in settings])
+    assert list(found) == ["model", "model.nodes", "model.encoder_args.depth"]
 
 
 def test_real_runs_are_compared_and_others_refused(cli, capsys):

@@ -40,7 +40,7 @@ def keys_of(panel):
 
 @pytest.mark.pictures
 @pytest.mark.parametrize("method", DASHBOARDS)
-def test_every_panels_key_is_logged(tracked, stock, method):
+def test_every_panels_key_is_logged(tracked, body_bank, method):
     seen = {}
     for number, options in enumerate(filter(None, (SECOND_VARIANT.get(method), METHODS[method]))):
         run = Path(f"runs/{number}")
