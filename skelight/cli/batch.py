@@ -12,6 +12,7 @@ from skelight.cli.job import Job, Outcome
 from skelight.cli.rigs import animations_of, rigging_of, rigging_stamp, write_animation
 from skelight.cli.tasks import each_file, workers_of
 from skelight.cli.terminal import complain, say
+from skelight.cli.tiles import SceneJob, find_scenes
 from skelight.core.options import ExtractOptions
 from skelight.errors import SkelightError
 from skelight.extraction import Extractor
@@ -29,13 +30,18 @@ _READING_OPTIONS = ("unit", "columns")
 
 def run(options: argparse.Namespace) -> bool:
     """Whether every scan gave the result that was asked for. A bad file does not stop the rest."""
-    workers, inputs, job = workers_of(options), find_inputs(options.inputs), _job_of(options)
+    workers = workers_of(options)
+    inputs, job = (find_scenes if options.tiles else find_inputs)(options.inputs), _job_of(options)
+    if options.tiles:  # the scenes take turns, and each uses all the workers
+        job, workers = SceneJob.of(job, workers), Workers(1)
     folder = OutputFolder(options.out)
     is_batch = len(inputs.scans) > 1 or options.inputs[0].is_dir()
     summaries = _summaries_of(folder, job, is_batch)
     animations = animations_of(inputs.scans, job, options.out)
     reserved = [*summaries, *(name for report in animations for name in report.names)]
-    entries = register(folder, inputs.scans, inputs.others, job.suffixes, reserved)
+    entries = register(
+        folder, inputs.scans, inputs.others, job.suffixes, reserved, inputs.why_skipped
+    )
     inputs.name_the_skipped()
     done: dict[Path, Entry] = {}
     try:

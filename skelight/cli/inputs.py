@@ -19,11 +19,13 @@ class Inputs:
         scans: the files to read. One that is named on the command line is always among them.
         others: the files of no known format.
         results: the number of skelight's own files that were passed over.
+        why_skipped: what is wrong with the others.
     """
 
     scans: dict[Path, Path] = field(default_factory=dict)
     others: dict[Path, Path] = field(default_factory=dict)
     results: int = 0
+    why_skipped: str = UNKNOWN_FORMAT
 
     def __or__(self, other: Inputs) -> Inputs:
         results = max(self.results, other.results)
@@ -49,7 +51,7 @@ class Inputs:
             by_suffix[file.suffix.lower()].append(file)
         for files in by_suffix.values():
             for file in files[:_MOST_NAMED]:
-                complain(f"{file}: skipped, since {UNKNOWN_FORMAT}")
+                complain(f"{file}: skipped, since {self.why_skipped}")
             if more := len(files[_MOST_NAMED:]):
                 complain(f"{more} more like {files[0].name} were skipped")
 

@@ -9,9 +9,9 @@ from skelight.core.cloud import Cloud
 from skelight.errors import LeftOutWarning, SkelightError, error_context
 from skelight.extraction import Extractor
 from skelight.results.entries import Entry, recipe_of
-from skelight.results.folder import OutputFolder, read_input
+from skelight.results.folder import OutputFolder, read_input, sha256_of_input
 from skelight.results.formats import AUTOMATIC, RESULT, REVIEW, RIG_SUFFIXES, formats_of
-from skelight.results.ledger import edited_note, sha256_of
+from skelight.results.ledger import edited_note
 from skelight.runtime.workers import loaded_once
 from skelight.skeleton import Skeleton
 
@@ -55,7 +55,7 @@ class Job:
         source, name = named
         if not (folder := OutputFolder(self.out)).ledger.home.is_dir():
             raise SkelightError(f"its worker cannot see {self.out}; they need a shared disk")
-        earlier, sha256 = folder.entry(name), sha256_of(source)
+        earlier, sha256 = folder.entry(name), sha256_of_input(source)
         wanted = self._with_formats(folder, earlier)
         is_same = (earlier.sha256, earlier.recipe) == (sha256, recipe_of(self.origin, self.options))
         review = folder.review(earlier)
@@ -71,34 +71,42 @@ class Job:
             return Outcome(earlier, False, [edited_note(self.out / file) for file in edited])
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", LeftOutWarning)
-            cloud = read_input(source, self.options)
+            cloud = self.read(source)
             if is_same and review.edits and folder.file(earlier, RESULT).exists():
                 skeleton, to_keep = folder.result(earlier), []
             else:
-                skeleton = self._extracted(source, cloud, sha256)
+                skeleton = self._with_source(source, cloud, sha256)
                 to_keep = _worth_keeping(
                     earlier, sha256, skeleton.kind, bool(review) and not is_same
                 )
             made = skeleton.provenance["source"]
             made |= {"path": earlier.source, "rigging": wanted.rigging_stamp}
-            notes = folder.save(wanted, skeleton, cloud, self.force, to_keep)
+            unasked = set(wanted.suffixes) - set(self.suffixes)
+            notes = folder.save(wanted, skeleton, cloud, self.force, to_keep, unasked)
         notes += [str(warning.message) for warning in caught if warning.category is LeftOutWarning]
         if ".html" in wanted.suffixes:
             folder.thumbnail(wanted)  # here, so that the index need not draw them one by one
         matters = skeleton.up or {".png", ".html"} & set(wanted.suffixes)
         return Outcome(folder.entry(name), True, notes, made["up"] if matters else None)
 
-    def _extracted(self, source: Path, cloud: Cloud, sha256: str) -> Skeleton:
+    def read(self, source: Path) -> Cloud | None:
+        return read_input(source, self.options)
+
+    def extract(self, source: Path, cloud: Cloud | None) -> Skeleton:
         extractor = loaded_once(Extractor, *self.model)
         if extractor.origin != self.origin:
             raise SkelightError("its worker has another version of skelight, or other weights")
+        return extractor(cloud, **self.options)
+
+    def _with_source(self, source: Path, cloud: Cloud | None, sha256: str) -> Skeleton:
+        """A new skeleton, whose provenance says what it was made from."""
         with error_context(source):
-            skeleton = extractor(cloud, **self.options)
+            skeleton = self.extract(source, cloud)
         skeleton.provenance["source"] = {
             "name": source.name,
             "sha256": sha256,
             "options": self.options,
-            "up": self.options.get("up") or skeleton.up or cloud.up,
+            "up": self.options.get("up") or skeleton.up or (cloud.up if cloud else "z"),
         }
         return skeleton
 

@@ -35,6 +35,7 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     _add_weights(parser)
     add = parser.add_argument_group("curve").add_argument
     add("--tree", action="store_true", help="leave loops open, and take a bare tree for a tree")
+    add("--tiles", action="store_true", help="each folder of LAS or LAZ tiles is one forest")
     add("--root", type=float, nargs=3, metavar=("X", "Y", "Z"), help="default: the low, thick end")
     add(
         "--diameter-at",

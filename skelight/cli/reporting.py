@@ -8,7 +8,6 @@ from skelight.cli.inputs import Inputs
 from skelight.cli.terminal import complain
 from skelight.errors import SkelightError, error_context
 from skelight.export.tables import write_table
-from skelight.io.folders import UNKNOWN_FORMAT
 from skelight.results.reports import Report
 
 
@@ -18,7 +17,7 @@ def writing_with_problems(
 ) -> Iterator[Path]:
     """A folder for the report's files. Its last name is for a table of the files left out."""
     left_out = [(file, "failed", str(failures[file])) for file in inputs.scans if file in failures]
-    left_out += [(file, "skipped", UNKNOWN_FORMAT) for file in inputs.others]
+    left_out += [(file, "skipped", inputs.why_skipped) for file in inputs.others]
     rows = [{"file": str(file), "status": how, "problem": why} for file, how, why in left_out]
     with report.writing(without=failures) as drafts, error_context(drafts):
         yield drafts

@@ -55,6 +55,12 @@ def find_clouds(folder: Path) -> list[Path]:
     return list_folder(folder).scans
 
 
+def tiles_of(scene: Path) -> list[Path]:
+    """The LAS and LAZ files of a folder, or the file itself if it is one."""
+    files = find_clouds(scene) if scene.is_dir() else [scene]
+    return [file for file in files if file.suffix.lower() in (".las", ".laz")]
+
+
 def recorded_files(folder: Path) -> set[Path]:
     """The files that the records of an output folder list. Any other folder has none."""
     found: set[Path] = set()

@@ -1,5 +1,6 @@
 """An output folder, as `skelight extract` fills it and `skelight view` corrects it."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Collection
@@ -14,6 +15,7 @@ from skelight.core.marks import FORMAT, RECORDS
 from skelight.core.organs import columns_of
 from skelight.errors import SkelightError, error_context, unreadable_as
 from skelight.io import read
+from skelight.io.folders import tiles_of
 from skelight.results.adoption import unrecorded_entries
 from skelight.results.entries import PREFIX, Entry, Review
 from skelight.results.formats import AUTOMATIC, RESULT, REVIEW, RIG_SUFFIXES
@@ -63,6 +65,8 @@ class OutputFolder:
         """The input, read as it was for the result. It must not have changed since."""
         if (source := self.source_of(entry)) is None:
             raise SkelightError(f"the scan {entry.source or entry.file_name} was not found")
+        if source.is_dir():
+            raise SkelightError(f"{source} is a scene of tiles, whose points are not loaded")
         if entry.sha256 not in (None, sha256_of(source)):
             raise SkelightError(f"{source} has changed since its skeleton was extracted")
         return read_input(source, entry.recipe.get("options", {}))
@@ -118,20 +122,23 @@ class OutputFolder:
         cloud: Cloud | None,
         force: bool = False,
         set_aside: Collection[str] = (),
+        optional: Collection[str] = (),
     ) -> list[str]:
         """Write a result in the entry's formats, all or none, and delete its other files.
 
+        An `optional` format that this result cannot be written in has its earlier file set aside.
         `Ledger.commit` explains `force`, `set_aside` and the notes that are returned.
         """
         with self.ledger.drafts() as drafts:
             draft, outputs = OutputFolder(drafts), {}
             for suffix in entry.suffixes:
-                path = draft.file(entry, suffix)
-                if skeleton.body and suffix in RIG_SUFFIXES:
-                    skeleton.rig(**entry.rigging).save(path, cloud)
-                else:
-                    skeleton.save(path, cloud, _up_of(skeleton), suffix)
-                outputs[suffix] = sha256_of(path)
+                try:
+                    outputs[suffix] = draft._export(entry, suffix, skeleton, cloud)
+                except SkelightError:
+                    if suffix not in optional:
+                        raise
+                    set_aside = [*set_aside, entry.name + suffix]
+            entry = replace(entry, suffixes=list(outputs))
             skeleton.provenance["outputs"] = outputs
             skeleton.save(draft.file(entry, RESULT), suffix=RESULT)
             write_point_labels(skeleton, draft._hidden(entry, _LABELS))
@@ -152,7 +159,7 @@ class OutputFolder:
         entry = Entry(**(self.ledger.read(entry.key) or asdict(entry)))
         if problem and entry.rows and (source := self.source_of(entry)):
             with suppress(SkelightError):
-                if sha256_of(source) != entry.sha256:
+                if sha256_of_input(source) != entry.sha256:
                     entry = replace(entry, rows=[], warnings=[])
         self.ledger.write(entry.key, asdict(replace(entry, problem=problem)))
 
@@ -180,6 +187,15 @@ class OutputFolder:
             with atomic_write(marker) as draft:
                 draft.write_text(f"{_VERSION}\n")
 
+    def _export(self, entry: Entry, suffix: str, skeleton: Skeleton, cloud: Cloud | None) -> str:
+        """Write one format, and return its file's hash."""
+        path = self.file(entry, suffix)
+        if skeleton.body and suffix in RIG_SUFFIXES:
+            skeleton.rig(**entry.rigging).save(path, cloud)
+        else:
+            skeleton.save(path, cloud, _up_of(skeleton), suffix)
+        return sha256_of(path)
+
     def _hidden(self, entry: Entry, suffix: str) -> Path:
         return self.ledger.home / f"{entry.key}{suffix}"
 
@@ -194,6 +210,13 @@ class OutputFolder:
 def read_input(source: Path, options: dict[str, Any]) -> Cloud:
     """Read a scan with those of `extract`'s options that concern reading."""
     return read(source, options.get("columns"), columns_of(options.get("labels")))
+
+
+def sha256_of_input(source: Path) -> str:
+    """A file's hash; or for a scene of tiles, the hash of their hashes."""
+    if source.is_dir() and (tiles := tiles_of(source)):
+        return hashlib.sha256("".join(map(sha256_of, tiles)).encode()).hexdigest()
+    return sha256_of(source)
 
 
 def _loaded(file: Path, labels: Path) -> Skeleton:

@@ -31,6 +31,8 @@ _DEFAULTS = {"curve": "csv"}
 
 #: The files of a person that are written from a rig.
 RIG_SUFFIXES = (".glb", ".bvh")
+#: The files that hold the scan's own points, with their labels.
+POINT_SUFFIXES = frozenset({".labels.ply", ".labels.laz"})
 #: The result; the result before any correction; and the user's mark and edits.
 RESULT, AUTOMATIC, REVIEW = ".json", ".automatic.json", ".review.json"
 ALL_SUFFIXES = frozenset({RESULT, AUTOMATIC, REVIEW}).union(

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from skelight.io.folders import UNKNOWN_FORMAT, is_skeleton_file
+from skelight.errors import SkelightError
+from skelight.io.folders import is_skeleton_file
 from skelight.results.entries import Entry
-from skelight.results.folder import OutputFolder
+from skelight.results.folder import OutputFolder, sha256_of_input
 from skelight.results.formats import RESULT
-from skelight.results.ledger import foreign_error, path_from, sha256_of
+from skelight.results.ledger import foreign_error, path_from
 from skelight.results.naming import choose_names
 
 
@@ -19,6 +21,7 @@ def register(
     others: Mapping[Path, Path],
     suffixes: Collection[str],
     reserved: Collection[str],
+    why_skipped: str,
 ) -> dict[Path, Entry]:
     """Find or make the entry of each scan, or refuse if a file of the user's is in its way.
 
@@ -27,6 +30,7 @@ def register(
         others: likewise the files that are skipped.
         suffixes: the formats that this run writes, beside the JSON.
         reserved: the names of the batch's own files.
+        why_skipped: the cause to record for `others`.
     """
     folder.adopt()
     with folder.ledger.lock():
@@ -40,7 +44,7 @@ def register(
             for file, (*ambiguous, name) in names.items():
                 entries[file] = Entry(name, file.name, sources[file], ambiguous)
         for file in others:
-            entries[file] = replace(entries[file], skipped=True, problem=UNKNOWN_FORMAT)
+            entries[file] = replace(entries[file], skipped=True, problem=why_skipped)
         for file in scans:
             entries[file] = replace(entries[file], skipped=False)
         _refuse_to_lose(folder, {file: entries[file] for file in scans}, [RESULT, *suffixes])
@@ -75,8 +79,9 @@ def _recognised(
         if entry.sha256 and entry.key not in matched and folder.source_of(entry) is None:
             orphans[entry.file_name].append(entry)
     for file in sorted(sources.keys() - found.keys()):
-        if (candidates := orphans.get(file.name)) and file.is_file():
-            sha256 = sha256_of(file)
+        with suppress(SkelightError):  # a file that cannot be read fails later, by itself
+            candidates = orphans[file.name]
+            sha256 = sha256_of_input(file) if candidates else None
             if same := next((entry for entry in candidates if entry.sha256 == sha256), None):
                 candidates.remove(same)
                 found[file] = replace(same, source=sources[file])

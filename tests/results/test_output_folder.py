@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skelight import Skeleton, SkelightError
+from skelight.export import WRITERS
 from skelight.results.entries import Review
 from skelight.results.folder import OutputFolder
 from skelight.results.naming import choose_names
@@ -91,6 +92,19 @@ def test_no_output_replaces_an_input(extract):
     scan("a.xyz", 4)
     extract("a.xyz --format ply")
     assert "would be lost" in extract("a.xyz out/a.ply --format ply --nodes 7")
+
+
+def test_an_earlier_format_that_the_new_result_lacks_is_set_aside(extract, monkeypatch):
+    def refuse(*arguments):
+        raise SkelightError("this result has no such format")
+
+    scan("a.xyz", 4)
+    extract("a.xyz --format obj")
+    earlier = Path("out/a.obj").read_bytes()
+    monkeypatch.setitem(WRITERS, ".obj", refuse)
+    assert extract("a.xyz --nodes 7 --format obj") == 1 and Path("out/a.obj").exists()
+    assert extract("a.xyz --nodes 7") is None and not Path("out/a.obj").exists()
+    assert earlier in contents(hidden=True).values()
 
 
 @pytest.mark.parametrize("moved", ["scans", "results", "records"])
