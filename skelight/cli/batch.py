@@ -136,6 +136,9 @@ def _headline(rows: list[dict[str, Any]]) -> str:
         return "{nodes} joints, confidence {confidence:.2f}".format(**first)
     if "nodes" in first:
         return "{nodes} nodes, {edges} edges, {faces} faces".format(**first)
+    if "basal_area" in first:
+        volume, unit = sum(row["volume"] for row in rows), first["unit"]
+        return f"{len(rows)} tree{'s' * (len(rows) > 1)}, wood volume {volume:.4g} {unit}^3"
     objects = f"{len(rows)} objects, " if len(rows) > 1 else ""
     branches, length = (sum(row[name] for row in rows) for name in ("branches", "length"))
     if not branches and first["leaf_share"]:

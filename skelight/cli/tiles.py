@@ -14,6 +14,8 @@ from skelight.results.formats import POINT_SUFFIXES
 from skelight.runtime.workers import Workers
 from skelight.skeleton import Skeleton
 
+_TAKEN = {"up", "tree", "diameter_at", "unit"}
+
 
 @dataclass(frozen=True)
 class SceneJob(Job):
@@ -30,7 +32,7 @@ class SceneJob(Job):
             "--weights": weights is not None,
             "--device": device != "cpu",
             "--up": job.options.get("up", "z") != "z",
-            **{f"--{name}": name in job.options for name in ("root", "columns")},
+            **{f"--{name}": True for name in job.options.keys() - _TAKEN},
         }
         if given := ", ".join(option for option, is_given in ignored.items() if is_given):
             raise SkelightError(f"--tiles is for forests with Z up, and does not go with {given}")
