@@ -66,7 +66,7 @@ class PredictionWriter(Callback):
 
 def _provenance(trainer: Trainer, module: LightningModule) -> dict[str, Any]:
     """As `extract` records it. An ensemble of several files has a list of weights."""
-    weights = trainer.ckpt_path or module.hparams.get("weights")
+    weights: Any = trainer.ckpt_path or module.hparams.get("weights")
     several = isinstance(weights, list)
     found = [identify(locate(name)) for name in (weights if several else [weights]) if name]
     data = getattr(trainer, "datamodule", None)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from skelight.reproduction.costs import medial_costs
-from skelight.reproduction.plan import Column, DataSet, Row, Run, Table
+from skelight.reproduction.plan import Column, DataSet, Run, Table, TableRow
 
 DATA_SETS = {
     "shapenet": DataSet("ShapeNet", "ShapeNet", (("root", "shapenet"),)),
@@ -88,22 +88,22 @@ def _untrained(data: str, name: str, options: str) -> tuple[Run, Run | None]:
     return scored, scored if data in _ON_A_CPU else None
 
 
-def _comparison(data: str, category: str) -> list[Row]:
+def _comparison(data: str, category: str) -> list[TableRow]:
     *others, own = (tuple(pair.split()) for pair in _TABLE_1[data, category].split(","))
     title, suffix = category or DATA_SETS[data].title, category and f"/{category}"
-    released = Row((title, "Point2Skeleton, measured"), (), _POINT2SKELETON, None, suffix)
+    released = TableRow((title, "Point2Skeleton, measured"), (), _POINT2SKELETON, None, suffix)
     return [
-        *(Row((title, name), figures) for name, figures in zip(_OTHERS, others, strict=True)),
+        *(TableRow((title, name), figures) for name, figures in zip(_OTHERS, others, strict=True)),
         *([released] if data == "shapenet" else []),
-        Row((title, "Graph-SENet"), own, *_points(data, "dgcnn-uniform"), suffix),
-        Row((title, "Graph-SENet with its links"), (), *_links(data), suffix),
-        *(Row((title, k), (), *_untrained(data, *v), suffix) for k, v in _UNTRAINED.items()),
+        TableRow((title, "Graph-SENet"), own, *_points(data, "dgcnn-uniform"), suffix),
+        TableRow((title, "Graph-SENet with its links"), (), *_links(data), suffix),
+        *(TableRow((title, k), (), *_untrained(data, *v), suffix) for k, v in _UNTRAINED.items()),
     ]
 
 
-def _costs(label: str, published: tuple[str, ...], variant: str) -> Row:
+def _costs(label: str, published: tuple[str, ...], variant: str) -> TableRow:
     run = Run(f"costs-{variant}", measure=partial(medial_costs, variant))
-    return Row((label,), published, run, run)
+    return TableRow((label,), published, run, run)
 
 
 TABLES = (
@@ -128,8 +128,8 @@ TABLES = (
             Column("seconds", "seconds"),
         ),
         (
-            Row(("Skeleton Merger",), ("12.2", "5.4", "0.812")),
-            Row(("Point2Skeleton",), ("2.3", "10", "0.96")),
+            TableRow(("Skeleton Merger",), ("12.2", "5.4", "0.812")),
+            TableRow(("Point2Skeleton",), ("2.3", "10", "0.96")),
             _costs("Graph-SENet", ("1.88", "4.5", "0.708"), "points"),
             _costs("Graph-SENet with its links", (), "links"),
             _costs("skelight's default", (), "default"),
@@ -142,7 +142,7 @@ TABLES = (
         ("data", "encoder", "loss"),
         _SCORES,
         tuple(
-            Row(
+            TableRow(
                 (DATA_SETS[data].title, *name.split("-")), tuple(pair.split()), *_points(data, name)
             )
             for data, figures in _TABLE_3.items()

@@ -5,7 +5,7 @@ from typing import get_args
 
 from skelight.kernel.complexes import Complex
 from skelight.reproduction.matrices import draw_matrices
-from skelight.reproduction.plan import Column, DataSet, Row, Run, Table
+from skelight.reproduction.plan import Column, DataSet, Run, Table, TableRow
 
 _MODELNET = DataSet("ModelNet40", "ModelNet40", (("root", "modelnet40"),))
 # The paper's references 80 to 91.
@@ -44,9 +44,9 @@ _ROWS = {
 }
 
 
-def _matrices(kind: Complex) -> Row:
+def _matrices(kind: Complex) -> TableRow:
     run = Run(f"matrices-{kind}", data=_MODELNET, measure=partial(draw_matrices, kind))
-    return Row((kind,), (), run, run)
+    return TableRow((kind,), (), run, run)
 
 
 TABLES = (
@@ -66,8 +66,8 @@ TABLES = (
             Column("calibration error", "calibration_error", ".1f", 100),
         ),
         (
-            *(Row((name,), (accuracy,)) for name, accuracy in _OTHERS.items()),
-            *(Row((label,), published, run, run) for label, (published, run) in _ROWS.items()),
+            *(TableRow((name,), (accuracy,)) for name, accuracy in _OTHERS.items()),
+            *(TableRow((label,), published, run, run) for label, (published, run) in _ROWS.items()),
         ),
     ),
     Table(

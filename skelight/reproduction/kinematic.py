@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from skelight.reproduction.plan import Column, DataSet, Row, Run, Table
+from skelight.reproduction.plan import Column, DataSet, Run, Table, TableRow
 
 _MIX = DataSet(
     "the paper's mix",
@@ -98,9 +98,9 @@ _DEFAULT = (
 )
 
 
-def _table_3() -> list[Row]:
+def _table_3() -> list[TableRow]:
     return [
-        Row(
+        TableRow(
             (schedule, size),
             published,
             _paper(size, schedule, 0, epochs=300),
@@ -112,9 +112,9 @@ def _table_3() -> list[Row]:
     ]
 
 
-def _table_4() -> list[Row]:
+def _table_4() -> list[TableRow]:
     return [
-        Row(
+        TableRow(
             (schedule, size, str(copies)),
             published,
             _paper(size, schedule, copies, epochs=300),
@@ -128,9 +128,9 @@ def _table_4() -> list[Row]:
     ]
 
 
-def _table_5() -> list[Row]:
+def _table_5() -> list[TableRow]:
     return [
-        Row(
+        TableRow(
             (size, sampler, str(points)),
             published,
             _paper(size, sampler=sampler, points=points),
@@ -142,9 +142,9 @@ def _table_5() -> list[Row]:
     ]
 
 
-def _table_6() -> list[Row]:
+def _table_6() -> list[TableRow]:
     return [
-        Row(
+        TableRow(
             (f"{members} {size}", rule),
             published,
             _paper(size, members=members),
@@ -157,11 +157,11 @@ def _table_6() -> list[Row]:
     ]
 
 
-def _table_7() -> list[Row]:
+def _table_7() -> list[TableRow]:
     networks = [*((1, size) for size in _SIZES), (3, "large"), (7, "medium")]
     return [
         *(
-            Row(
+            TableRow(
                 (f"{members} {size}",),
                 published,
                 _paper(size, members=members),
@@ -170,12 +170,14 @@ def _table_7() -> list[Row]:
             )
             for (members, size), published in zip(networks, _pairs(_TABLE_7), strict=True)
         ),
-        Row(("3 medium",), (), _paper("medium", members=3), _THREE_MEDIUM, paper_suffix="/dancedb"),
-        Row(("skelight's default",), (), *_DEFAULT, paper_suffix="/dancedb"),
+        TableRow(
+            ("3 medium",), (), _paper("medium", members=3), _THREE_MEDIUM, paper_suffix="/dancedb"
+        ),
+        TableRow(("skelight's default",), (), *_DEFAULT, paper_suffix="/dancedb"),
     ]
 
 
-def _table(number: int, title: str, headings: str, rows: list[Row]) -> Table:
+def _table(number: int, title: str, headings: str, rows: list[TableRow]) -> Table:
     title = f"Kinematic skeletons, Table {number}: {title}"
     return Table(
         f"kinematic-{number}", title, _NOTE, tuple(headings.split()), _SEGMENTATION, tuple(rows)

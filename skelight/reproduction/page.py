@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
-from skelight.reproduction.plan import Column, Row, Run, Scale, Table
+from skelight.reproduction.plan import Column, Run, Scale, Table, TableRow
 from skelight.reproduction.records import Record
 
 _INTRODUCTION = """# The papers' tables
@@ -28,10 +28,10 @@ Records = dict[tuple[str, str], list[Record]]
 def page(tables: Sequence[Table], folder: Path, target: Path) -> str:
     """Markdown for a file at `target`, from the records under `folder`."""
     found = [Record.load(file) for file in sorted(folder.glob("*/*.json"))]
-    newest_first = sorted(found, key=lambda record: record.date, reverse=True)
+    newest_first = sorted(found, key=lambda record: (record.date, record.version), reverse=True)
     by_code = [
-        _by_run(record for record in found if record.code == code)
-        for code in dict.fromkeys(record.code for record in newest_first)
+        _by_run(record for record in found if _code(record) == code)
+        for code in dict.fromkeys(map(_code, newest_first))
     ]
     lines = [_INTRODUCTION.format(docs=Path(os.path.relpath("docs", target.parent)).as_posix())]
     for table in tables:
@@ -51,6 +51,11 @@ def page(tables: Sequence[Table], folder: Path, target: Path) -> str:
     return "\n".join(lines)
 
 
+def _code(record: Record) -> str:
+    """A record without a fingerprint has only its release to tell its code by."""
+    return record.code or record.version
+
+
 def _by_run(records: Iterable[Record]) -> Records:
     grouped: Records = defaultdict(list)
     for record in records:
@@ -64,10 +69,10 @@ def _section(table: Table, by_code: list[Records]) -> Iterator[str]:
     header = [*table.headings, *(f"{column.title}, *paper*" for column in table.columns[:cited])]
     ours = [*(column.title for column in table.columns), "minutes trained", "run"]
 
-    def start(row: Row) -> list[str]:
+    def start(row: TableRow) -> list[str]:
         return [*map(_text, row.labels), *row.published, *[""] * (cited - len(row.published))]
 
-    shown: set[Row] = set()
+    shown: set[TableRow] = set()
     for records in by_code:
         rows = [*table.rows, *_users_rows(table, records)]
         if not (measured := {row: seeds for row in rows if (seeds := _seeds(row, records))}):
@@ -87,13 +92,13 @@ def _section(table: Table, by_code: list[Records]) -> Iterator[str]:
         yield "</details>\n"
 
 
-def _users_rows(table: Table, records: Records) -> Iterator[Row]:
+def _users_rows(table: Table, records: Records) -> Iterator[TableRow]:
     for name in sorted({n for (_, n), seeds in records.items() if table.name in seeds[0].tables}):
         labels = (*[""] * (len(table.headings) - 1), name)
-        yield Row(labels, (), Run(name), Run(name))
+        yield TableRow(labels, (), Run(name), Run(name))
 
 
-def _seeds(row: Row, records: Records) -> list[Record]:
+def _seeds(row: TableRow, records: Records) -> list[Record]:
     """The row's records, at the largest scale that has any."""
     for scale in _BEST_FIRST:
         if (run := row.run_at(scale)) and (seeds := records.get((scale, run.name))):
@@ -101,7 +106,9 @@ def _seeds(row: Row, records: Records) -> list[Record]:
     return []
 
 
-def _cells(row: Row, seeds: list[Record], columns: Sequence[Column], records: Records) -> list[str]:
+def _cells(
+    row: TableRow, seeds: list[Record], columns: Sequence[Column], records: Records
+) -> list[str]:
     scale = seeds[0].scale
     suffix = row.suffix + row.paper_suffix * (scale == "paper")
     figures = [_figure(seeds, column, column.key + suffix) for column in columns]

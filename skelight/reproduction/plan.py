@@ -73,7 +73,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """A row with no run at any scale is somebody else's method.
 
     Attributes:
@@ -104,7 +104,7 @@ class Table:
     note: str
     headings: tuple[str, ...]
     columns: tuple[Column, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[TableRow, ...]
 
     def runs_at(self, scale: Scale) -> Iterator[Run]:
         return filter(None, (row.run_at(scale) for row in self.rows))

@@ -23,6 +23,7 @@ from skelight.training.scores import read_table
 
 FOLDER, CLASS_TABLE = "predictions", "predictions.csv"
 _POINTS = ".points.npz"
+_RANKS = ("", "second_")  # the first may be `unknown`
 _TRUTH = [name for name in (*POINT_FIELDS, *SHAPE_FIELDS) if name != "points"]
 
 
@@ -51,10 +52,11 @@ def save_prediction(prediction: Prediction, stem: Path, provenance: dict[str, An
 
 
 def class_row(answer: Classification) -> dict[str, object]:
-    """A row of `predictions.csv`: the likeliest class, and the data set's own category."""
-    label, probability = answer.probabilities[0]
-    shape = answer.shape
-    return {"id": shape.id, "class": label, "probability": probability, "category": shape.category}
+    """A row of `predictions.csv`: the two likeliest classes, and the data set's category."""
+    row: dict[str, object] = {"id": answer.shape.id}
+    for rank, (label, probability) in zip(_RANKS, answer.probabilities, strict=False):
+        row |= {f"{rank}class": label, f"{rank}probability": probability}
+    return row | {"category": answer.shape.category}
 
 
 def load_predictions(run: str | Path) -> list[Answer]:
@@ -68,7 +70,8 @@ def load_predictions(run: str | Path) -> list[Answer]:
 
 def _classification(row: dict[str, str]) -> Classification:
     shape = Shape(row["id"], row["category"], np.empty((0, 3)), Frame(np.zeros(3), 1.0))
-    return Classification(shape, [(row["class"], float(row["probability"]))])
+    ranks = [rank for rank in _RANKS if row.get(f"{rank}class")]
+    return Classification(shape, [(row[f"{r}class"], float(row[f"{r}probability"])) for r in ranks])
 
 
 def _prediction(file: Path) -> Prediction:

@@ -5,6 +5,8 @@ The steps run on the device `meta`, whose tensors have a shape but no values. So
 host must wait for the size of their results.
 """
 
+from pathlib import Path
+
 import pytest
 import torch
 from lightning.pytorch import Callback
@@ -12,11 +14,13 @@ from torch.fx.experimental import _config
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from tests.support import miniatures
 from tests.support.methods import METHODS, PAPER_BODIES, PAPER_POINTS
 
 # Launching an operation takes about 10 microseconds, however little it computes.
 MOST_OPERATIONS = 4000
 FITS = METHODS | {
+    "unlabelled": "--config skeleton_point/folder --config overlays/smoke --data.root=scans",
     "paper-points": PAPER_POINTS,
     "paper-bodies": PAPER_BODIES,
 }
@@ -60,6 +64,7 @@ class StepOnMeta(Callback):
 
 @pytest.mark.parametrize("name", FITS)
 def test_a_training_step_stays_on_its_device(cli, body_bank, monkeypatch, name):
+    miniatures.folder(Path("scans"))
     autocast = torch.autocast
     monkeypatch.setattr(torch, "autocast", lambda _, **options: autocast("cpu", **options))
     with pytest.raises(Finished) as finished:
