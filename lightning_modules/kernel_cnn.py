@@ -38,6 +38,7 @@ class KernelCNN(TrainableModule):
             and CNN, or None.
         weights: a checkpoint whose branches to start from; `classifier` is the shipped one.
         frozen: keep the point branch as `weights` has it, and train only the graph branch.
+        any_pose: teach `weights` of 0.4.0, which know only upright shapes, all that new ones learn.
         up: the data's up axis, or None if its shapes lie any way up.
         smoothing: the share of each label that is spread over all classes.
         optimiser: Muon learns faster in short runs.
@@ -65,12 +66,15 @@ class KernelCNN(TrainableModule):
         weight_decay: float = 0.02,
         copies: int = 1,
         augmentation: Augmentation = Augmentation(),  # noqa: B008
+        any_pose: bool = False,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(ignore="augmentation")
         self.augmentation, self.up = augmentation, up
         self.model = self._built(read_checkpoint(locate(weights)) if weights else None)
         started = start_branches(self.model, weights) if weights else []
+        if any_pose:
+            self.model.allow_any_pose()
         self.is_trained = len(started) == len(self.model.branches)
         if frozen and not ("points" in started and graph):
             raise SkelightError("frozen needs weights with a branch for points, and a graph")

@@ -5,14 +5,16 @@ from os import PathLike
 from typing import Any
 
 from skelight.batch import Shape
-from skelight.classifier.model import ClassifierModel
+from skelight.classifier.model import ClassifierModel, Evidence
 from skelight.errors import SkelightError
-from skelight.geometry.preparation import prepare
+from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.geometry.up import check_up
 from skelight.io.sources import opened
 from skelight.kernel.graph_features import graph_features
 from skelight.runtime.devices import device_named
 from skelight.weights import load_weights
+
+_DENSER = 8  # times the usual points are taken where most may lie on a floor
 
 
 class Classifier:
@@ -31,13 +33,23 @@ class Classifier:
         self.model.to(device_named(device))
 
     def __call__(self, source: Any, up: str | None = None) -> list[tuple[str, float]]:
+        return self.model.ranked(self.evidence(source, up))
+
+    def evidence(self, source: Any, up: str | None = None) -> Evidence:
+        """Each branch's scores, and what was taken as up and as a floor."""
         check_up(up)
+        count = self.preprocessing.points
         with opened(source) as cloud:
             up = up or (None if self.model.any_pose else cloud.up)
             prepared = prepare(cloud, self.preprocessing)
             graph = graph_features(prepared.points, self.model.graph) if self.model.graph else {}
-        shape = Shape("", "", prepared.points, prepared.frame, **graph)
-        return self.model.ranked(self.model.evidence(shape, up, self.preprocessing.points))
+            more = Preprocessing(count and _DENSER * count, "random")
+            return self.model.evidence(
+                Shape("", "", prepared.points, prepared.frame, **graph),
+                up,
+                count or len(prepared.points),
+                lambda: prepare(cloud, more).points,
+            )
 
 
 def classify(
@@ -48,11 +60,13 @@ def classify(
     encoder: str | None = None,
     device: str = "cpu",
 ) -> list[tuple[str, float]]:
-    """Every class of one upright object with its probability, best first.
+    """Every class of one object with its probability, best first.
+
+    The first is `unknown` for an object that is like none of the classes.
 
     Args:
         source: a path, an (N, 3) array or tensor, a `Cloud`, or a trimesh object.
-        up: `x`, `y` or `z`. By default Y for a glTF file, and else Z. The heading is free.
+        up: `x`, `y` or `z`. By default it is found, so the object may lie in any pose.
         weights: a checkpoint from your own `fit`, in place of the shipped ModelNet40 weights.
         encoder: the class path of your own encoder, if the checkpoint was trained with one.
         device: where the network runs, such as `cuda` or `mps`.

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, one_hot, pad
 
 from skelight.classifier import scanning
-from skelight.classifier.orientation import boxed
+from skelight.classifier.orientation import boxed, long_side_along_x
 from skelight.classifier.outliers import outliers
 from skelight.classifier.randomness import chance, uniform
 from skelight.geometry.neighbours import gather
@@ -113,7 +113,7 @@ def augmented(
         points[rows] = scanning.on_a_floor(points[rows])
         has_floor = has_floor.index_fill(0, rows, 1)
 
-    rotations = _poses(points, settings)
+    rotations = long_side_along_x(points, _poses(points, settings))
     noise = uniform(points, 0, settings.noise, clouds, 1, 1)
     noise = noise * chance(points, settings.noisy, clouds, 1, 1)
     points = boxed(_shuffled(points) @ rotations) + noise * torch.randn_like(points)

@@ -1,7 +1,8 @@
 """The classifier: its branches, and how their scores become probabilities."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self, cast
 
 import numpy as np
@@ -11,8 +12,7 @@ from torch import Tensor, nn
 
 from skelight.batch import Shape
 from skelight.classifier.networks import CommunityBranch, MatrixBranch, PointBranch
-from skelight.classifier.orientation import UP_DIRECTIONS
-from skelight.classifier.views import Recognition, recognise
+from skelight.classifier.views import Recognition, Viewing, recognise
 from skelight.errors import SkelightError
 from skelight.kernel.graph_features import Graph
 from skelight.nets.blocks import full_precision
@@ -44,12 +44,17 @@ class ClassifierModel(Model):
     trust: Tensor
 
     def __init__(
-        self, points: dict[str, Any] | None, graph: Graph | None, classes: list[str]
+        self,
+        points: dict[str, Any] | None,
+        graph: Graph | None,
+        classes: list[str],
+        viewing: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         if not (points or graph):
             raise SkelightError("a classifier needs an encoder, a graph, or both")
         self._points, self.graph, self.classes = points, graph, classes
+        self.viewing = Viewing(**viewing or {})
         self.branches = nn.ModuleDict()
         if points:
             self.branches["points"] = PointBranch(len(classes), **points)
@@ -64,7 +69,8 @@ class ClassifierModel(Model):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return {"points": self._points, "graph": self.graph, "classes": self.classes}
+        branches = {"points": self._points, "graph": self.graph}
+        return branches | {"classes": self.classes, "viewing": asdict(self.viewing)}
 
     @property
     def any_pose(self) -> bool:
@@ -84,8 +90,13 @@ class ClassifierModel(Model):
             hidden = branch.get_parameter("classes.weight").shape[1]
             branch.classes = nn.Linear(hidden, len(classes))
         if self.any_pose:
-            hidden = self.point_branch.up.in_features
-            self.point_branch.up = nn.Linear(hidden, (len(classes) + 1) * len(UP_DIRECTIONS))
+            self.point_branch.reset_class_up()
+
+    def allow_any_pose(self) -> None:
+        """Prepare a point branch that knows only upright shapes for learning the rest."""
+        if self._points and not self.any_pose:
+            self._points = self._points | {"any_pose": True}
+            self.point_branch.add_pose_layers()
 
     def graph_inputs(self, shapes: Sequence[Shape]) -> list[Tensor]:
         """The arguments of the graph branch, stacked over the shapes."""
@@ -105,7 +116,7 @@ class ClassifierModel(Model):
         scores, found = [], None
         with full_precision(self.trust):
             if self._points:
-                found = recognise(self.point_branch, shape.points, up, count, denser)
+                found = recognise(self.point_branch, shape.points, up, count, self.viewing, denser)
                 scores.append(found.scores)
             if self.graph:
                 scores.append(self.branches["graph"](*self.graph_inputs([shape]))[0].cpu().numpy())
@@ -129,7 +140,7 @@ class ClassifierModel(Model):
         """Fit the branches' weights and the threshold of `unknown`, given the `true` (S,) classes.
 
         The weights maximise the likelihood, which for one branch is temperature scaling (Guo et
-        al. 2017).
+        al. 2017). The threshold is the conformal quantile of the shapes' novelties.
         """
         from scipy.optimize import minimize  # slow to import, and not needed to classify
 
@@ -143,5 +154,8 @@ class ClassifierModel(Model):
         best = minimize(negative_log_likelihood, start, bounds=[(0.01, None)] * len(start)).x
         self.trust.copy_(torch.from_numpy(best))
         if self.any_pose:
-            novelties = [evidence.novelty for evidence in validation]
-            self.point_branch.unknown_threshold.fill_(np.quantile(novelties, 1 - _FALSE_UNKNOWNS))
+            novelties = sorted(evidence.novelty for evidence in validation)
+            # With too few shapes for that quantile, the network itself must also prefer unknown.
+            novelties.append(max(novelties[-1], 0))
+            rank = math.ceil(len(novelties) * (1 - _FALSE_UNKNOWNS)) - 1
+            self.point_branch.unknown_threshold.fill_(novelties[rank])

@@ -13,18 +13,17 @@ from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
 from skelight.nets.loading import build_encoder
 
 _HIDDEN = 128
-_POSED_HIDDEN = 256
 
 
 class Branch(nn.Module):
-    """A subclass finds features in a shape. `pooled` sums them up, and `classes` scores that."""
+    """A subclass finds features in a shape. `pooled` summarises them, and `classes` scores that."""
 
-    def __init__(self, channels: int, classes: int, hidden: int = _HIDDEN) -> None:
+    def __init__(self, channels: int, classes: int) -> None:
         super().__init__()
         self.head = nn.Sequential(
-            nn.Linear(channels, hidden), nn.LayerNorm(hidden), nn.GELU(), nn.Dropout(0.3)
+            nn.Linear(channels, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.GELU(), nn.Dropout(0.3)
         )
-        self.classes = nn.Linear(hidden, classes)
+        self.classes = nn.Linear(_HIDDEN, classes)
 
     def pooled(self, features: Tensor) -> Tensor:
         """(B, hidden) from the maximum and the mean of `features` (B, T, C) over T."""
@@ -59,12 +58,24 @@ class PointBranch(Branch):
         self, classes: int, encoder: str, encoder_args: dict[str, Any], any_pose: bool = False
     ) -> None:
         network, channels = build_encoder(encoder, encoder_args)
-        super().__init__(2 * channels, classes, _POSED_HIDDEN if any_pose else _HIDDEN)
-        self.encoder, self.any_pose = network, any_pose
+        super().__init__(2 * channels, classes)
+        self.encoder, self.any_pose = network, False
         if any_pose:
-            self.unknown, self.floor = nn.Linear(_POSED_HIDDEN, 1), nn.Linear(_POSED_HIDDEN, 1)
-            self.up = nn.Linear(_POSED_HIDDEN, (classes + 1) * len(UP_DIRECTIONS))
-            self.register_buffer("unknown_threshold", torch.zeros(()))
+            self.add_pose_layers()
+
+    def add_pose_layers(self) -> None:
+        """Add the untrained last layers for `unknown`, the floor and up."""
+        self.any_pose = True
+        self.unknown, self.floor = nn.Linear(_HIDDEN, 1), nn.Linear(_HIDDEN, 1)
+        self.up = nn.Linear(_HIDDEN, len(UP_DIRECTIONS))
+        self.reset_class_up()
+        self.register_buffer("unknown_threshold", torch.zeros(()))
+
+    def reset_class_up(self) -> None:
+        """Each class adds its own correction to the scores for up, which starts at zero."""
+        outputs = (self.classes.out_features + 1) * len(UP_DIRECTIONS)
+        self.class_up = nn.Linear(_HIDDEN, outputs, bias=False)
+        nn.init.zeros_(self.class_up.weight)
 
     def forward(self, points: Tensor) -> PointScores:
         """Score the views `points` (B, N, 3)."""
@@ -74,7 +85,8 @@ class PointBranch(Branch):
             classes = self.classes(pooled := pooled.float())
             if not self.any_pose:
                 return PointScores(classes, classes.new_zeros(0), classes.new_zeros(0))
-            up = self.up(pooled).unflatten(1, (-1, len(UP_DIRECTIONS))).log_softmax(dim=-1)
+            up = self.class_up(pooled).unflatten(1, (-1, len(UP_DIRECTIONS)))
+            up = (up + self.up(pooled)[:, None]).log_softmax(dim=-1)
             classes = torch.cat([classes, self.unknown(pooled)], dim=1)
             return PointScores(classes, up, self.floor(pooled)[:, 0])
 

@@ -9,8 +9,6 @@ from skelight.runtime.jit import compiled
 
 #: (6, 3) the directions that may be up, in the order of the network's scores for them.
 UP_DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
-#: The row of those for +Y, which is up for the network.
-UPRIGHT = 1
 
 _BINS_PER_RADIUS = 24
 _HEADINGS = 90
@@ -66,11 +64,14 @@ def boxed(points: Tensor) -> Tensor:
     return (points - (low + high) / 2) / ((high - low).amax(2, keepdim=True).clamp_min(1e-9) / 2)
 
 
-def long_side_along_x(points: Tensor) -> Tensor:
-    """Clouds (B, N, 3) with X and Z exchanged where the side along Z is the longer."""
-    low, high = points.aminmax(dim=1, keepdim=True)
+def long_side_along_x(points: Tensor, poses: Tensor) -> Tensor:
+    """`poses` (B, 3, 3), with X and Z exchanged where `points @ poses` would be longer along Z.
+
+    That halves the number of poses that a network has to learn.
+    """
+    low, high = (points @ poses).aminmax(dim=1, keepdim=True)
     sides = high - low
-    return torch.where(sides[..., 2:] > sides[..., :1], points.flip(2), points)
+    return torch.where(sides[..., 2:] > sides[..., :1], poses.flip(2), poses)
 
 
 def _hemisphere() -> np.ndarray:

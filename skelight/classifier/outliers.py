@@ -39,7 +39,7 @@ class _Assemblies:
     Attributes:
         centres: (B, K, 3).
         axes: (B, K, 3, 3) as rows. A revolved part turns about its first.
-        halves: (B, K, 3) half of each side, before rounding.
+        half_sides: (B, K, 3) half of each side, before rounding.
         rounding: (B, K) the radius that is added all round.
         ring: (B, K) the radius at which a part is revolved; negative if it is not.
         present: (B, K) false for parts that are left out.
@@ -50,7 +50,7 @@ class _Assemblies:
 
     centres: Tensor
     axes: Tensor
-    halves: Tensor
+    half_sides: Tensor
     rounding: Tensor
     ring: Tensor
     present: Tensor
@@ -60,19 +60,21 @@ class _Assemblies:
 
     @classmethod
     def random(cls, like: Tensor, clouds: int) -> Self:
-        """A body along Z with limbs, of which every second carries on from the one before."""
+        """A body along Z with limbs, of which every second continues the one before."""
         each, eye = (clouds, _PARTS), torch.eye(3, device=like.device)
         part = torch.arange(_PARTS, device=like.device)
-        is_body, carries_on = part == 0, (part % 2 == 0) & (part > 0)
-        organic, walks = chance(like, 0.7, clouds, 1), chance(like, 0.45, clouds, 1)
-        walks = walks & organic
+        is_body, continues = part == 0, (part % 2 == 0) & (part > 0)
+        organic, is_quadruped = chance(like, 0.7, clouds, 1), chance(like, 0.45, clouds, 1)
+        is_quadruped = is_quadruped & organic
 
-        # A walker's limbs are a neck with a head, two pairs of legs, and a tail.
+        # A quadruped's limbs are a neck with a head, two pairs of legs, and a tail.
         is_leg = (part >= 3) & (part <= 6)
         end = torch.where((part <= 4), 1.0, -1.0)
-        habit = torch.where(is_leg[:, None], -2 * eye[1], 0.5 * eye[1] + end[:, None] * eye[2])
+        usual_direction = torch.where(
+            is_leg[:, None], -2 * eye[1], 0.5 * eye[1] + end[:, None] * eye[2]
+        )
         along = torch.randn(*each, 3, device=like.device)
-        along = torch.where(walks[..., None], 0.4 * along + habit, along)
+        along = torch.where(is_quadruped[..., None], 0.4 * along + usual_direction, along)
         along = torch.where(is_body[:, None], 0.25 * along + eye[2], along)
         square = ~organic & chance(like, 0.7, clouds, 1)
         along = torch.where(square[..., None], eye[along.abs().argmax(-1)] * along.sign(), along)
@@ -81,34 +83,34 @@ class _Assemblies:
         across = normalize(torch.linalg.cross(along, other), dim=-1)
         axes = torch.stack([along, across, torch.linalg.cross(along, across)], dim=-2)
 
-        girth = uniform(like, 0.07, 0.45, clouds, 1) * torch.where(walks, 0.7, 1.0)
-        radius = girth * torch.where(is_body, 1.0, uniform(like, -1.8, -0.2, *each).exp())
+        body_radius = uniform(like, 0.07, 0.45, clouds, 1) * torch.where(is_quadruped, 0.7, 1.0)
+        radius = body_radius * torch.where(is_body, 1.0, uniform(like, -1.8, -0.2, *each).exp())
         length = uniform(like, 0, 1, *each) * torch.where(is_body, 0.6, 0.35)
-        length = torch.where(walks, length * 0.6 + 0.2 * is_body, length)
+        length = torch.where(is_quadruped, length * 0.6 + 0.2 * is_body, length)
         fin = 0.25 * uniform(like, 0, 1, *each) * chance(like, 0.15, *each)
         soft = torch.stack([length, fin, torch.zeros_like(fin)], dim=-1)
         hard = torch.stack([length + 0.03, radius, radius * uniform(like, 0.2, 1, *each)], dim=-1)
         is_ring = uniform(like, 0, 1, *each) < 0.35 - 0.25 * organic
         is_hollow = organic | chance(like, 0.4, *each)
-        ring = torch.where(is_ring & ~walks, uniform(like, 0.2, 0.6, *each) * is_hollow, -1)
+        ring = torch.where(is_ring & ~is_quadruped, uniform(like, 0.2, 0.6, *each) * is_hollow, -1)
         thinning = torch.where(ring > 0, 0.4, 1.0)
 
-        slide = torch.where(walks, end, uniform(like, -1, 1, *each))
-        outward = torch.where(walks[..., None], is_leg[:, None] * eye[0], 1.0)
+        slide = torch.where(is_quadruped, end, uniform(like, -1, 1, *each))
+        outward = torch.where(is_quadruped[..., None], is_leg[:, None] * eye[0], 1.0)
         roots = (slide * length[:, :1])[..., None] * along[:, :1]
-        roots = roots + outward * girth[..., None] * uniform(like, 0.3, 0.7, *each, 3)
+        roots = roots + outward * body_radius[..., None] * uniform(like, 0.3, 0.7, *each, 3)
         reach = (length + torch.where(organic, 0.5 * radius, 0))[..., None] * along
-        roots = torch.where(carries_on[:, None], (roots + 2 * reach).roll(1, 1), roots)
-        fewest = torch.where(walks, 7, torch.where(organic, 0, 3))
+        roots = torch.where(continues[:, None], (roots + 2 * reach).roll(1, 1), roots)
+        fewest = torch.where(is_quadruped, 7, torch.where(organic, 0, 3))
         return cls(
             centres=(roots + reach) * ~is_body[:, None],
             axes=axes,
-            halves=torch.where(organic[..., None], soft, hard) * thinning[..., None],
+            half_sides=torch.where(organic[..., None], soft, hard) * thinning[..., None],
             rounding=radius * organic * thinning,
             ring=ring,
             present=part <= fewest + uniform(like, 0, 1, clouds, 1) * (_PARTS - fewest),
-            blend=torch.where(organic, girth * uniform(like, 0.03, 0.2, clouds, 1), 0.002),
-            mirrored=walks | chance(like, 0.5, clouds, 1),
+            blend=torch.where(organic, body_radius * uniform(like, 0.03, 0.2, clouds, 1), 0.002),
+            mirrored=is_quadruped | chance(like, 0.5, clouds, 1),
             organic=organic,
         )
 
@@ -119,7 +121,7 @@ class _Assemblies:
         u, v, w = (self.axes @ offsets).unbind(dim=2)
         ring = self.ring[..., None]
         v, w = torch.where(ring < 0, v, v.hypot(w) - ring), torch.where(ring < 0, w, 0)
-        beyond = torch.stack([u, v, w]).abs() - self.halves.permute(2, 0, 1)[..., None]
+        beyond = torch.stack([u, v, w]).abs() - self.half_sides.permute(2, 0, 1)[..., None]
         parts = beyond.relu().square().sum(dim=0).sqrt() + beyond.amax(dim=0).clamp_max(0)
         parts = torch.where(self.present[..., None], parts - self.rounding[..., None], 10)
         return -self.blend * (-parts / self.blend[..., None]).logsumexp(dim=1)
@@ -127,7 +129,7 @@ class _Assemblies:
     def surface(self, count: int) -> Tensor:
         """(B, count, 3) the probes that fall nearest the surface, moved onto it by Newton steps."""
         like, clouds = self.centres, len(self.centres)
-        extents = (self.axes.abs() * self.halves[..., None]).sum(dim=2)
+        extents = (self.axes.abs() * self.half_sides[..., None]).sum(dim=2)
         extents = extents + (self.rounding + self.ring.relu() + self.blend + 0.05)[..., None]
         extents, centres = (rows * self.present[..., None] for rows in (extents, self.centres))
         low, high = (centres - extents).amin(1, True), (centres + extents).amax(1, True)

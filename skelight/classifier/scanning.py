@@ -10,6 +10,7 @@ from skelight.geometry.neighbours import gather, knn
 _GOLDEN = 0.6180339887
 _FEWEST_KEPT = 8
 _FAR = 20.0
+_ROUNDING = 1e-5  # so that no point lies in its own shadow
 _SYMMETRY_TOLERANCE = 1.25  # on mean squared distances to neighbours, which vary by a tenth
 _CUT_IN_HALF = 0.2  # the share of one-sided views that keep all that lies before a plane
 
@@ -76,8 +77,12 @@ def seen_from_one_side(points: Tensor) -> Tensor:
         .mean(dim=1)[:, None, None]
     )
     widest = uniform(points, 1.1, 2.3, clouds, 1, 1) * spacing
-    shadows = (0.22 * (depths - spacing / 2) - 0.22 * depths[:, :count].mT).minimum(widest)
-    hidden = (torch.cdist(picture, picture[:, :count]) < shadows).any(dim=-1)
+    shadows = 0.22 * (depths - spacing / 2) - 0.22 * depths[:, :count].mT
+    shadows = shadows.clamp_max_(widest).relu_().square_()
+    # Less the squared distances in the picture. These (B, 2N, N) steps work in place, for speed.
+    squares = picture.square().sum(dim=-1, keepdim=True)
+    shadows = shadows.sub_(squares[:, :count].mT).baddbmm_(picture, picture[:, :count].mT, alpha=2)
+    hidden = shadows.amax(dim=-1) > squares[..., 0] + _ROUNDING
     plane = depths.mean(dim=1) + depths.std(dim=1) * uniform(points, -0.1, 0.6, clouds, 1)
     hidden = torch.where(chance(points, _CUT_IN_HALF, clouds, 1), depths[..., 0] > plane, hidden)
     is_original = torch.arange(2 * count, device=points.device) < count

@@ -5,6 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from skelight.classification import Classifier
 from skelight.cli.inputs import find_inputs
 from skelight.cli.options import check_top
@@ -13,12 +15,14 @@ from skelight.cli.tasks import each_file, in_order, workers_of
 from skelight.cli.terminal import say
 from skelight.errors import SkelightError
 from skelight.export.tables import write_table
+from skelight.geometry.up import nearest_axis
 from skelight.io.columns import ColumnRequest
 from skelight.io.sources import opened
 from skelight.results.reports import Report
 from skelight.runtime.workers import loaded_once
 
 _COLUMNS = ("shape", "rank", "class", "probability")
+_ALONG_AXIS = np.cos(np.radians(10))
 
 type Ranking = list[tuple[str, float]]
 
@@ -34,10 +38,17 @@ class ClassifyTask:
 
     def __call__(self, file: Path) -> tuple[Ranking, str]:
         """The likeliest classes, and the line that tells them."""
+        classifier = loaded_once(Classifier, *self.model)
         with opened(file, self.columns) as cloud:
-            best = loaded_once(Classifier, *self.model)(cloud, self.up)[: self.top]
-        found = ", ".join(f"{label} {100 * probability:.1f} %" for label, probability in best)
-        return best, found + ("" if self.up else f" (taking {cloud.up} as up)")
+            evidence = classifier.evidence(cloud, self.up)
+        best = classifier.model.ranked(evidence)[: self.top]
+        line = ", ".join(f"{label} {100 * probability:.1f} %" for label, probability in best)
+        notes = []
+        if (found := evidence.points) and not self.up:
+            notes.append(f"taking {_direction_name(found.up)} as up")
+        if found and found.has_floor:
+            notes.append("leaving out its floor")
+        return best, line + (f" ({', and '.join(notes)})" if notes else "")
 
 
 def run(options: argparse.Namespace) -> bool:
@@ -68,6 +79,12 @@ def run(options: argparse.Namespace) -> bool:
     if len(inputs.scans) + len(inputs.others) > 1:
         say(inputs.tally(len(failures)) + (f" -> {out}" if out else ""))
     return not failures
+
+
+def _direction_name(direction: np.ndarray) -> str:
+    if np.abs(direction).max() > _ALONG_AXIS:
+        return nearest_axis(direction)
+    return "[{:.2f}, {:.2f}, {:.2f}]".format(*direction)
 
 
 def _task_of(options: argparse.Namespace) -> ClassifyTask:

@@ -32,7 +32,10 @@ class OneSkeleton:
 
 
 def one_skeleton(points: np.ndarray, kind: Complex = "alpha") -> OneSkeleton:
-    """Of the distinct points, which should lie in the unit sphere: radii go in steps of 0.001."""
+    """The vertices and edges of a complex on the distinct `points` (N, 3).
+
+    The points should lie in the unit sphere, since the radius is rounded up to a step of 0.001.
+    """
     if kind not in get_args(Complex):
         raise SkelightError(f"unknown complex {kind!r}; choose from {', '.join(get_args(Complex))}")
     order = np.lexsort(points.T)  # much faster than np.unique on rows
@@ -40,40 +43,40 @@ def one_skeleton(points: np.ndarray, kind: Complex = "alpha") -> OneSkeleton:
     points = np.delete(points, repeats, axis=0).astype(float)
     require_enough(len(points))
     if kind == "witness":
-        return _witnessed(points)
-    links = _delaunay(points)
+        return _witness_skeleton(points)
+    links = _delaunay_edges(points)
     if kind == "delaunay":
         return OneSkeleton(points, links, np.inf)
     starts, ends = links.nonzero()
-    halves = np.linalg.norm(points[starts] - points[ends], axis=1) / 2
-    radius = _connecting(csr_array((halves, (starts, ends))))
+    half_lengths = np.linalg.norm(points[starts] - points[ends], axis=1) / 2
+    radius = _connecting_radius(csr_array((half_lengths, (starts, ends))))
     if kind == "alpha":
-        pairs = np.column_stack([starts, ends])[(halves <= radius) & (starts < ends)]
+        pairs = np.column_stack([starts, ends])[(half_lengths <= radius) & (starts < ends)]
         pairs = pairs[_has_empty_ball(points, links.indptr, links.indices, pairs, radius)]
     else:  # two balls meet if their centres are within two radii, so Čech and Rips agree on edges
         pairs = KDTree(points).query_pairs(2 * radius, output_type="ndarray")
     return OneSkeleton(points, links_between(pairs[:, 0], pairs[:, 1], len(points)), radius)
 
 
-def _connecting(weights: csr_array | np.ndarray) -> float:
+def _connecting_radius(weights: csr_array | np.ndarray) -> float:
     """The longest edge of a minimum spanning tree, rounded up to the paper's step."""
     return float(np.ceil(minimum_spanning_tree(weights).max() / _STEP + _SLACK) * _STEP)
 
 
-def _delaunay(points: np.ndarray) -> csr_array:
-    """In the points' own plane or line, if they are flat."""
+def _delaunay_edges(points: np.ndarray) -> csr_array:
+    """(N, N) the Delaunay edges. Flat points are triangulated in their own plane or line."""
     centred = points - points.mean(axis=0)
     _, extents, axes = np.linalg.svd(centred, full_matrices=False)
-    placed = centred @ axes[extents > _FLAT * extents[0]].T
-    if placed.shape[1] == 1:
-        order = placed[:, 0].argsort()
+    projected = centred @ axes[extents > _FLAT * extents[0]].T
+    if projected.shape[1] == 1:
+        order = projected[:, 0].argsort()
         return links_between(order[:-1], order[1:], len(points))
     # Joggling keeps every point of a grid as a vertex.
-    firsts, others = Delaunay(placed, qhull_options="QJ").vertex_neighbor_vertices
-    return csr_array((np.ones(len(others), bool), others, firsts), shape=(len(points),) * 2)
+    indptr, indices = Delaunay(projected, qhull_options="QJ").vertex_neighbor_vertices
+    return csr_array((np.ones(len(indices), bool), indices, indptr), shape=(len(points),) * 2)
 
 
-def _witnessed(points: np.ndarray) -> OneSkeleton:
+def _witness_skeleton(points: np.ndarray) -> OneSkeleton:
     """A point witnesses an edge if, up to a relaxation, its ends are the nearest landmarks."""
     count = max(len(points) // _POINTS_PER_LANDMARK, 3)
     landmarks = points[farthest_rows(points, count)]
@@ -83,7 +86,7 @@ def _witnessed(points: np.ndarray) -> OneSkeleton:
     needed = np.full((count, count), np.inf)
     np.minimum.at(needed, squares.argmin(axis=1), squares - second[:, None])
     needed = np.sqrt(needed.clip(_SLACK**4))
-    radius = _connecting(csr_array(needed))
+    radius = _connecting_radius(csr_array(needed))
     near = csr_array(squares - first[:, None] <= radius**2)
     starts, ends = (near.T @ near + csr_array(needed <= radius)).nonzero()
     return OneSkeleton(landmarks, links_between(starts, ends, count), radius)
@@ -91,21 +94,22 @@ def _witnessed(points: np.ndarray) -> OneSkeleton:
 
 @compiled()
 def _has_empty_ball(
-    points: np.ndarray, firsts: np.ndarray, others: np.ndarray, pairs: np.ndarray, radius: float
+    points: np.ndarray, indptr: np.ndarray, indices: np.ndarray, pairs: np.ndarray, radius: float
 ) -> np.ndarray:
     """Whether a ball of at most `radius` through each pair holds no point: Definition 2.
 
-    Its centre lies on the plane between the two, where each neighbour forbids a half. The nearest
-    place left is found by adding those halves one by one.
+    Its centre lies on the pair's bisecting plane, where each Delaunay neighbour forbids a
+    half-plane. The nearest feasible centre is found by adding those constraints one by one, as
+    in Seidel's linear programming. `pairs` is (E, 2), and the result (E,).
     """
-    found, lines = np.ones(len(pairs), np.bool_), np.empty((np.diff(firsts).max(), 3))
+    found, constraints = np.ones(len(pairs), np.bool_), np.empty((np.diff(indptr).max(), 3))
     for row, (a, b) in enumerate(pairs):
         middle, half = (points[a] + points[b]) / 2, (points[b] - points[a]) / 2
         across = np.cross(half, np.eye(3)[np.abs(half).argmin()])
         across, upward = across / np.sqrt((across**2).sum()), np.cross(half, across)
         upward, squared = upward / np.sqrt((upward**2).sum()), (half**2).sum()
         x, y = 0.0, 0.0
-        for count, other in enumerate(others[firsts[a] : firsts[a + 1]]):
+        for count, other in enumerate(indices[indptr[a] : indptr[a + 1]]):
             u, v, limit = 0.0, 0.0, -squared / 2
             for axis in range(3):
                 offset = points[other, axis] - middle[axis]
@@ -115,29 +119,31 @@ def _has_empty_ball(
                     limit + offset**2 / 2,
                 )
             if u * x + v * y > limit + _SLACK:
-                x, y = _nearest_on(u, v, limit, lines[:count])
+                x, y = _nearest_feasible(u, v, limit, constraints[:count])
                 if x * x + y * y + squared > radius**2:
                     found[row] = False
                     break
-            lines[count, 0], lines[count, 1], lines[count, 2] = u, v, limit
+            constraints[count, 0], constraints[count, 1], constraints[count, 2] = u, v, limit
     return found
 
 
 @compiled()
-def _nearest_on(u: float, v: float, limit: float, lines: np.ndarray) -> tuple[float, float]:
-    """The place nearest 0 with u x + v y = limit that is under all `lines`, or else infinity."""
+def _nearest_feasible(
+    u: float, v: float, limit: float, constraints: np.ndarray
+) -> tuple[float, float]:
+    """The point of u x + v y = limit nearest 0 that meets all `constraints`, or infinity."""
     length = np.sqrt(u * u + v * v)
     if length < _SLACK:
         return np.inf, np.inf
     x, y, low, high = u * limit / length**2, v * limit / length**2, -np.inf, np.inf
-    for row in range(len(lines)):
-        slope = (lines[row, 1] * u - lines[row, 0] * v) / length
-        room = lines[row, 2] + _SLACK - lines[row, 0] * x - lines[row, 1] * y
+    for row in range(len(constraints)):
+        slope = (constraints[row, 1] * u - constraints[row, 0] * v) / length
+        slack = constraints[row, 2] + _SLACK - constraints[row, 0] * x - constraints[row, 1] * y
         if slope > 0:
-            high = min(high, room / slope)
+            high = min(high, slack / slope)
         elif slope < 0:
-            low = max(low, room / slope)
-        elif room < 0:
+            low = max(low, slack / slope)
+        elif slack < 0:
             return np.inf, np.inf
     along = min(max(0.0, low), high) / length
     return (x - v * along, y + u * along) if low <= high else (np.inf, np.inf)

@@ -18,7 +18,10 @@ _DENSITY = 1024
 
 
 class PatchPyramid(nn.Module):
-    """256 patches are small grids of their points. The first of them pool their neighbours.
+    """A small and quick encoder for classifiers.
+
+    256 farthest-point patches are each described by a small occupancy grid and by moments. The
+    first `coarse` of them pool their neighbours, and then attend to each other.
 
     Args:
         width: the channels; a multiple of 32.
@@ -62,15 +65,18 @@ class PatchPyramid(nn.Module):
 
 
 def _moments(points: Tensor, centres: Tensor) -> Tensor:
-    """(B, T, 12) of the nearest points. Logarithms tell a flat wall from a nearly flat one."""
+    """(B, T, 12) the mean and covariance of the points nearest each of `centres` (B, T, 3).
+
+    The variances and invariants are logarithms, which tell a flat wall from a nearly flat one.
+    """
     offsets = gather(points, knn(points, _NEIGHBOURS, centres)) - centres[:, :, None]
     mean = offsets.mean(dim=2, keepdim=True)
-    spread = (offsets - mean).mT @ (offsets - mean) / offsets.shape[2]
-    xx, xy, xz, _, yy, yz, _, _, zz = spread.flatten(2).unbind(dim=-1)
+    covariance = (offsets - mean).mT @ (offsets - mean) / offsets.shape[2]
+    xx, xy, xz, _, yy, yz, _, _, zz = covariance.flatten(2).unbind(dim=-1)
     size = xx + yy + zz + 1e-6
     xx, xy, xz, yy, yz, zz = (entry / size for entry in (xx, xy, xz, yy, yz, zz))
     volume = xx * yy * zz + 2 * xy * xz * yz - xx * yz**2 - yy * xz**2 - zz * xy**2
     area = xx * yy + xx * zz + yy * zz - xy**2 - xz**2 - yz**2
     sizes = (torch.stack([xx, yy, zz, volume, area, size], dim=-1).relu() + 1e-4).log() / 2 + 2
-    slants = 4 * torch.stack([xy, xz, yz], dim=-1)
-    return torch.cat([mean[:, :, 0] / size.sqrt()[..., None], sizes, slants], dim=-1)
+    correlations = 4 * torch.stack([xy, xz, yz], dim=-1)
+    return torch.cat([mean[:, :, 0] / size.sqrt()[..., None], sizes, correlations], dim=-1)

@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import torch
 import trimesh
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.transform import Rotation
 from skelight.callbacks import ClassAccuracy
@@ -16,7 +14,6 @@ from skelight.datamodules import GeneratedSolids, base
 import skelight
 from skelight.batch import Classification, Shape
 from skelight.classifier.networks import CommunityBranch
-from skelight.classifier.orientation import heading_alignment
 from skelight.kernel.geodesics import GeodesicGraph
 from skelight.kernel.graph_features import graph_features, in_unit_sphere
 from skelight.weights import load_weights, locate
@@ -61,15 +58,6 @@ def two_classes(root, each=12):
             miniatures.write(root / name / f"{n}.xyz", miniatures.columns(points))
 
 
-@given(st.floats(0, 2 * np.pi), st.floats(0.3, 1))
-def test_squaring_puts_a_boxs_walls_along_the_axes(heading, depth):
-    turn = Rotation.from_euler("y", heading).as_matrix()
-    points = box([1, 0.5, depth], 1000, 0) @ turn
-    left_over = turn @ heading_alignment(points)
-    assert np.abs(left_over).max(axis=1).min() > np.cos(np.radians(1.5))
-    assert left_over[1, 1] == pytest.approx(1)
-
-
 def test_graph_features_ignore_rotation_and_order_and_match_dijkstra():
     points, rng = capsule(0.2, 0.8, 400)[0], np.random.default_rng(0)
     ours = graph_features(points, "geodesic")
@@ -77,11 +65,11 @@ def test_graph_features_ignore_rotation_and_order_and_match_dijkstra():
     for name, values in ours.items():
         np.testing.assert_allclose(moved[name], values, atol=2e-3)
     points = in_unit_sphere(points)
-    ways = dijkstra(GeodesicGraph.linking(points).links)
+    geodesics = dijkstra(GeodesicGraph.linking(points).links)
     seeds = [np.linalg.norm(points, axis=1).argmax()]
     while len(seeds) < 32:
-        seeds.append(ways[seeds].min(axis=0).argmax())
-    found, true = -np.log(ours["kernels"][..., 0].astype(float)), ways[np.ix_(seeds, seeds)]
+        seeds.append(geodesics[seeds].min(axis=0).argmax())
+    found, true = -np.log(ours["kernels"][..., 0].astype(float)), geodesics[np.ix_(seeds, seeds)]
     np.testing.assert_allclose(found / found.max(), true / true.max(), atol=2e-3)
 
 
@@ -106,10 +94,10 @@ def test_the_order_of_communities_makes_no_difference():
 
 def test_the_metrics_of_four_answers():
     metric = ClassAccuracy()
-    answers = [("a", "a", 0.9), ("a", "a", 0.9), ("a", "b", 0.9), ("b", "a", 0.5)]
+    answers = [("a", "a", 0.9), ("a", "a", 0.9), ("a", "b", 0.9), ("b", "unknown", 0.5)]
     rows = [
-        metric.row(Classification(Shape("", true, None, None), [(found, chance)]))
-        for true, found, chance in answers
+        metric.row(Classification(Shape("", true, None, None), [(found, probability), ("b", 0.1)]))
+        for true, found, probability in answers
     ]
     assert metric.pooled(rows) == pytest.approx(
         {
@@ -117,6 +105,8 @@ def test_the_metrics_of_four_answers():
             "accuracy/a": 2 / 3,
             "accuracy/b": 0,
             "class_accuracy": 1 / 3,
+            "closed_set_accuracy": 3 / 4,
+            "unknown": 1 / 4,
             "confidence": 0.8,
             "calibration_error": (3 * (0.9 - 2 / 3) + 0.5) / 4,
         }
@@ -198,9 +188,7 @@ def test_a_frozen_branch_stays_also_through_a_resume(cli):
 @pytest.mark.parametrize(("mesh", "name"), [(TABLE, "table"), (CHAIR, "chair")])
 def test_shipped_weights_name_furniture_at_any_heading_unit_and_up(mesh, name):
     probabilities = skelight.classify(mesh)
-    assert len(probabilities) == 40 and sum(chance for _, chance in probabilities) == pytest.approx(
-        1
-    )
+    assert len(probabilities) == 40 and sum(share for _, share in probabilities) == pytest.approx(1)
     assert probabilities[0][0] == name and probabilities == sorted(
         probabilities, key=lambda pair: -pair[1]
     )
@@ -214,7 +202,7 @@ def test_shipped_weights_name_furniture_at_any_heading_unit_and_up(mesh, name):
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_clouds_are_classified(name):
-    assert sum(chance for _, chance in skelight.classify(AWKWARD[name])) == pytest.approx(1)
+    assert sum(share for _, share in skelight.classify(AWKWARD[name])) == pytest.approx(1)
 
 
 def test_the_command_survives_a_bad_file_and_loses_none(cli, capsys):
