@@ -16,7 +16,7 @@ from skelight.synthetic.people.body_bank import make_body_bank
 from skelight.synthetic.people.outfits import dress
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose
-from skelight.viz.tubes import body_colours, part_colours
+from skelight.viz.colours import body_colours, part_colours
 
 if __name__ == "__main__":
     rng = np.random.default_rng(4)

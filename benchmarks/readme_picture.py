@@ -9,8 +9,8 @@ import skelight
 from skelight.synthetic.example import potted_plant, stool
 from skelight.synthetic.people.body_bank import make_body_bank
 from skelight.synthetic.people.body_scans import scoring_scan
+from skelight.viz.colours import body_colours, label_colours
 from skelight.viz.picture import draw
-from skelight.viz.tubes import body_colours, label_colours
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)

@@ -9,8 +9,8 @@ from lightning.pytorch import LightningModule, Trainer
 from skelight.batch import Answer, Classification
 from skelight.runtime.atomic import atomic_write
 from skelight.runtime.file_names import printable
+from skelight.viz.colours import body_colours, label_colours
 from skelight.viz.picture import draw, draw_cloud
-from skelight.viz.tubes import body_colours, label_colours
 
 from .report import ReportCallback, log_media, wandb_of
 

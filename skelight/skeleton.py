@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skelight.core.cloud import Cloud
-from skelight.core.skeleton_data import SkeletonData
+from skelight.editing.edits import EditableSkeleton
 from skelight.export import write, write_rig
 from skelight.io.skeleton_json import read_skeleton
 from skelight.measurements.curves import Measurements
@@ -28,10 +28,10 @@ class Rig(RigData):
         write_rig(self, Path(path), cloud)
 
 
-class Skeleton(SkeletonData):
+class Skeleton(EditableSkeleton):
     """The result of `extract`: spheres joined by edges and triangles, in the input's frame.
 
-    `SkeletonData` lists the fields.
+    `SkeletonData` lists the fields, and `EditableSkeleton` the methods that correct it.
     """
 
     def measure(self, diameter_at: float | None = None) -> Measurements:

@@ -7,7 +7,13 @@ from importlib import import_module
 from pathlib import Path
 
 from skelight import __version__
-from skelight.cli.options import add_to_classify, add_to_compare, add_to_extract, add_to_runs
+from skelight.cli.options import (
+    add_to_classify,
+    add_to_compare,
+    add_to_extract,
+    add_to_runs,
+    add_to_view,
+)
 from skelight.cli.startup import load_command
 from skelight.errors import SkelightError
 
@@ -46,6 +52,8 @@ def _parser() -> argparse.ArgumentParser:
     add_to_compare(compare := commands.add_parser("compare", help="find shapes that are alike"))
     add_to_runs(runs := commands.add_parser("runs", help="show training runs side by side"))
     runs.set_defaults(module="runs")
+    add_to_view(view := commands.add_parser("view", help="review and correct results"))
+    view.set_defaults(module="view")
     extract.set_defaults(module="batch")
     classify.set_defaults(module="classify")
     compare.set_defaults(module="compare")

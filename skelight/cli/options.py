@@ -1,4 +1,4 @@
-"""The arguments of `extract`, `classify` and `compare`."""
+"""The arguments of `extract`, `classify`, `compare` and `view`."""
 
 import argparse
 from pathlib import Path
@@ -85,6 +85,13 @@ def add_to_runs(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("runs", type=Path, nargs="+", metavar="RUN", help="a run's folder, or its name under runs/")
     add("--all", action="store_true", help="every score, not just the headline ones")
+
+
+def add_to_view(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="a folder that extract has written")
+    add("--port", type=int, default=0, help="on this machine's loopback; default: any free one")
+    add("--no-browser", action="store_true", help="only print the address")
 
 
 def add_columns(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from skelight.core.skeleton_data import SkeletonData
 from skelight.io.gltf import Glb
-from skelight.viz.tubes import SIDES, edge_parts, part_colours, tube_mesh
+from skelight.viz.colours import edge_colours
+from skelight.viz.tubes import SIDES, tube_mesh
 
 
 def write_glb(skeleton: SkeletonData, path: Path) -> None:
@@ -21,8 +22,8 @@ def write_glb(skeleton: SkeletonData, path: Path) -> None:
     nodes = skeleton.nodes - middle
     parts: dict[str, Any] = {"nodes": trimesh.PointCloud(nodes)}
     if len(skeleton.edges):
-        vertices, faces = tube_mesh(skeleton, np.arange(len(skeleton.edges)))
-        colours = np.repeat(part_colours(edge_parts(skeleton)), 2 * SIDES, axis=0)
+        vertices, faces = tube_mesh(skeleton)
+        colours = np.repeat(edge_colours(skeleton), 2 * SIDES, axis=0)
         lines = [trimesh.path.entities.Line(edge) for edge in skeleton.edges]
         parts["axes"] = trimesh.path.Path3D(lines, nodes, process=False)
         parts["tubes"] = trimesh.Trimesh(

@@ -8,7 +8,7 @@ from skelight.core.cloud import Cloud
 from skelight.core.marks import FORMAT
 from skelight.core.skeleton_data import SkeletonData
 from skelight.errors import SkelightError
-from skelight.viz.tubes import body_colours, label_colours, part_colours
+from skelight.viz.colours import body_colours, label_colours, part_colours
 
 _PLY_TYPES = {"float64": "double", "int32": "int", "uint8": "uchar"}
 

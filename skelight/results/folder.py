@@ -23,6 +23,7 @@ from skelight.results.ledger import Ledger, key_of, sha256_of
 from skelight.results.point_labels import read_point_labels, write_point_labels
 from skelight.runtime.atomic import atomic_write
 from skelight.skeleton import Skeleton
+from skelight.viz.page import batch_links, write_html
 from skelight.viz.picture import thumbnail
 
 _VERSION = 1
@@ -192,6 +193,10 @@ class OutputFolder:
         path = self.file(entry, suffix)
         if skeleton.body and suffix in RIG_SUFFIXES:
             skeleton.rig(**entry.rigging).save(path, cloud)
+        elif suffix == ".html":
+            links = batch_links(entry.name, entry.suffixes)
+            with error_context(path), atomic_write(path) as draft:
+                write_html(skeleton, draft, cloud, _up_of(skeleton), links)
         else:
             skeleton.save(path, cloud, _up_of(skeleton), suffix)
         return sha256_of(path)

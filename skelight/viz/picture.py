@@ -1,36 +1,46 @@
 """A picture of a skeleton inside its cloud."""
 
+import textwrap
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from skelight.bodies.joints import body_axes
-from skelight.bodies.rotations import frame_along
 from skelight.core.cloud import Cloud
 from skelight.core.labels import Label
+from skelight.core.leaves import SECTIONS
 from skelight.core.marks import FORMAT
 from skelight.core.skeleton_data import SkeletonData
-from skelight.viz.tubes import edge_parts, label_colours, part_colours
+from skelight.core.units import unit_name
+from skelight.runtime.file_names import printable
+from skelight.viz import colours as palette
+from skelight.viz.axes import standing_axes, viewing_axes
+from skelight.viz.figures import figure_text
+from skelight.viz.sample import sample_of
+from skelight.viz.tubes import end_radii, thickest
 
-_SHOWN_POINTS = 15_000
+_MOST_POINTS, _MOST_TUBES = 25_000, 20_000
 _VIEWS = {"oblique": (35, 22), "front": (0, 0), "top": (0, 90)}
+_HALF_CIRCLE = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 6))
 
 
 def write_png(skeleton: SkeletonData, path: Path, cloud: Cloud | None, up: str) -> None:
+    """Three views with scale bars, under any warnings."""
     from matplotlib.figure import Figure  # a bare Figure needs no screen and no global state
 
-    shown = None
-    if cloud is not None:
-        points, labels = shown_points(skeleton, cloud, _SHOWN_POINTS)
-        shown = points[labels != Label.STRAY], label_colours(labels[labels != Label.STRAY])
+    shown, unit = _coloured_points(skeleton, cloud) if cloud else None, unit_name(skeleton.unit)
     figure = Figure(figsize=(13, 6 if skeleton.up else 4.8), layout="constrained")
     for axes, (name, view) in zip(figure.subplots(1, len(_VIEWS)), _VIEWS.items(), strict=True):
         nodes = draw(axes, skeleton, shown, up, view)
         axes.set_title(name)
+        _add_scale_bar(axes, unit)
     if skeleton.survey is None:
-        figure.colorbar(nodes, ax=figure.axes, label="radius", shrink=0.6)
+        figure.colorbar(nodes, ax=figure.axes, label=f"radius ({unit})", shrink=0.6)
+    if skeleton.warnings:
+        text = "\n".join(textwrap.fill(printable(line), 150) for line in skeleton.warnings)
+        box = {"facecolor": "#fff4d6", "edgecolor": "#d99a00"}
+        figure.suptitle(text, fontsize=10, bbox=box, parse_math=False)
     figure.savefig(path, dpi=110, metadata={"Software": FORMAT})
 
 
@@ -38,9 +48,9 @@ def thumbnail(skeleton: SkeletonData, up: str) -> bytes:
     """A small PNG of the skeleton alone."""
     from matplotlib.figure import Figure
 
-    figure, png = Figure(figsize=(3, 3)), BytesIO()
+    figure, png = Figure(figsize=(2, 2)), BytesIO()
     draw(figure.add_axes((0, 0, 1, 1)), skeleton, None, up)
-    figure.savefig(png, dpi=80)
+    figure.savefig(png, dpi=120)
     return png.getvalue()
 
 
@@ -53,68 +63,78 @@ def draw(
 ) -> Any:
     """Draw on matplotlib axes, seen from (heading, elevation) in degrees. Returns the nodes.
 
-    `shown` are points and their colours, as bytes.
+    `shown` are points (P, 3) and their colours (P, 3), as bytes.
     """
     from matplotlib.collections import LineCollection, PolyCollection
 
     camera, origin = viewing_axes(skeleton, up) @ _camera(view), skeleton.nodes.mean(axis=0)
-    nodes = (skeleton.nodes - origin) @ camera
-    points, colours = shown or (np.empty((0, 3)), np.empty((0, 3)))
-    _scatter(axes, (points - origin) @ camera, colours)
+    nodes, colours = (skeleton.nodes - origin) @ camera, palette.edge_colours(skeleton) / 255
+    points, point_colours = shown or (np.empty((0, 3)), np.empty((0, 3)))
+    _scatter(axes, (points - origin) @ camera, point_colours)
+    ends = nodes[skeleton.edges, :2]
     if (survey := skeleton.survey) is None:
-        sheets = PolyCollection(list(nodes[skeleton.faces]), color="#f2a33c", alpha=0.35, lw=0)
-        axes.add_collection(sheets)
-        axes.add_collection(LineCollection(list(nodes[skeleton.edges]), color="#b3261e", lw=0.9))
-        return axes.scatter(*nodes.T, s=12, c=skeleton.radii, vmin=0, linewidths=0, zorder=3)
-    midribs = (survey.midribs - origin) @ camera
-    axes.add_collection(LineCollection(list(midribs), color="#1b7837", lw=0.7))
-    widths = 0.6 + 2 * skeleton.radii[skeleton.edges].min(axis=1) / skeleton.radii.max()
-    colours = np.where(survey.bridged[:, None], 0, part_colours(edge_parts(skeleton)) / 255)
-    edges = list(nodes[skeleton.edges])
-    axes.add_collection(LineCollection(edges, colors=colours, lw=widths, capstyle="round"))
-    return axes.scatter(*nodes[survey.roots].T, s=25, c="k", marker="s", zorder=3)
+        sheets = list(nodes[skeleton.faces, :2])
+        axes.add_collection(PolyCollection(sheets, color=palette.SHEET / 255, alpha=0.35, lw=0))
+        axes.add_collection(
+            LineCollection(list(ends), colors=colours, lw=2 if skeleton.body else 1)
+        )
+        return axes.scatter(*nodes.T[:2], s=12, c=skeleton.radii, vmin=0, linewidths=0, zorder=3)
+    midribs, midrib_colours = (survey.midribs - origin) @ camera[:, :2], palette.MIDRIB / 255
+    if survey.leaves is not None:
+        midribs = (survey.leaves.segments - origin) @ camera[:, :2]
+        midrib_colours = palette.leaf_colours(survey.leaves.numbers.repeat(SECTIONS - 1)) / 360
+    axes.add_collection(LineCollection(list(midribs), colors=midrib_colours, lw=0.9))
+    colours[survey.bridged], radii = palette.BRIDGE / 255, end_radii(skeleton)
+    rows = thickest(radii, _MOST_TUBES)
+    rows = rows[np.argsort(nodes[skeleton.edges[rows, 1], 2])]  # from the back to the front
+    outlines = _outlines(ends[rows], radii[rows])
+    axes.add_collection(PolyCollection(outlines, color=colours[rows], lw=0.3, zorder=2))
+    return axes.scatter(*nodes[survey.roots].T[:2], s=14, c="k", marker="s", zorder=3)
 
 
 def draw_cloud(axes: Any, points: np.ndarray, colours: np.ndarray, up: str) -> None:
-    _scatter(axes, points @ _upright(up) @ _camera(_VIEWS["oblique"]), colours // 2, size=7)
+    """Draw `points` (P, 3) alone, in `colours` (P, 3) of bytes."""
+    _scatter(axes, points @ standing_axes(up) @ _camera(_VIEWS["oblique"]), colours // 2, size=7)
 
 
-def _scatter(axes: Any, places: np.ndarray, colours: np.ndarray, size: float = 1.5) -> None:
-    axes.scatter(*places.T, s=size, c=colours / 255, alpha=0.45, linewidths=0)
+def _coloured_points(skeleton: SkeletonData, cloud: Cloud) -> tuple[np.ndarray, np.ndarray]:
+    """Some points, each leaf in a colour of its own. Strays may lie far off, and are left out."""
+    sample, survey = sample_of(skeleton, cloud, _MOST_POINTS), skeleton.survey
+    labels = sample.of(survey.labels if survey else None, Label.WOOD)
+    leaves = palette.leaf_colours(sample.of(survey.point_leaves if survey else None))
+    colours = np.where((labels == Label.LEAF)[:, None], leaves, palette.label_colours(labels))
+    return sample.points[labels != Label.STRAY], colours[labels != Label.STRAY]
+
+
+def _outlines(ends: np.ndarray, radii: np.ndarray) -> Any:
+    """(E, 12, 2) polygons around tubes with `ends` (E, 2, 2) and `radii` (E, 2), to scale."""
+    centres = ends @ [1, 1j]
+    outward = np.exp(1j * np.angle(centres - centres[:, ::-1]))
+    corners = centres[..., None] + (radii * outward)[..., None] * _HALF_CIRCLE
+    return np.stack([corners.real, corners.imag], axis=-1).reshape(-1, 2 * len(_HALF_CIRCLE), 2)
+
+
+def _add_scale_bar(axes: Any, unit: str) -> None:
+    """A bar of a round length, under the drawing."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    size = max(right - left, top - bottom)
+    lengths = 10 ** np.floor(np.log10(size / 4)) * np.array([1, 2, 5])
+    length, level = lengths[lengths <= size / 4].max(initial=lengths[0]), bottom - size / 50
+    axes.plot([left, left + length], [level, level], "k", lw=1.5)
+    axes.text(left, level - size / 80, f"{figure_text(length)} {unit}", va="top", fontsize=9)
+
+
+def _scatter(axes: Any, positions: np.ndarray, colours: np.ndarray, size: float = 1.5) -> None:
+    order = np.argsort(positions[:, 2])
+    x, y = positions[order, :2].T
+    axes.scatter(x, y, s=size, c=colours[order] / 255, alpha=0.6, linewidths=0)
     axes.set(aspect="equal")
     axes.axis("off")
 
 
 def _camera(view: tuple[float, float]) -> np.ndarray:
+    """(3, 3) whose columns point right and up in the picture, and out of it."""
     heading, elevation = np.radians(view)
     right = [np.cos(heading), np.sin(heading), 0]
     upward = [*(np.sin(elevation) * np.array([-right[1], right[0]])), np.cos(elevation)]
-    return np.column_stack([right, upward])
-
-
-def _upright(up: str) -> np.ndarray:
-    axes = np.roll(np.eye(3), "xyz".index(up[-1]) + 1, axis=0)
-    return axes * [1, -1, -1] if up[0] == "-" else axes
-
-
-def viewing_axes(skeleton: SkeletonData, up: str) -> np.ndarray:
-    """(3, 3) whose columns point right, away and up. A person faces the viewer."""
-    axes = _upright(up)
-    if skeleton.body is None:
-        return axes
-    return frame_along(axes[:, 2], body_axes(skeleton.nodes)[:, 0])[:, [0, 2, 1]] * [1, -1, 1]
-
-
-def shown_points(skeleton: SkeletonData, cloud: Cloud, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """A fair sample of the cloud or of the mesh's surface, and its labels if they are known."""
-    if cloud.faces is not None:
-        from skelight.geometry.mesh_sampling import sample_surface
-
-        return sample_surface(cloud.points, cloud.faces, most), np.zeros(most, np.uint8)
-    count = len(cloud.points)
-    rows = np.random.default_rng(0).choice(count, min(count, most), replace=False)
-    labels = skeleton.survey.labels if skeleton.survey else None
-    known = labels is not None and len(labels) == count
-    return cloud.points[rows], labels[rows] if labels is not None and known else np.zeros(
-        len(rows), np.uint8
-    )
+    return np.column_stack([right, upward, np.cross(right, upward)])
