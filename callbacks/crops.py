@@ -59,7 +59,7 @@ class PlantScores(_ByCategory):
         }
         if shape.leaf_area is not None:
             area = sum(row["leaf_area"] for row in rows) * shape.frame.scale**2
-            scores["leaf_area_error"] = float(100 * abs(area / shape.leaf_area - 1))
+            scores["leaf_area_error"] = float(100 * abs(area / shape.leaf_area[0] - 1))
         return scores
 
 

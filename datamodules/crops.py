@@ -60,5 +60,5 @@ class Crops(CloudDataModule):
             with error_context(table), unreadable_as("a table of leaf areas"):
                 rows = csv.DictReader(table.read_text("utf-8-sig").splitlines())
                 areas = [float(r["area_m2"]) for r in rows if r["plant"] == item.files[0].stem]
-        leaf_area = np.array(sum(areas)) if areas else None
+        leaf_area = np.array([sum(areas)]) if areas else None
         return Loaded(Cloud(cloud.points, attributes=truth), leaf_area=leaf_area)

@@ -27,8 +27,13 @@ _REPEATS = {
     "body": 2,
     "leafy_herb": 2,
 }
-TRAINING_MIX = [family for family in TRAINED for _ in range(_REPEATS.get(family, 1))]
 _VALIDATED = ("herb", "tree", "vessels", "pipes", "body")
+
+
+def training_mix(repeats: dict[str, int] | None = None) -> list[str]:
+    """The families of one round of training shapes."""
+    counts = _REPEATS | (repeats or {})
+    return [family for family in TRAINED for _ in range(counts.get(family, 1))]
 
 
 class GeneratedCurves(CloudDataModule):
@@ -41,6 +46,7 @@ class GeneratedCurves(CloudDataModule):
         val: validation shapes, of training families.
         test: test shapes, of the families that training never sees.
         families: the families to train on; by default all but the test's.
+        repeats: how often a family comes in each round of training shapes, where not as usual.
         points: per validation and test shape. Training shapes have up to about twice as many.
     """
 
@@ -51,12 +57,13 @@ class GeneratedCurves(CloudDataModule):
         test: int = 200,
         families: list[str] | None = None,
         points: int = 20_000,
+        repeats: dict[str, int] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(points=None, **kwargs)
         self.sizes, self.points = {"train": train, "val": val, "test": test}, points
-        self.families = [f for f in TRAINING_MIX if families is None or f in families]
-        if unknown := set(families or ()) - TRAINED.keys():
+        self.families = [f for f in training_mix(repeats) if families is None or f in families]
+        if unknown := {*(families or ()), *(repeats or ())} - TRAINED.keys():
             raise SkelightError(f"unknown families {sorted(unknown)}; choose from {list(TRAINED)}")
 
     def find(self) -> dict[str, list[Item]]:

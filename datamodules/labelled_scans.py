@@ -19,7 +19,7 @@ from skelight.weights import load_weights, locate
 
 from .columns import attach_labels
 from .folder import Folder
-from .generated_curves import TRAINING_MIX, FreshShapes
+from .generated_curves import FreshShapes, training_mix
 from .items import Item, Loaded
 
 _OWN_CLOUDS = ".labels.ply"
@@ -82,7 +82,7 @@ class LabelledScans(Folder):
 
     def training_set(self) -> Dataset:
         count = min(self.shapes_per_epoch, self.limit or self.shapes_per_epoch)
-        generated = FreshShapes(count, TRAINING_MIX, _GENERATED_POINTS, self.seed)
+        generated = FreshShapes(count, training_mix(), _GENERATED_POINTS, self.seed)
         return _WithRehearsal(self.shapes("train"), generated)
 
     @cached_property

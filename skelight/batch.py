@@ -30,7 +30,7 @@ class Shape:
         fork_angles: (K,) in degrees, between the two branches that leave each fork.
         parts: (N,) each point's part of a human body, from `bodies.parts`.
         leaves: (N,) each point's leaf, by its number; -1 is none.
-        leaf_area: () the measured area of all leaves, in the input's units.
+        leaf_area: (1,) the measured area of all leaves, in the input's units.
         rotations: (20, 3, 3) each joint's true rotation from the T-pose.
         profiles: (K, C) the distances from each community of the shape's graph.
         kernels: (K, K, C) the geodesic kernels between those communities.

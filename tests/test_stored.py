@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from skelight import Skeleton
+from skelight.curve.votes import collect_votes
+from skelight.geometry.octree import Octree
 from skelight.training.arguments import expand
-from skelight.weights import read_checkpoint
+from skelight.weights import load_weights, read_checkpoint
 from tests.support.known import logged
 
 STORED = Path(__file__).with_name("stored")
@@ -28,12 +30,26 @@ def test_a_config_still_trains(cli, file):
     assert np.isfinite(logged("runs/again", "val/loss")[0])
 
 
+def test_a_curve_checkpoint_votes_as_it_did_in_its_release():
+    """The steps after the network have changed since, and so have its scores."""
+    n = np.arange(3000)
+    x, y = 0.1 * np.cos(2.4 * n) + (n / 3000) ** 2, 0.1 * np.sin(2.4 * n)
+    network = load_weights(STORED / "0.4.0/axis_field.ckpt").model.points
+    votes = collect_votes(network, Octree(np.column_stack([x, y, n / 1500])))
+    outputs = votes.radii, votes.errors, votes.landmarks, votes.probabilities[:, 0]
+    expected = [0.00958, 0.49007, 0.14663, 0.2764]
+    assert [output.mean() for output in outputs] == pytest.approx(expected, rel=0.002)
+
+
 @pytest.mark.parametrize("method", SCORES)
 def test_a_checkpoint_scores_as_it_did_in_its_release(cli, method):
     cli(f"test --ckpt_path {STORED}/0.4.0/{method}.ckpt --name again")
     for key, value in SCORES[method].items():
         # The medial fit has changed since. These scores come from the networks alone.
         if method in ("skeleton_point", "link_gae") and key not in ("test/loss", "test/link_f1"):
+            continue
+        if method == "axis_field":  # whose votes are compared above
+            assert np.isfinite(logged("runs/again", key)[-1]), key
             continue
         assert logged("runs/again", key)[-1] == pytest.approx(value, rel=0.01, abs=1e-3), key
 

@@ -7,6 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from skelight.cli.growth import series_of, write_growth
 from skelight.cli.inputs import find_inputs
 from skelight.cli.job import Job, Outcome
 from skelight.cli.rigs import animations_of, rigging_of, rigging_stamp, write_animation
@@ -38,7 +39,8 @@ def run(options: argparse.Namespace) -> bool:
     is_batch = len(inputs.scans) > 1 or options.inputs[0].is_dir()
     summaries = _summaries_of(folder, job, is_batch)
     animations = animations_of(inputs.scans, job, options.out)
-    reserved = [*summaries, *(name for report in animations for name in report.names)]
+    series = series_of(options, inputs.scans, job)
+    reserved = [*summaries, *(name for report in (*animations, *series) for name in report.names)]
     entries = register(
         folder, inputs.scans, inputs.others, job.suffixes, reserved, inputs.why_skipped
     )
@@ -48,6 +50,10 @@ def run(options: argparse.Namespace) -> bool:
         _extract_all(workers, job, folder, entries, done)
         for report, frames in animations.items():
             write_animation(report, [done.get(frame) for frame in frames], folder, job)
+        tracked = [
+            write_growth(report, [done[scan] for scan in scans if scan in done], folder, job)
+            for report, scans in series.items()
+        ]
     finally:  # also after Ctrl-C, so that the table never lags behind the results
         if not is_batch and len(folder.entries()) == 1:  # which has its own tables
             summaries = []
@@ -58,7 +64,7 @@ def run(options: argparse.Namespace) -> bool:
         doubtful = sum(bool(entry.warnings) for entry in done.values())
         tally = inputs.tally(len(entries) - len(done), doubtful)
         say(tally + (f" -> {written}" if written else ""))
-    return len(done) == len(entries)
+    return len(done) == len(entries) and all(tracked)
 
 
 def _job_of(options: argparse.Namespace) -> Job:

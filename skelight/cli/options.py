@@ -25,7 +25,7 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
         "--up",
         type=str.lower,
         choices=list("xyz"),
-        help="default: y for glTF, else z; found for a human",
+        help="default: found where the scan shows it; else y for glTF, and z for the rest",
     )
     _add_unit(parser, "of the scans' coordinates; default: the file's, if its format has one")
     add_columns(parser)
@@ -46,6 +46,7 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     )
     about = "use a column's labels: 0 stem, 1 and up a leaf, -1 ground, or as in class:stem=2"
     add("--labels", metavar="COLUMN", help=about)
+    add("--growth", action="store_true", help="each folder is one plant by date: track its leaves")
     add = parser.add_argument_group("medial").add_argument
     add("--nodes", type=int, metavar="N", help="nodes per skeleton; default: 100")
     add = parser.add_argument_group("human, for glb and bvh").add_argument

@@ -45,6 +45,13 @@ def animations_of(scans: dict[Path, Path], job: Job, out: Path) -> dict[Report, 
     """Each folder's animation, and its frames in order: `f2` comes before `f10`."""
     if (".bvh" not in job.suffixes and "fps" not in job.rigging) or "motion" in job.rigging:
         return {}
+    return reports_per_folder(scans, _ANIMATIONS, job, out)
+
+
+def reports_per_folder(
+    scans: dict[Path, Path], files: tuple[str, ...], job: Job, out: Path
+) -> dict[Report, list[Path]]:
+    """A report of those `files` for each folder with several scans, and its scans in order."""
     folders = defaultdict(list)
     for file in sorted(scans, key=_by_numbers):
         folders[file.parent.resolve(), scans[file].parent].append(file)
@@ -52,10 +59,10 @@ def animations_of(scans: dict[Path, Path], job: Job, out: Path) -> dict[Report, 
     places = [place for _, place in folders_with_frames]
     animations = {}
     for (folder, place), frames in folders_with_frames.items():
-        report = Report(out, [(place / name).as_posix() for name in _ANIMATIONS], frames, job.force)
+        report = Report(out, [(place / name).as_posix() for name in files], frames, job.force)
         if places.count(place) > 1 or report.is_of_other_inputs:
             longer = Path(*folder.parts[-len(place.parts) - 1 :])
-            names = [(longer / name).as_posix().lstrip("/") for name in _ANIMATIONS]
+            names = [(longer / name).as_posix().lstrip("/") for name in files]
             report = Report(out, names, frames, job.force)
         report.check(allow_edited=True)
         animations[report] = frames

@@ -24,6 +24,7 @@ _BASE = 0.6  # likewise: an end that the rest of its component may grow from
 _LIKE = 0.85  # a ratio of radii that may be due to noise
 _FRAGMENT = 0.25  # of the length of the component that it joins
 _NEAR = 0.12  # likewise, the gap
+_UNSEEN = 0.7  # likewise, of the fragment's own length
 _SLIGHT, _FOOT = 0.03, 0.1  # of its points, and of its height
 _ENDED = 0.5  # a probability of a true tip, which may touch its own plant but closes no loop
 
@@ -128,7 +129,8 @@ def _nearest_hosts(graph: SkeletonGraph) -> np.ndarray:
     points, (low, high) = graph.component_points, graph.component_heights
     stands = low < (low + _FOOT * (high - low))[other]
     adjoins = gaps - graph.radii[nodes] - graph.radii[hosts] < graph.noise_scales[nodes]
-    fits = near & (adjoins | (points < _SLIGHT * points[other]) & ~stands)
+    is_loose = gaps > _UNSEEN * graph.component_lengths
+    fits = near & (adjoins | (points < _SLIGHT * points[other]) & ~stands & ~is_loose)
     return np.column_stack([nodes, hosts])[fits]
 
 

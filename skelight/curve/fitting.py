@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from skelight.curve.graph import SkeletonGraph
+from skelight.curve.graph import SkeletonGraph, adjacency_of
 from skelight.curve.votes import AxisVotes
 from skelight.runtime.jit import compiled
 
@@ -16,6 +16,7 @@ _VOTE_ERROR = 0.1  # in radii: how far the network's tube is taken to be off
 _INDEPENDENT_POINTS = 20.0  # per node at most, since a real stem is no perfect circle
 _ROUGH = 0.2  # in radii: residuals at which the points have lost most of their influence
 _NEIGHBOUR_WEIGHT = 0.6
+_STEP = 0.15  # in log radius: neighbours that differ by more do not share their points
 
 
 def fitted(graph: SkeletonGraph, votes: AxisVotes, chosen: np.ndarray) -> SkeletonGraph:
@@ -27,13 +28,14 @@ def fitted(graph: SkeletonGraph, votes: AxisVotes, chosen: np.ndarray) -> Skelet
     starts, counts = votes.cells.starts[cells], votes.cells.counts[cells]
     voted = np.column_stack([graph.centres, graph.radii])
     balls, noise = voted.copy(), _ROUGH * graph.radii
-    identity = np.eye(4)
+    identity, steps = np.eye(4), np.diff(np.log(graph.radii[graph.edges]))[:, 0]
+    links = adjacency_of(graph.edges, np.exp(-((steps / _STEP) ** 2)), len(graph))
     for _ in range(_ROUNDS):
         sums = _normal_equations(votes.points, starts, counts, graph.edges[edges], balls, noise)
-        links = graph.adjacency.sign()
         for _ in range(2):
             sums = sums + _NEIGHBOUR_WEIGHT * (links @ sums)
-        weight, squares = sums[:, 20] + 1e-9, sums[:, 21]
+        weight = sums[:, 20] + 1e-9
+        squares = (sums[:, 21] - sums[:, 19] ** 2 / weight).clip(0)  # about the mean residual
         # The first two points are spent on the prior of a rough surface.
         noise = np.sqrt((squares + 2 * (_ROUGH * graph.radii) ** 2) / (weight + 2))
         influence = np.minimum(_INDEPENDENT_POINTS / weight, 0.25) * np.exp(
@@ -43,7 +45,7 @@ def fitted(graph: SkeletonGraph, votes: AxisVotes, chosen: np.ndarray) -> Skelet
         matrices = influence[:, None, None] * sums[:, :16].reshape(-1, 4, 4) + identity
         pulls = influence[:, None] * sums[:, 16:20] + voted - balls
         balls += np.linalg.solve(matrices, pulls[..., None])[..., 0]
-        balls[:, 3] = balls[:, 3].clip(0.5 * graph.radii, 2 * graph.radii)
+        balls[:, 3] = balls[:, 3].clip(0.3 * graph.radii, 2 * graph.radii)
     return replace(graph, centres=balls[:, :3].copy(), radii=balls[:, 3].copy())
 
 

@@ -12,7 +12,10 @@ from skelight.curve.walks import ends_of, half_edges_of
 
 _THICKNESS_IN_HEIGHTS = 0.2  # a tip e times as thick may be this much higher, and still be the root
 _TIP_IN_HEIGHTS = 0.25  # likewise a tip, against a node in mid-branch
+_SOMA = 2.5  # a fork this many times as thick as all its arms is the root, as in a neuron
 _GROUND_AROUND, _FOOT = 24, 4.0  # cells that give the level; and radii that a stem may lack
+_UPRIGHT = 0.85  # the cosine from which a stem points at the ground, or the ground is beneath it
+_LEAST_STANDING = 0.1  # of the largest object's points: what has fewer may be a loose twig
 _THICKNESS, _REACH = 1.2, 0.35  # against straightness, in choosing the arm that continues a branch
 
 
@@ -30,6 +33,9 @@ def roots_of(graph: SkeletonGraph, given: np.ndarray | None) -> np.ndarray:
     radii[tips] = behind
     costs[tips] -= _TIP_IN_HEIGHTS
     costs -= _THICKNESS_IN_HEIGHTS * np.log(radii)
+    thickest_neighbours = np.zeros(len(graph))
+    np.maximum.at(thickest_neighbours, graph.edges, graph.radii[graph.edges[:, ::-1]])
+    costs[(graph.degrees > 2) & (graph.radii > _SOMA * thickest_neighbours)] -= 2
     if given is not None:
         gaps = np.linalg.norm(graph.centres - given, axis=1)
         gaps[tips] -= 2 * graph.sizes[tips]
@@ -38,20 +44,37 @@ def roots_of(graph: SkeletonGraph, given: np.ndarray | None) -> np.ndarray:
     return roots[np.argsort(-graph.component_points, kind="stable")]
 
 
-def grounded(graph: SkeletonGraph, roots: np.ndarray, ground: np.ndarray) -> SkeletonGraph:
-    """End the stems that stand on the `ground` points at its level, as their feet blend with it."""
+def grounded(
+    graph: SkeletonGraph, roots: np.ndarray, ground: np.ndarray
+) -> tuple[SkeletonGraph, np.ndarray]:
+    """The graph whose stems end at the level of the `ground` points (G, 3), and its roots (O,).
+
+    A foot blends with the ground, and is moved there. A stem that was not seen down to the ground
+    beneath it, as from above, gets a bridge and a new root.
+    """
     if len(ground) < _GROUND_AROUND:
-        return graph
+        return graph, roots
     tips, headings, radii = ends_of(graph, 3.0)
     stands = np.isin(tips, roots) & (headings[:, 2] < -0.5)
     tips, headings, radii = tips[stands], headings[stands], radii[stands]
     gaps, near = KDTree(ground).query(graph.centres[tips], _GROUND_AROUND)
-    drops = graph.centres[tips, 2] - np.median(ground[near, 2], axis=1)
-    touches = gaps[:, 0] < _FOOT * graph.sizes[tips]
-    steps = touches * drops.clip(-radii, _FOOT * radii) / -headings[:, 2]
-    centres = graph.centres.copy()
-    centres[tips] += steps[:, None] * headings
-    return replace(graph, centres=centres)
+    offsets = np.median(ground[near], axis=1) - graph.centres[tips]
+    drops, touches = -offsets[:, 2], gaps[:, 0] < _FOOT * graph.sizes[tips]
+    steps = np.where(touches, drops.clip(-radii, _FOOT * radii), drops) / -headings[:, 2]
+    feet, centres = graph.centres[tips] + steps[:, None] * headings, graph.centres.copy()
+    centres[tips[touches]] = feet[touches]
+    own, (low, high) = graph.components[tips], graph.component_heights
+    hidden = ~touches & (headings[:, 2] < -_UPRIGHT) & (drops > _UPRIGHT * gaps[:, 0])
+    hidden &= drops < 2 * (high - low)[own]
+    hidden &= graph.component_points[own] > _LEAST_STANDING * graph.component_points.max()
+    numbers = np.arange(len(graph))
+    numbers[tips[hidden]] = len(graph) + np.arange(hidden.sum())
+    added = SkeletonGraph.plain(feet[hidden], radii[hidden], graph.edges[:0])
+    graph = SkeletonGraph.concatenated(
+        [replace(graph, centres=centres), replace(added, support=0 * added.support)]
+    )
+    bridges = np.column_stack([numbers[tips[hidden]], tips[hidden]])
+    return graph.with_edges(np.vstack([graph.edges, bridges])), numbers[roots]
 
 
 def branches_of(graph: SkeletonGraph, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

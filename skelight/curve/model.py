@@ -10,7 +10,7 @@ from skelight.core.cloud import Cloud
 from skelight.core.labels import Label
 from skelight.core.options import ExtractOptions
 from skelight.curve.cloud_survey import survey_cloud
-from skelight.curve.doubts import review
+from skelight.curve.doubts import review, slab_share
 from skelight.curve.given_labels import cell_probabilities, with_given_labels
 from skelight.curve.labelling import label_probabilities
 from skelight.curve.network import FieldNetwork
@@ -49,9 +49,10 @@ class CurveModel(SkeletonModel):
         self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions
     ) -> Skeleton:
         up, root = options.up or cloud.up, options.root
-        solve = partial(self.skeleton, tree=options.tree, up=up, root=root, seek_up=not options.up)
+        solve = partial(
+            self.skeleton, tree=options.tree, up=up, root=root, seek_up=not options.up, strict=True
+        )
         skeleton = survey_cloud(solve, cloud, options)
-        review(skeleton)
         position = None if root is None else list(map(float, root))
         settings = {"up": skeleton.up, "tree": options.tree, "root": position}
         skeleton.provenance["settings"] = settings
@@ -66,6 +67,7 @@ class CurveModel(SkeletonModel):
         up: str = "z",
         root: Any = None,
         seek_up: bool = False,
+        strict: bool = False,
     ) -> Skeleton:
         """The surveyed skeleton of `points` (N, 3), which are float64.
 
@@ -75,6 +77,7 @@ class CurveModel(SkeletonModel):
             up: the axis that points up.
             root: a point at or near the root.
             seek_up: take another axis than `up` if the scan clearly shows it.
+            strict: refuse what has no curve skeleton. A score needs an answer, however poor.
         """
         require_enough(len(points))
         axes = upright_axes(points, up)
@@ -82,7 +85,7 @@ class CurveModel(SkeletonModel):
         votes = collect_votes(self.points, octree)
         found = find_up(votes, axes, up) if seek_up else up
         if found != up and not found.startswith("-"):
-            return self.skeleton(points, organs, tree=tree, up=found, root=root)
+            return self.skeleton(points, organs, tree=tree, up=found, root=root, strict=strict)
         place = None if root is None else octree.frame.normalise(np.array([root], float) @ axes)
         given = None if organs is None else octree.gather(organs)
         shares = label_probabilities(votes) if given is None else cell_probabilities(votes, given)
@@ -93,6 +96,8 @@ class CurveModel(SkeletonModel):
         else:
             surveyed = survey_tubes(votes, shares, place, not tree)
         skeleton = rotated_back(octree.frame.restore(with_point_rows(*surveyed, octree)), axes, up)
+        if strict:
+            review(skeleton, slab_share(votes, shares) if organs is None else 0.0)
         if found != up:
             skeleton.warnings.append(
                 f"It seems to grow along {found}, but heights and roots take {up} to be up; "

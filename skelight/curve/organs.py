@@ -101,12 +101,17 @@ def separate_leaves(
     is_large = np.bincount(basins + 1)[basins + 1] >= settings.least_leaf
     kept = np.flatnonzero((basins >= 0) & is_large)
     leaves = np.full(len(graph), NO_LEAF)
-    if len(kept):
-        leaves[kept] = np.unique(basins[kept], return_inverse=True)[1]
-        scraps = graph.matrix(graph.lengths, within)
-        nearest = dijkstra(scraps, True, kept, True, min_only=True)[2]
-        leaves = np.where(nearest < 0, NO_LEAF, leaves[nearest.clip(0)])
-    return leaves
+    leaves[kept] = np.unique(basins[kept], return_inverse=True)[1]
+    return spread_leaves(graph, leaves, within)
+
+
+def spread_leaves(graph: PlantGraph, leaves: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """(N,) `leaves`, with each other point given to the nearest that the `links` (E,) lead to."""
+    if not (known := leaves != NO_LEAF).any():
+        return leaves
+    matrix = graph.matrix(graph.lengths, links)
+    nearest = dijkstra(matrix, True, np.flatnonzero(known), True, min_only=True)[2]
+    return np.where(nearest < 0, NO_LEAF, leaves[nearest.clip(0)])
 
 
 @compiled()

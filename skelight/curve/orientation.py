@@ -12,6 +12,7 @@ from skelight.skeleton import Skeleton
 
 _ANGLE_STEP = 2.0**-20  # radians; rounding hides the order in which the points were summed
 _LEAST_SHARE = 0.05  # of the cells: fewer leaves or less ground show nothing
+_LEAST_RISE, _LEAST_ALONG = 0.05, 0.6  # a bare plant: of its diagonal; of its wood, along one axis
 _MARGIN = 0.6  # by which another axis must beat the assumed one, in scores of at most 2
 
 
@@ -64,7 +65,8 @@ def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str) -> str:
     else:
         lengths = is_wood * areas / votes.radii
         rise = np.average(means, 0, lengths) - np.average(means, 0, bulk * votes.radii)
-        if np.linalg.norm(rise) < 0.1 * np.linalg.norm(np.ptp(means[is_wood], axis=0)):
+        size = np.linalg.norm(np.ptp(means[is_wood], axis=0))
+        if (axes @ rise)[along.argmax()] < _LEAST_RISE * size or along.max() < _LEAST_ALONG:
             return assumed
     rises = axes @ unit(rise)
     scores = np.append(along + rises, along - rises)

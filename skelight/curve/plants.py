@@ -12,7 +12,7 @@ from skelight.core.survey import NO_BRANCH, NO_LEAF
 from skelight.curve.fitting import nearest_edges
 from skelight.curve.graph import SkeletonGraph, best_of_each
 from skelight.curve.hierarchy import branches_of, grounded, roots_of
-from skelight.curve.organs import leaf_points, separate_leaves
+from skelight.curve.organs import leaf_points, separate_leaves, spread_leaves
 from skelight.curve.plant_graph import Geodesics, PlantGraph, grow_from_feet, link_points
 from skelight.curve.settings import PlantSettings
 from skelight.curve.surveying import in_growth_order, new_survey
@@ -56,42 +56,29 @@ def survey_plants(
     paths = grow_from_feet(graph, ground, root, settings)
     given = None if organs is None else organs[cells.starts[rows]]
     point_leaves = _numbered_leaves(graph, paths, given, settings)
-    leaves = _measured_leaves(graph, paths, point_leaves)
-
-    labels[rows] = np.select(
-        [paths.objects < 0, point_leaves == NO_LEAF], [Label.STRAY, Label.WOOD], Label.LEAF
-    )
-    counted, objects = labels < Label.GROUND, np.zeros(len(cells), np.int64)
-    if len(paths.feet) > 1:
-        objects = KDTree(graph.points[paths.feet]).query(cells.means)[1]
-        objects[counted] = paths.objects[counted[rows]]
-    stem_objects = _stem_objects(voters, labels, objects, len(votes.cells))
-    parts = [
-        _traced_plant(votes, probabilities, stem_objects == number, leaves, number, loops)
-        for number in range(len(paths.feet))
+    traced = [
+        _traced_stems(votes, probabilities, voters[rows[own]], point_leaves[own] == NO_LEAF, loops)
+        for own in (paths.objects == number for number in range(len(paths.feet)))
     ]
-    stems, has_stem = SkeletonGraph.concatenated([p[0] for p in parts]), [p[1] for p in parts]
-    firsts = np.cumsum([0, *(len(part) for part, _ in parts[:-1])])
-    feet = graph.points[paths.feet]
-    roots = firsts + [roots_of(part, feet[[n]])[0] * own for n, (part, own) in enumerate(parts)]
-    stems = grounded(stems, roots, ground)
-    edges, branches = branches_of(stems, roots)
-    stems, is_stem = stems.with_edges(edges), np.repeat(has_stem, np.diff([*firsts, len(stems)]))
-    on_stems = is_stem[edges[:, 0]]
-    branches[on_stems] = np.unique(branches[on_stems], return_inverse=True)[1]
-    branches[~on_stems] = NO_BRANCH
+    if given is None:
+        point_leaves = _with_leaf_bases(graph, paths, point_leaves, traced, settings)
+    leaves = _measured_leaves(graph, paths, point_leaves)
+    stems, roots, branches = _joined_plants(traced, leaves, graph.points[paths.feet], ground)
 
     def nearest_branches(places: np.ndarray) -> np.ndarray:
         return np.append(branches, NO_BRANCH)[nearest_edges(stems, places, places)[0]]
 
-    leaves.branches = nearest_branches(leaves.midribs[:, 0])
+    is_stem = (paths.objects >= 0) & (point_leaves == NO_LEAF)
+    labels[rows] = np.select([is_stem, paths.objects >= 0], [Label.WOOD, Label.LEAF], Label.STRAY)
+    counted, objects = labels < Label.GROUND, np.zeros(len(cells), np.int64)
+    if len(roots) > 1:
+        objects = KDTree(stems.centres[roots]).query(cells.means)[1]
+        objects[counted] = paths.objects[counted[rows]]
     survey = new_survey(stems, roots, branches, cells, labels, objects, counted)
-    survey.point_branches = np.full(len(cells), NO_BRANCH)
-    survey.point_branches[labels == Label.WOOD] = nearest_branches(
-        cells.means[labels == Label.WOOD]
-    )
-    assert survey.point_leaves is not None
+    survey.point_branches, survey.point_leaves = np.full((2, len(cells)), NO_BRANCH)
+    survey.point_branches[rows[is_stem]] = nearest_branches(graph.points[is_stem])
     survey.point_leaves[rows] = point_leaves
+    leaves.branches = nearest_branches(leaves.midribs[:, 0])
     canopies = canopies_of([graph.points[paths.objects == n] for n in range(len(roots))])
     survey = replace(survey, leaves=leaves, midribs=leaves.segments, canopies=canopies)
     return in_growth_order(stems, survey), cells
@@ -145,31 +132,58 @@ def _measured_leaves(graph: PlantGraph, paths: Geodesics, point_leaves: np.ndarr
     return Leaves(point_leaves[bases], paths.objects[bases], unknown, midribs, widths)
 
 
-def _stem_objects(
-    voters: np.ndarray, labels: np.ndarray, objects: np.ndarray, count: int
-) -> np.ndarray:
-    """(count,) the plant of each vote most of whose small cells are on a stem, or else -1."""
-    is_stem, found = labels == Label.WOOD, np.full(count, -1)
-    found[voters[is_stem]] = objects[is_stem]
-    return np.where(np.bincount(voters, is_stem - 0.5, count) >= 0, found, -1)
-
-
-def _traced_plant(
+def _traced_stems(
     votes: AxisVotes,
     probabilities: np.ndarray,
+    voters: np.ndarray,
     is_stem: np.ndarray,
-    leaves: Leaves,
-    number: int,
     loops: bool,
-) -> tuple[SkeletonGraph, bool]:
-    """One plant's stems in one piece, and true; or else its midribs from one root, and false."""
+) -> SkeletonGraph | None:
+    """One plant's stems in one piece, if it has any. `voters` (N,) are its points' cells."""
+    chosen = np.bincount(voters, is_stem - 0.499, len(votes.cells)) > 0
+    if chosen.sum() < _LEAST_STEM_CELLS and not is_stem.all():
+        return None
+    return trace_wood(votes, chosen, probabilities[:, Label.WOOD] + _DOUBT, loops, whole=True)
+
+
+def _with_leaf_bases(
+    graph: PlantGraph,
+    paths: Geodesics,
+    point_leaves: np.ndarray,
+    traced: list[SkeletonGraph | None],
+    settings: PlantSettings,
+) -> np.ndarray:
+    """(N,) the leaves, grown over the stem points that the traced tubes do not explain."""
+    is_leaf = point_leaves != NO_LEAF
+    is_free = is_leaf.copy()
+    for number, stems in enumerate(traced):
+        own = (paths.objects == number) & ~is_leaf
+        places = graph.points[own]
+        is_free[own] = not stems or nearest_edges(stems, places, places)[1] > settings.off_stem
+    return spread_leaves(graph, point_leaves, is_free[graph.edges].all(axis=1) & graph.is_contact)
+
+
+def _joined_plants(
+    traced: list[SkeletonGraph | None], leaves: Leaves, feet: np.ndarray, ground: np.ndarray
+) -> tuple[SkeletonGraph, np.ndarray, np.ndarray]:
+    """One graph in the order of growth, its roots (O,) and its edges' branches (E,)."""
+    parts = [stems or _midribs(leaves, number) for number, stems in enumerate(traced)]
+    roots = np.cumsum([0, *map(len, parts[:-1])])
+    roots += [roots_of(stems, feet[n])[0] if stems else 0 for n, stems in enumerate(traced)]
+    graph, roots = grounded(SkeletonGraph.concatenated(parts), roots, ground)
+    edges, branches = branches_of(graph, roots)
+    stemless = graph.components[roots[[stems is None for stems in traced]]]
+    on_stems = ~np.isin(graph.components[edges[:, 0]], stemless)
+    branches[on_stems] = np.unique(branches[on_stems], return_inverse=True)[1]
+    return graph.with_edges(edges), roots, np.where(on_stems, branches, NO_BRANCH)
+
+
+def _midribs(leaves: Leaves, number: int) -> SkeletonGraph:
+    """The skeleton of a plant without a stem: its midribs, which all start from node 0."""
     own = leaves.objects == number
-    if is_stem.sum() >= _LEAST_STEM_CELLS or not own.any():
-        trust = probabilities[:, Label.WOOD] + _DOUBT
-        return trace_wood(votes, is_stem | ~is_stem.any(), trust, loops, whole=True), True
     midribs, radii = leaves.midribs[own], leaves.widths[own] / 2 + 1e-9
     nodes = 1 + np.arange(own.sum() * (SECTIONS - 1)).reshape(-1, SECTIONS - 1)
     edges = np.stack([np.column_stack([0 * nodes[:, 0], nodes[:, :-1]]), nodes], axis=2)
     centres = np.vstack([midribs[:, 0].mean(axis=0), *midribs[:, 1:]])
     radii = np.append(radii[:, 0].mean(), radii[:, 1:])
-    return SkeletonGraph.plain(centres, radii, edges.reshape(-1, 2)), False
+    return SkeletonGraph.plain(centres, radii, edges.reshape(-1, 2))

@@ -10,6 +10,8 @@ from skelight.curve.walks import HEADING_SPAN, distance, ends_of, half_edges_of
 from skelight.runtime.jit import compiled
 
 _SMOOTHING = 2.2  # in sizes
+_STEP = 0.5  # in log radius: a larger one is a true swelling or narrowing, and is not smoothed
+_MEETING_SLOTS = 8
 _SAME_FORK = 1.5  # in sizes of the host
 
 
@@ -143,7 +145,11 @@ def _smooth(
     widths: np.ndarray,
     weights: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A weighted parabola through each node's neighbours, which does not shrink bends."""
+    """Smooth centres (M, 3) and radii (M,) by local quadratic regression, which keeps bends.
+
+    The weights are a bilateral filter's: Gaussian in `widths` (M,) along the polyline, and low for
+    nodes of another radius. `weights` (M,) are the nodes' precisions.
+    """
     smoothed, thickness = centres.copy(), radii.copy()
     along, sums = np.zeros(len(nodes)), np.empty(5)
     for slot in range(1, len(nodes)):
@@ -159,6 +165,7 @@ def _smooth(
             for other in range(low, high):
                 t = times[other - low] = (along[other] - along[slot]) / widths[node]
                 share = own[other] * np.sqrt(weights[nodes[other]]) * np.exp(-t * t / 2)
+                share *= np.exp(-((np.log(radii[nodes[other]] / radii[node]) / _STEP) ** 4))
                 shares[other - low] = share
                 log_radius += share * np.log(radii[nodes[other]])
                 for power in range(5):
@@ -204,7 +211,12 @@ def _reattach(
                 owner = np.searchsorted(starts, host, "right")
                 low, high = starts[owner - 1], starts[owner]
                 hosts = nodes[low:high], own[low:high]
-                path[end] = _meeting(arm, host - low, *hosts, centres, sizes, directions, is_fork)
+                reach = _MEETING_SLOTS
+                if owner == polyline + 1:  # a loop that ends on itself must not meet its own start
+                    reach = min(reach, (host - first if end == 0 else last - host) // 4)
+                path[end] = _meeting(
+                    arm, host - low, reach, *hosts, centres, sizes, directions, is_fork
+                )
             kept[end] = True
         path = path[kept]
         for step in range(1, len(path)):
@@ -216,6 +228,7 @@ def _reattach(
 def _meeting(
     arm: np.ndarray,
     host: int,
+    reach: int,
     nodes: np.ndarray,
     own: np.ndarray,
     centres: np.ndarray,
@@ -225,7 +238,7 @@ def _meeting(
 ) -> int:
     """The host's node nearest the line of `arm`. It is slid to the very place, unless a fork is.
 
-    `nodes` are the host's polyline. Its tips stay tips.
+    `nodes` are the host's polyline, of which `reach` on either side are tried. Its tips stay tips.
     """
     fork, start, far = nodes[host], arm[0], arm[0]
     for node in arm[1:]:
@@ -242,7 +255,7 @@ def _meeting(
             0 <= slot + step < len(nodes)
             and own[slot]
             and own[slot + step]
-            and abs(slot - host) < 8
+            and abs(slot - host) < reach
         ):
             a, b = nodes[slot], nodes[slot + step]
             for share in (0.0, 0.25, 0.5, 0.75):

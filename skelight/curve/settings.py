@@ -32,6 +32,7 @@ class PlantSettings:
         tip_spacings: how far a leaf's tip must stand out from the next leaf, in spacings,
         tip_widths: and in its own half-widths besides, so that a lobe is no leaf.
         least_leaf: the fewest points that show a leaf.
+        off_stem: a point this many radii outside the traced stem belongs to a leaf that it adjoins.
     """
 
     least_leaf_share: float = 0.05
@@ -55,3 +56,4 @@ class PlantSettings:
     tip_spacings: float = 6.0
     tip_widths: float = 1.0
     least_leaf: int = 15
+    off_stem: float = 0.4

@@ -28,8 +28,7 @@ def survey_tubes(
     labels, means = probabilities.argmax(axis=1), votes.cells.means
     is_wood, has_wood = labels == Label.WOOD, (labels == Label.WOOD).any()
     graph = trace_wood(votes, is_wood | ~has_wood, probabilities[:, Label.WOOD] + 1e-6, loops)
-    roots = roots_of(graph, root)
-    graph = grounded(graph, roots, means[labels == Label.GROUND])
+    graph, roots = grounded(graph, roots_of(graph, root), means[labels == Label.GROUND])
     edges, branches = branches_of(graph, roots)
     graph = graph.with_edges(edges)
     nearest, gaps = nearest_edges(graph, means, np.where(is_wood[:, None], votes.centres, means))

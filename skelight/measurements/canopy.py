@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 from skelight.core.leaves import Canopies
 
 _MOST_POINTS = 4000  # for the projected area, whose triangulation is the slow step
-_LONGEST_SIDE = 2.5  # in spacings: a triangle with a longer side spans a gap between leaves
+_LONGEST_SIDE = 3.5  # in spacings: a triangle with a longer side spans a gap between leaves
 
 
 def canopies_of(plants: Sequence[np.ndarray]) -> Canopies:

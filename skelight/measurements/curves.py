@@ -261,12 +261,15 @@ class Measurements:
         return a + shares[:, None] * (b - a)
 
     def _diameters(self, up: int, levels: np.ndarray) -> np.ndarray:
-        """Where each trunk first passes its level."""
+        """Where each trunk first passes its level, unless that is below all that was seen."""
         a, b = self._nodes[self._edges.T, up] - levels[self._objects]
         rows = np.flatnonzero((self._parents[self._branch] < 0) & (a * b <= 0) & (a != b))[::-1]
         shares, diameters = a[rows] / (a[rows] - b[rows]), np.full(len(levels), np.nan)
         low, high = self.end_radii[rows].T
-        diameters[self._objects[rows]] = 2 * (low + shares * (high - low))
+        is_unseen = self._bridged[rows] & (self._arrival[self._edges[rows, 0]] < 0)
+        diameters[self._objects[rows]] = np.where(
+            is_unseen, np.nan, 2 * (low + shares * (high - low))
+        )
         return diameters
 
 

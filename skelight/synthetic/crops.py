@@ -93,6 +93,27 @@ def _add_blades(
         blade.roughness = 0.0 if model.tidy else 0.3 * rng.random() ** 2 / (1 + depth)
 
 
+def growing_maize(model: TubeModel, day: float) -> None:
+    """A maize seedling on that day, in metres. It has three leaves, and one more every third day.
+
+    Models whose generators have the same seed give the same plant.
+    """
+    count, radius = 3 + int(day // 3), 0.004 + 0.0003 * day
+    collars = 0.035 * (1 + 0.02 * day) * (1 + np.arange(count))
+    path = np.outer(np.linspace(0, collars[-1], 6 * count + 1), UP)
+    stalk = model.add_tube(path, radius, 0.85, flatness=1.1, roughness=0.0, caps=(None, None))
+    assert stalk is not None
+    for rank in range(count):
+        age = day - 3 * (rank - 2)
+        length = (0.1 + 0.05 * rank) * (1 - 0.6 * np.exp(-age / 4))
+        azimuth = np.pi * rank + model.rng.normal(0, 0.35)
+        angles = min(12 + 4 * age, 45) + min(25 + 8 * age, 90) * _ALONG**1.5
+        blade = _blade(model, (stalk, 6 * (rank + 1)), azimuth, angles, length, 0.9 * radius)
+        outline = 0.07 * length * np.sin(np.pi * (0.99 * _ALONG) ** 0.85) ** 0.8
+        blade.radii = np.maximum(outline, 1.2 * radius * (1 - _ALONG) ** 2)
+        blade.curl = 0.4 + np.exp(-10 * _ALONG)
+
+
 def dicot(model: TubeModel) -> None:
     """A tomato-like seedling: two cotyledons, and ever smaller simple or pinnate leaves above."""
     rng = model.rng

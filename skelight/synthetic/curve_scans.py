@@ -70,14 +70,15 @@ def training_scan(rng: np.random.Generator, family: str, most: int = 30_000) -> 
     bias = pick(rng, [0.0, 0.0, rng.uniform(0, 1)])
     samples = sample_tubes(rng, model.tubes, count, bias, keep_buried=rng.random() < 0.12)
     radius = float(np.median(np.concatenate([s.radii for s in model.tubes if not s.label])))
-    _roughen_ground(model, samples)
+    if family in PLANTS:
+        _roughen_ground(model, samples)
     if not model.tidy and radius < 0.02 and rng.random() < 0.3:
         samples += _knots(model, samples)
     faults = {_ray_cast: 0.48, _unevenly_dense: 0.25, _with_holes: 0.4, _evenly_spaced: 0.15}
     if is_leafy:  # crops are mostly scanned from all round, and then thinned
         _thicken_leaves(model, samples, radius)
         faults |= {_ray_cast: 0.2, _unevenly_dense: 0.15, _with_holes: 0.25, _evenly_spaced: 0.5}
-    elif radius > 0.015 and (samples.labels == Label.WOOD).all() and rng.random() < 0.15:
+    elif radius > 0.015 and (samples.labels == Label.WOOD).all() and rng.random() < 0.25:
         return _rotated(rng, CurveScan(_filled(model, samples), model.skeleton()))
     for fault, probability in faults.items():
         if rng.random() < probability and len(rest := fault(model, samples)) > 200:
@@ -177,10 +178,10 @@ def _thicken_leaves(model: TubeModel, samples: Samples, radius: float) -> None:
     half_widths, faces = leaves.balls[:, 3], rng.choice([-1.0, 1.0], len(leaves))
     across = np.linalg.norm(leaves.points - leaves.balls[:, :3], axis=1) / half_widths
     thin = np.minimum(radius * rng.uniform(0.05, 0.6), 0.35 * half_widths)
-    shell = np.minimum(radius * rng.uniform(0.25, 1.1), 0.7 * half_widths)
+    shell = np.minimum(radius * rng.uniform(0.3, 1.3), 0.7 * half_widths)
     shell *= np.sqrt(1 - across.clip(0, 1) ** 4) * np.exp(0.2 * _waves(rng, leaves.points, 20))
     depths = [0 * thin, faces * thin, rng.normal(0, 0.7, len(leaves)) * thin, faces * shell]
-    samples.points[is_leaf] += pick(rng, depths, [0.4, 0.15, 0.2, 0.25])[:, None] * leaves.normals
+    samples.points[is_leaf] += pick(rng, depths, [0.36, 0.14, 0.18, 0.32])[:, None] * leaves.normals
     if rng.random() < 0.25:
         hairs = rng.exponential(rng.uniform(0.1, 0.5), len(samples)) * (
             samples.labels == Label.WOOD

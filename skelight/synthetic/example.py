@@ -1,5 +1,9 @@
-"""Scans to try `extract` on: `python -m skelight.synthetic.example DIR/stool.xyz DIR/plant.xyz`."""
+"""Scans to try `extract` on: `python -m skelight.synthetic.example DIR/stool.xyz DIR/plant.xyz`.
 
+The name picks the scan: `stool`, `plant`, `forest`, or `maize` and a day, as in `maize6`.
+"""
+
+import re
 import sys
 from pathlib import Path
 
@@ -7,11 +11,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skelight.synthetic import plants
+from skelight.synthetic.crops import growing_maize
 from skelight.synthetic.forest import generate_stand
 from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid
 from skelight.synthetic.surfaces import sample_tubes
 from skelight.synthetic.tube_families import build_tube_model
+from skelight.synthetic.tubes import TubeModel
 
 
 def stool() -> Solid:
@@ -41,11 +47,24 @@ def potted_plant(rng: np.random.Generator, count: int) -> np.ndarray:
     return points + rng.normal(0, 0.0005, points.shape)
 
 
+def maize(day: int, count: int = 10_000) -> np.ndarray:
+    """(N, 4) one seedling on that day: x, y, z in metres, and 0 for stem or a leaf's number."""
+    growing_maize(model := TubeModel(np.random.default_rng(1), tidy=True), day)
+    samples = sample_tubes(rng := np.random.default_rng(day), model.tubes, count)
+    noise = rng.normal(0, 0.0002, samples.points.shape)
+    return np.column_stack([samples.points + noise, samples.tubes])
+
+
 if __name__ == "__main__":
     for target in map(Path, sys.argv[1:]):
         target.parent.mkdir(parents=True, exist_ok=True)
         is_plant = target.stem == "plant"
         rng = np.random.default_rng(4 if is_plant else 0)
+        if dated := re.fullmatch(r"maize(\d+)", target.stem):
+            np.savetxt(
+                target, maize(int(dated[1])), "%.5f %.5f %.5f %d", header="x y z organ", comments=""
+            )
+            continue
         if target.stem == "forest":
             points = generate_stand(4, count=5, degrees=0.25).points
         else:

@@ -1,10 +1,11 @@
 """The families of models. Those in `HELD_OUT` neither train nor choose settings."""
 
 from collections.abc import Callable
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 
+from skelight.core.labels import Label
 from skelight.geometry.vectors import unit
 from skelight.synthetic import crops, plants
 from skelight.synthetic.choices import pick
@@ -75,7 +76,7 @@ def rods(model: TubeModel) -> None:
     """A few separate tubes, from stubs to threads, some side by side."""
     rng = model.rng
     radius = model.log_uniform(0.003, 0.04 if model.tidy else 0.2)
-    if not model.tidy and rng.random() < 0.25:  # a stump or a log
+    if not model.tidy and rng.random() < 0.45:  # a stump or a log
         plants.stem(model, rng.uniform(0.1, 0.4), rng.uniform(0.7, 1), rng.uniform(0, 0.05))
         return
     first = plants.stem(model, radius, rng.uniform(0.5, 1), pick(rng, [0, 0.2, 0.9]) * 0.99)
@@ -118,6 +119,30 @@ def neuron(model: TubeModel) -> None:
         if dendrite and rng.random() < 0.3:
             joint = dendrite.at(rng.uniform(0.45, 0.8))
             model.add_branch(joint, rng.uniform(25, 70), 0.3, 0.6 * thickness)
+
+
+def furniture(model: TubeModel) -> None:
+    """Slabs and boxes on legs. They have no axis and are no leaves, so they count as ground."""
+    rng = model.rng
+    radius, height = model.log_uniform(0.02, 0.08), pick(rng, [0.1, rng.uniform(0.4, 1)])
+    half = rng.uniform(0.3, 0.5) * np.array([pick(rng, [1, rng.uniform(1, 2)]), 1])
+    model.style |= {"roughness": 0.0, "squareness": pick(rng, [2.0, 8.0])}
+    for corner in (half - radius) * [[1, 1], [1, -1], [-1, 1], [-1, -1]]:
+        model.add_tube(np.linspace([*corner, 0], [*corner, height], 12), radius)
+
+    def add_box(centre: Any, half: Any, bottom: float, top: float, squareness: float) -> None:
+        path = np.array([[*centre, z] for z in (bottom, bottom, top, top)])
+        radii = np.sqrt(np.prod(half)) * np.array([0.01, 1, 1, 0.01])
+        form = Label.GROUND, half[0] / half[1], squareness
+        model.tubes.append(Tube(path, radii, *form, across=np.array([1.0, 0, 0])))
+
+    top, squareness = height + model.log_uniform(0.02, 0.6), model.log_uniform(4, 40)
+    add_box((0, 0), half, height, top, squareness)
+    thin = model.log_uniform(0.015, 0.12)
+    if rng.random() < 0.75:  # a back
+        add_box((0, half[1]), (half[0], thin), top, top + rng.uniform(0.4, 1.1), squareness)
+    for side in (-1, 1) if rng.random() < 0.3 else ():
+        add_box((side * half[0], 0), (thin, half[1]), 0, top + 0.3, squareness)
 
 
 def ladder(model: TubeModel) -> None:
@@ -216,7 +241,7 @@ PLANTS: dict[str, Family] = {
     )
 }
 TRAINED: dict[str, Family] = PLANTS | {
-    f.__name__: f for f in (vessels, pipes, body, rods, ring, neuron, plants.lone_leaf)
+    f.__name__: f for f in (vessels, pipes, body, rods, ring, neuron, furniture, plants.lone_leaf)
 }
 HELD_OUT: dict[str, Family] = {f.__name__: f for f in (ladder, wheel, coral, roots, vine)}
 

@@ -298,7 +298,7 @@ def test_any_scan_gives_tables_that_add_up_or_a_message(seed, family, count, tre
     try:
         skeleton = skelight.extract(points, tree=tree)
     except skelight.SkelightError as error:
-        assert "no stem, limb or leaf" in str(error)
+        assert "--kind medial" in str(error)
         return
     measured, (pieces, loops, _) = skeleton.measure(), counts(skeleton)
     assert np.isfinite(skeleton.balls).all() and (skeleton.radii > 0).all()
@@ -335,12 +335,21 @@ def test_odd_clouds_give_a_sound_skeleton_or_a_message(name, tmp_path):
     try:
         skeleton = skelight.extract(ODD_CLOUDS[name])
     except skelight.SkelightError as error:
-        assert "no stem, limb or leaf" in str(error) and name not in ("line", "ball")
+        assert "--kind medial" in str(error) and name != "line"
         return
     assert (
         np.isfinite(skeleton.balls).all() and len(skeleton.measure().summary) == counts(skeleton)[0]
     )
-    for suffix in ("json", "branches.csv", "cylinders.csv", "swc", "glb", "html", "png"):
+    for suffix in (
+        "json",
+        "branches.csv",
+        "cylinders.csv",
+        "leaves.csv",
+        "swc",
+        "glb",
+        "html",
+        "png",
+    ):
         skeleton.save(tmp_path / f"s.{suffix}")
 
 
