@@ -16,7 +16,7 @@ from timing import header, row
 import skelight
 from skelight.geometry.preparation import Preprocessing, prepare
 from skelight.medial.baselines import baseline_nodes
-from skelight.medial.graph_steps import GraphSteps, finish
+from skelight.medial.graph_steps import GraphSteps, connect_and_fit
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.support.known import box, capsule
@@ -38,9 +38,9 @@ RADII = (0.03, 0.1, 0.2, 0.3, 0.4)
 
 def without_network(points: np.ndarray) -> skelight.Skeleton:
     prepared = prepare(skelight.Cloud(points), Preprocessing())
-    draft = baseline_nodes(torch.from_numpy(prepared.points), "kmeans", 100)
+    coarse = baseline_nodes(torch.from_numpy(prepared.points), "kmeans", 100)
     steps = GraphSteps("priors", prune=False, triangles=True, fit_steps=12)
-    return prepared.frame.restore(finish(prepared.points.astype(float), draft, steps))
+    return prepared.frame.restore(connect_and_fit(prepared.points.astype(float), coarse, steps))
 
 
 if __name__ == "__main__":

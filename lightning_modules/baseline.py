@@ -4,7 +4,7 @@ from typing import Literal
 
 from skelight.batch import Batch, Prediction
 from skelight.medial.baselines import Baseline, baseline_nodes
-from skelight.medial.graph_steps import GraphSteps, finish
+from skelight.medial.graph_steps import GraphSteps, connect_and_fit
 
 from .base import ShapeModule
 
@@ -32,5 +32,5 @@ class MedialBaseline(ShapeModule):
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         shape = single.shapes[0]
-        draft = baseline_nodes(single.points[0], self.hparams["method"], self.hparams["nodes"])
-        return Prediction(shape, finish(shape.points.astype(float), draft, self.steps))
+        coarse = baseline_nodes(single.points[0], self.hparams["method"], self.hparams["nodes"])
+        return Prediction(shape, connect_and_fit(shape.points.astype(float), coarse, self.steps))

@@ -12,13 +12,15 @@ from skelight.medial import losses
 from skelight.medial.graph_steps import GraphSteps, Links
 from skelight.medial.heads import Spheres
 from skelight.medial.model import MedialModel
-from skelight.medial.point_network import Head, PointNetwork
+from skelight.medial.point_network import HeadName, PointNetwork
 from skelight.medial.self_training import BallBatchPreparer, pseudo_labels
 from skelight.nets.blocks import full_precision
 from skelight.weights import start_from
 
 from . import optimisers
 from .base import TrainableModule
+
+_BALL_LOSS_WEIGHTS = {"ball": 1.0, "stages": 0.3, "confidence": 0.2}
 
 
 class SkeletonPoint(TrainableModule):
@@ -35,7 +37,7 @@ class SkeletonPoint(TrainableModule):
         weights: a checkpoint to start from, or `medial` for the shipped weights.
         links: how nodes are joined: by their patches of surface, by the paper's priors, or not.
         triangles: fill sheets with triangles.
-        fit_steps: rounds of fitting each skeleton to its shape.
+        fit_steps: Gauss-Newton steps that fit each skeleton to its shape. 0 also skips remeshing.
         point_to_sphere_weight: lambda 1 of Eq. 12.
         sampling_weight: lambda 2.
         radius_weight: lambda 3.
@@ -56,7 +58,7 @@ class SkeletonPoint(TrainableModule):
         self,
         encoder: str = "skelight.nets.MultiScaleEncoder",
         encoder_args: dict[str, Any] | None = None,
-        head: Head = "balls",
+        head: HeadName = "balls",
         nodes: int = 100,
         weights: str | None = None,
         links: Links = "surface",
@@ -141,7 +143,8 @@ class SkeletonPoint(TrainableModule):
         if on_surface is None:
             on_surface = torch.ones_like(spheres.radii, dtype=torch.bool)
         terms = losses.ball_losses(spheres, balls, on_surface)
-        return terms | {"loss": terms["ball"] + 0.3 * terms["draft"] + 0.2 * terms["trust"]}
+        weighted = [weight * terms[name] for name, weight in _BALL_LOSS_WEIGHTS.items()]
+        return terms | {"loss": torch.stack(weighted).sum()}
 
     def paper_losses(self, points: Tensor, spheres: Spheres) -> dict[str, Tensor]:
         """The four terms of Graph-SENet's Eq. 12, and their weighted sum as `loss`."""

@@ -5,19 +5,23 @@ import numpy as np
 from skelight.geometry.extrema import GREATEST, LEAST, first_extreme
 from skelight.runtime.jit import compiled
 
-GROWTH = 1.5
-_MOST_GROWTH = 0.14
+GROWTH = 1.5  # the scale factor of `significant_balls`
+_MOST_GROWTH = 0.14  # the most that it adds to a radius
 
 
 def deepest_balls(points: np.ndarray, balls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each point the least |point - centre| - radius over `balls` (S, 4), and which ball."""
-    index = _scan(_single(points), _single(balls.T))
+    """The ball that each of `points` (N, 3) lies deepest in, or least far outside.
+
+    Returns |point - centre| - radius (N,) for that ball, and its row (N,) in `balls` (S, 4).
+    """
+    index = _deepest_rows(_float32(points), _float32(balls.T))
     return np.linalg.norm(points - balls[index, :3], axis=1) - balls[index, 3], index
 
 
 def significant_balls(points: np.ndarray, balls: np.ndarray) -> np.ndarray:
-    """For each point, the ball it would lie deepest in if all were grown by half.
+    """(N, 4) the ball that each of `points` (N, 3) would lie deepest in if all were grown by half.
 
+    This prunes a medial axis, as the scale axis transform does (Giesen et al. 2009).
     Growth by more than the square root of 2 drops the fins that run into every right-angled edge.
     It is capped, or a thick body would swallow its feet. The shape should be about 2 across.
     """
@@ -32,16 +36,19 @@ def tangent_radii(
     points: np.ndarray,
     ignore_within: np.ndarray | float = 0,
 ) -> np.ndarray:
-    """How large a ball can grow from each start, along its unit vector, before it holds a point.
+    """(S,) the radius of the largest ball that touches each start and holds none of `points`.
 
+    Each ball's centre lies along its unit vector of `inward` (S, 3) from `starts` (S, 3).
     Points closer to a start than `ignore_within` do not stop its ball.
     """
     ignored = np.broadcast_to(np.square(ignore_within), len(starts))
-    curvatures = _curvatures(_single(starts), _single(inward), _single(points.T), _single(ignored))
+    curvatures = _curvatures(
+        _float32(starts), _float32(inward), _float32(points.T), _float32(ignored)
+    )
     return 0.5 / np.maximum(curvatures, 1e-9)
 
 
-def _single(array: np.ndarray) -> np.ndarray:
+def _float32(array: np.ndarray) -> np.ndarray:
     return np.array(array, np.float32, order="C")
 
 
@@ -62,14 +69,14 @@ def _curvatures(
 
 
 @compiled()
-def _scan(points: np.ndarray, balls: np.ndarray) -> np.ndarray:
+def _deepest_rows(points: np.ndarray, balls: np.ndarray) -> np.ndarray:
     x, y, z = balls[0], balls[1], balls[2]
-    lifts = balls[3].max() - balls[3]  # keeps every height positive
-    heights, found = np.empty(len(x), np.float32), np.empty(len(points), np.int64)
+    shifts = balls[3].max() - balls[3]  # keeps every distance positive
+    distances, found = np.empty(len(x), np.float32), np.empty(len(points), np.int64)
     for i in range(len(points)):
         px, py, pz = points[i, 0], points[i, 1], points[i, 2]
         for j in range(len(x)):
             dx, dy, dz = px - x[j], py - y[j], pz - z[j]
-            heights[j] = np.sqrt(dx * dx + dy * dy + dz * dz) + lifts[j]
-        found[i] = first_extreme(heights, LEAST)
+            distances[j] = np.sqrt(dx * dx + dy * dy + dz * dz) + shifts[j]
+        found[i] = first_extreme(distances, LEAST)
     return found

@@ -4,7 +4,7 @@ import numpy as np
 
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
-from skelight.geometry.cleaning import cell_hashes, distinct_sample, grid_cells, not_strays
+from skelight.geometry.cleaning import cell_hashes, distinct_sample, grid_cells, is_inlier
 from skelight.geometry.frame import Frame
 from skelight.geometry.mesh_sampling import sample_surface
 
@@ -18,7 +18,11 @@ _CHUNK = 1 << 16
 def candidates(
     cloud: Cloud, wanted: int, remove_outliers: bool = True
 ) -> tuple[np.ndarray, Frame, np.ndarray, np.ndarray]:
-    """Up to six times `wanted` points; their frame; and all points, with the rows kept of them."""
+    """Remove duplicates and outliers, and thin the cloud to at most six times `wanted` points.
+
+    Returns those points (K, 3), normalised and in float32; their frame; all the raw points (N, 3),
+    which for a mesh are samples of its surface; and the rows (K,) of those that were kept.
+    """
     limit = _CANDIDATES_PER_POINT * wanted
     raw = cloud.points if cloud.faces is None else sample_surface(cloud.points, cloud.faces, limit)
     rough = robust_frame(raw)
@@ -31,7 +35,7 @@ def candidates(
     kept = distinct_sample(hashes, limit)
     require_enough(len(kept))
     if remove_outliers:
-        kept = kept[not_strays(grid_cells(rough.normalise(raw[kept]), _GRID) * _GRID, size=1.0)]
+        kept = kept[is_inlier(grid_cells(rough.normalise(raw[kept]), _GRID) * _GRID, size=1.0)]
         require_enough(len(kept))
     frame = Frame.around(raw[kept])
     points = (grid_cells(frame.normalise(raw[kept]), _GRID) * _GRID).astype(np.float32)
@@ -39,7 +43,7 @@ def candidates(
 
 
 def robust_frame(points: np.ndarray) -> Frame:
-    """A frame that a few far strays cannot stretch."""
+    """The frame of the box between the 2nd and 98th percentiles, which outliers cannot stretch."""
     low, high = np.array([np.quantile(axis, [0.02, 0.98]) for axis in points.T]).T
     frame = Frame.around(np.stack([low, high]))
     if frame.scale == 0:  # nearly all points coincide, as the empty pixels of a depth image do
@@ -50,5 +54,6 @@ def robust_frame(points: np.ndarray) -> Frame:
 
 
 def require_enough(count: int) -> None:
+    """Refuse a cloud with fewer than `MIN_POINTS` distinct points."""
     if count < MIN_POINTS:
         raise SkelightError(f"a skeleton needs {MIN_POINTS} distinct points, but there are {count}")

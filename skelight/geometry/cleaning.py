@@ -1,4 +1,4 @@
-"""Removing duplicates, strays and floors (Graph-SENet, section 2.1)."""
+"""Removing duplicates, outliers and floors (Graph-SENet, section 2.1)."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -8,9 +8,11 @@ from scipy.spatial import KDTree
 # Off the half, because coordinates saved with few decimals would often sit exactly on it.
 _ROUNDING_POINT = 0.4863
 _LARGEST_CELL = 2.0**52
-_STRAY_SPACINGS = 4.0
-_STRAY_SIZE = 0.08
-_STRAY_SHARE = 0.004
+# An outlier cluster is this many point spacings and this share of the half-width from all else,
+# and holds less than this share of the points.
+_OUTLIER_SPACINGS = 4.0
+_OUTLIER_SIZE = 0.08
+_OUTLIER_SHARE = 0.004
 
 
 def grid_cells(points: np.ndarray, step: float) -> np.ndarray:
@@ -54,16 +56,16 @@ def euclidean_clusters(points: np.ndarray, reach: float) -> np.ndarray:
     return connected_components(graph, directed=False)[1][voxel]
 
 
-def not_strays(points: np.ndarray, size: float) -> np.ndarray:
+def is_inlier(points: np.ndarray, size: float) -> np.ndarray:
     """(N,) false for tiny clusters far from all else, in an object of half-width about `size`.
 
     A test on each point's own spacing would also delete cords, twigs and the far side of a scan.
     """
     probes = points[:1000]
     spacing = np.median(KDTree(points).query(probes, 4)[0][:, -1])
-    clusters = euclidean_clusters(points, max(_STRAY_SPACINGS * spacing, _STRAY_SIZE * size))
+    clusters = euclidean_clusters(points, max(_OUTLIER_SPACINGS * spacing, _OUTLIER_SIZE * size))
     members = np.bincount(clusters)
-    return members[clusters] >= min(max(3, _STRAY_SHARE * len(points)), members.max())
+    return members[clusters] >= min(max(3, _OUTLIER_SHARE * len(points)), members.max())
 
 
 def on_floor(points: np.ndarray, up: int, tolerance: float, least_width: float) -> np.ndarray:

@@ -9,7 +9,7 @@ LEAST, GREATEST = 1, -1
 
 @compiled(inline="always")
 def first_extreme(values: np.ndarray, which: int) -> int:
-    """Where the `LEAST` or the `GREATEST` of float32 values first is. It must not be negative.
+    """The first index of the `LEAST` or `GREATEST` float32 value, which must not be negative.
 
     Such floats are ordered like their bits, and unlike a float's an integer's minimum vectorises.
     """

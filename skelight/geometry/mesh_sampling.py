@@ -8,15 +8,15 @@ from skelight.runtime.jit import compiled
 
 def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> np.ndarray:
     """`count` points spread over triangles by area, the same ones on every call."""
-    chosen, shares = places_on_surface(vertices, faces, count, np.random.default_rng(0))
+    chosen, weights = places_on_surface(vertices, faces, count, np.random.default_rng(0))
     origins, first, second = (vertices[corner] for corner in faces[chosen].T)
-    return origins + shares[:, 1:2] * (first - origins) + shares[:, 2:] * (second - origins)
+    return origins + weights[:, 1:2] * (first - origins) + weights[:, 2:] * (second - origins)
 
 
 def places_on_surface(
     vertices: np.ndarray, faces: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Random places by area: each one's face (N,), and its weights on the corners (N, 3)."""
+    """Sample a mesh uniformly by area: each sample's face (N,) and barycentric weights (N, 3)."""
     areas = _running_areas(vertices.astype(float), faces)
     if areas[-1] == 0:
         raise SkelightError("the mesh's faces have no area")

@@ -33,7 +33,7 @@ def local_spacing(points: np.ndarray) -> np.ndarray:
 
 
 def farthest_rows(points: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` rows, from the first on, each the farthest from those before it."""
+    """Farthest-point sampling of `points` (N, 3): at most `count` rows, starting with row 0."""
     chosen = np.zeros(min(count, len(points)), np.int64)
     scan_farthest(np.ascontiguousarray((points - points.mean(axis=0)).T, np.float32), chosen)
     return chosen
@@ -64,6 +64,10 @@ def _scan_space(xyz: np.ndarray, queries: np.ndarray, found: np.ndarray) -> None
 
 @compiled()
 def scan_products(products: np.ndarray, squares: np.ndarray, found: np.ndarray) -> None:
+    """Fill `found` (Q, k) with each query's nearest points, in any number of dimensions.
+
+    `products` (Q, N) are the dot products of queries and points; `squares` (N,) the points' own.
+    """
     scores, minima, best = _buffers(len(squares), found.shape[1])
     for query in range(len(products)):
         row = products[query]

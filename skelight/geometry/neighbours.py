@@ -36,12 +36,12 @@ def knn(
         points = (points - centre).float()
         queries = points if queries is None else (queries - centre).float()
         if route == "torch_cluster" and k <= _TORCH_CLUSTER_MAX_K:
-            return _by_torch_cluster(points, queries, k)
+            return _knn_torch_cluster(points, queries, k)
         if route != "compiled":
-            return _by_torch(points, queries, k)
+            return _knn_dense(points, queries, k)
         if points.shape[2] == 3:
-            return _in_space(as_array(points), as_array(queries), k)
-        return _in_features(points, queries, k)
+            return _knn_3d(as_array(points), as_array(queries), k)
+        return _knn_features(points, queries, k)
 
 
 def gather(values: Tensor, index: Tensor) -> Tensor:
@@ -62,7 +62,7 @@ def nearest(points: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
     return (queries - gather(points, index)).norm(dim=-1), index
 
 
-def _by_torch(points: Tensor, queries: Tensor, k: int) -> Tensor:
+def _knn_dense(points: Tensor, queries: Tensor, k: int) -> Tensor:
     squares = points.square().sum(-1)[:, None]
     rows = max(1, _DEVICE_SCORES // squares.numel())
     blocks = [
@@ -90,7 +90,7 @@ def _smallest(scores: Tensor, k: int) -> Tensor:
     return columns.gather(2, scores.gather(2, columns).topk(k, largest=False).indices)
 
 
-def _by_torch_cluster(points: Tensor, queries: Tensor, k: int) -> Tensor:
+def _knn_torch_cluster(points: Tensor, queries: Tensor, k: int) -> Tensor:
     import torch_cluster
 
     _, found = torch_cluster.knn(
@@ -99,13 +99,13 @@ def _by_torch_cluster(points: Tensor, queries: Tensor, k: int) -> Tensor:
     return found.view(*queries.shape[:2], k) % points.shape[1]
 
 
-def _in_space(points: np.ndarray, queries: np.ndarray, k: int) -> Tensor:
+def _knn_3d(points: np.ndarray, queries: np.ndarray, k: int) -> Tensor:
     found = np.zeros((*queries.shape[:2], k), np.int64)
     for_each_cloud(lambda cloud: search(points[cloud], queries[cloud], found[cloud]), len(points))
     return torch.from_numpy(found)
 
 
-def _in_features(points: Tensor, queries: Tensor, k: int) -> Tensor:
+def _knn_features(points: Tensor, queries: Tensor, k: int) -> Tensor:
     found = np.zeros((*queries.shape[:2], k), np.int64)
     squares = as_array(points.square().sum(-1))
     rows = max(1, _CACHED_SCORES // points.shape[1])

@@ -78,9 +78,11 @@ def _farthest(points: Tensor, count: int, route: Route) -> Tensor:
         xyz, out = as_array(points.mT), chosen.numpy()
         for_each_cloud(lambda cloud: scan_farthest(xyz[cloud], out[cloud]), clouds)
         return chosen
-    gaps = points.new_full((clouds, size), torch.inf)
+    squared_distances = points.new_full((clouds, size), torch.inf)
     for step in range(1, count):
         last = chosen[:, step - 1 : step]
-        gaps = gaps.minimum((points - gather(points, last)).square().sum(-1)).scatter(1, last, -1)
-        chosen[:, step] = gaps.argmax(dim=1)
+        squared_distances = squared_distances.minimum(
+            (points - gather(points, last)).square().sum(-1)
+        ).scatter(1, last, -1)
+        chosen[:, step] = squared_distances.argmax(dim=1)
     return chosen

@@ -15,9 +15,9 @@ def closest_blends(
     `balls` is (M, 4). `simplices` is (S, 3), where a segment or a point repeats its last corner.
     """
     corners = balls[simplices]
-    middles = corners[..., :3].mean(axis=1)
-    reaches = np.linalg.norm(corners[..., :3] - middles[:, None], axis=2).max(axis=1)
-    bounds = np.vstack([middles.T, reaches + corners[..., 3].max(axis=1)])
+    centroids = corners[..., :3].mean(axis=1)
+    extents = np.linalg.norm(corners[..., :3] - centroids[:, None], axis=2).max(axis=1)
+    bounds = np.vstack([centroids.T, extents + corners[..., 3].max(axis=1)])
     return _search(np.ascontiguousarray(points, float), corners, np.ascontiguousarray(bounds))
 
 
@@ -25,27 +25,28 @@ def closest_blends(
 def _search(
     points: np.ndarray, corners: np.ndarray, bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Test each simplex whose bounding sphere, a column of `bounds` (4, S), could be nearest."""
     chosen, blends = np.zeros(len(points), np.int64), np.zeros((len(points), 3))
-    at_least = np.empty(len(corners))
+    lower_bounds = np.empty(len(corners))
     x, y, z, reach = bounds[0], bounds[1], bounds[2], bounds[3]
     for i in range(len(points)):
         p = (points[i, 0], points[i, 1], points[i, 2])
         for s in range(len(corners)):
-            at_least[s] = np.sqrt((x[s] - p[0]) ** 2 + (y[s] - p[1]) ** 2 + (z[s] - p[2]) ** 2)
-            at_least[s] -= reach[s]
-        best, likely = np.inf, int(at_least.argmin())
-        for turn in range(-1, len(corners)):
-            s = likely if turn < 0 else turn
-            if at_least[s] < best:
-                height, u, v = _height(p, corners[s])
-                if height < best:
-                    best, chosen[i] = height, s
+            lower_bounds[s] = np.sqrt((x[s] - p[0]) ** 2 + (y[s] - p[1]) ** 2 + (z[s] - p[2]) ** 2)
+            lower_bounds[s] -= reach[s]
+        best, likely = np.inf, int(lower_bounds.argmin())
+        for attempt in range(-1, len(corners)):
+            s = likely if attempt < 0 else attempt
+            if lower_bounds[s] < best:
+                signed, u, v = _signed_distance(p, corners[s])
+                if signed < best:
+                    best, chosen[i] = signed, s
                     blends[i, 0], blends[i, 1], blends[i, 2] = 1 - u - v, u, v
     return chosen, blends
 
 
 @compiled()
-def _height(p: Vector, corners: np.ndarray) -> tuple[float, float, float]:
+def _signed_distance(p: Vector, corners: np.ndarray) -> tuple[float, float, float]:
     """The least distance minus radius, and the weights there of the second and third corner.
 
     Where the radius changes, the best ball lies uphill of the foot of the perpendicular.
@@ -67,16 +68,20 @@ def _height(p: Vector, corners: np.ndarray) -> tuple[float, float, float]:
             u, v = u + distance * rise_u, v + distance * rise_v
             if u >= 0 and v >= 0 and u + v <= 1:
                 return distance - corners[0, 3] - u * rb - v * rc, u, v
-    first, u = _on_side(pp, pb, bb, rb)
-    second, v = _on_side(pp, pc, cc, rc)
-    third, w = _on_side(pp - 2 * pb + bb, pc - pb + bb - bc, bb - 2 * bc + cc, rc - rb)
+    first, u = _signed_distance_to_side(pp, pb, bb, rb)
+    second, v = _signed_distance_to_side(pp, pc, cc, rc)
+    third, w = _signed_distance_to_side(
+        pp - 2 * pb + bb, pc - pb + bb - bc, bb - 2 * bc + cc, rc - rb
+    )
     if third - rb < min(first, second):
         return third - corners[1, 3], 1 - w, w
     return (first - corners[0, 3], u, 0.0) if first <= second else (second - corners[0, 3], 0.0, v)
 
 
 @compiled()
-def _on_side(pp: float, along: float, square: float, rise: float) -> tuple[float, float]:
+def _signed_distance_to_side(
+    pp: float, along: float, square: float, rise: float
+) -> tuple[float, float]:
     """The same on one side, above its first ball, from dot products of the point and the side."""
     share = 1.0 if rise > 0 else 0.0
     if square > rise * rise + 1e-18:

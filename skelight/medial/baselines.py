@@ -13,7 +13,11 @@ Baseline = Literal["farthest", "kmeans"]
 
 
 def baseline_nodes(points: Tensor, method: Baseline, count: int) -> Skeleton:
-    """Farthest-point samples with no radius, or k-means spheres that touch their nearest point."""
+    """`count` unlinked nodes for `points` (N, 3).
+
+    They are farthest-point samples with no radius, or k-means centres whose spheres touch their
+    nearest point.
+    """
     clouds = points[None].cpu()
     if method == "farthest":
         centres = gather(clouds, sample(clouds, count, "farthest"))

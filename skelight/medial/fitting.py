@@ -5,7 +5,7 @@ swept spheres from their nearest points. A thin mesh on the surface would satisf
 terms hold the skeleton near the network's votes.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -13,8 +13,9 @@ from scipy import sparse
 from skelight.geometry.nearby import knn_arrays, local_spacing
 from skelight.geometry.vectors import unit
 from skelight.medial.normal_equations import NormalEquations
+from skelight.medial.settings import FitSettings
 from skelight.medial.sweep import node_blends, project, simplices_of, sweep
-from skelight.medial.votes import Votes
+from skelight.medial.votes import BallVotes
 from skelight.skeleton import Skeleton
 
 _LEAST_RADIUS = 1e-4
@@ -22,63 +23,17 @@ _VOTE_STRIDE = 3  # the votes' term is weak, so every third vote is enough
 _PLANE_NEIGHBOURS = 8
 
 
-@dataclass(frozen=True)
-class FitSettings:
-    """The settings of the fit and of remeshing, chosen on validation shapes.
-
-    Lengths are in the frame [-1, 1]. Weights are relative to that of the points' mean distance
-    from the swept surface.
-
-    Attributes:
-        contact_weight: of the swept spheres' mean distance from their nearest points.
-        node_contact_weight: of the same for the nodes alone, so that no corner juts out.
-        contact_step: the spacing of the swept spheres.
-        contact_slack: in point spacings. A sphere that touches the surface still misses the
-            nearest sample of it, by about this much sideways.
-        vote_weight: of the votes' mean distance from the skeleton.
-        anchor_weight: of a spring from each node to its start, which holds nodes with few points.
-        wall_weight: of a node's squared offset from the votes' sheet or curve, in radii. Without
-            it nodes leave a thin curved wall, so that their flat triangles can straddle it.
-        thinnest_wall: the smallest radius that counts in that term. A node of a wall this thin is
-            also kept from sliding off its vote.
-        wall_reach: beyond this offset that term lets go, as in Geman and McClure's loss, because
-            the fit has then found a part that the network missed.
-        small_error: below this length an error counts by its square, as in Huber's loss.
-        damping: the penalty on a step, which keeps the equations solvable.
-        smoothing: the penalty on the difference between linked nodes' steps.
-        remesh_rounds: rounds of splitting and collapsing edges, which move nodes to the errors.
-        remesh_steps: Gauss-Newton steps before each splitting and before each collapsing.
-        remesh_surplus: the share of extra nodes that splitting may add for collapsing to remove.
-    """
-
-    contact_weight: float = 1.0
-    node_contact_weight: float = 0.08
-    contact_step: float = 0.04
-    contact_slack: float = 0.22
-    vote_weight: float = 0.02
-    anchor_weight: float = 0.015
-    wall_weight: float = 0.04
-    thinnest_wall: float = 0.001
-    wall_reach: float = 0.012
-    small_error: float = 0.004
-    damping: float = 0.001
-    smoothing: float = 0.001
-    remesh_rounds: int = 3
-    remesh_steps: int = 2
-    remesh_surplus: float = 0.4
-
-
 def fit(
     points: np.ndarray,
     skeleton: Skeleton,
     steps: int,
-    votes: Votes | None,
-    settings: FitSettings = FitSettings(),
+    votes: BallVotes | None,
+    settings: FitSettings,
 ) -> Skeleton:
     """Move and resize the nodes to fit `points` (N, 3). The edges and faces stay."""
     balls, simplices, count = skeleton.balls, simplices_of(skeleton), len(skeleton.nodes)
     swept = sweep(skeleton, settings.contact_step)
-    weights = np.ones(len(points)) if votes is None else np.sqrt(votes.trust)
+    weights = np.ones(len(points)) if votes is None else np.sqrt(votes.confidence)
     spacing = local_spacing(points) if votes is None else votes.spacing
     equations = NormalEquations(count, simplices)
     in_sheet = np.isin(np.arange(count), skeleton.faces)
@@ -139,23 +94,29 @@ def _contact_term(
 
 
 def _vote_term(
-    balls: np.ndarray, simplices: np.ndarray, votes: Votes, settings: FitSettings
+    balls: np.ndarray, simplices: np.ndarray, votes: BallVotes, settings: FitSettings
 ) -> Term:
-    voted, trust = votes.balls[::_VOTE_STRIDE], votes.trust[::_VOTE_STRIDE]
+    voted, confidence = votes.balls[::_VOTE_STRIDE], votes.confidence[::_VOTE_STRIDE]
     blends = project(voted[:, :3], balls * [1, 1, 1, 0], simplices)
     errors = blends @ balls - voted
-    weights = trust / trust.sum() / np.maximum(np.linalg.norm(errors, axis=1), settings.small_error)
+    weights = (
+        confidence
+        / confidence.sum()
+        / np.maximum(np.linalg.norm(errors, axis=1), settings.small_error)
+    )
     return blends, _identities(len(errors)), errors, settings.vote_weight * weights
 
 
-def _anchor_term(balls: np.ndarray, start: np.ndarray, votes: Votes, settings: FitSettings) -> Term:
+def _anchor_term(
+    balls: np.ndarray, start: np.ndarray, votes: BallVotes, settings: FitSettings
+) -> Term:
     count = len(balls)
     stiffness = settings.anchor_weight / count / (np.median(votes.spacing) + start[:, 3])
     return node_blends(count), _identities(count), balls - start, stiffness
 
 
 def _wall_term(
-    balls: np.ndarray, in_sheet: np.ndarray, votes: Votes, settings: FitSettings
+    balls: np.ndarray, in_sheet: np.ndarray, votes: BallVotes, settings: FitSettings
 ) -> Term:
     """The offsets of nodes from their nearest votes, along the votes' principal axes there."""
     voted = votes.balls

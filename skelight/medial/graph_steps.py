@@ -8,9 +8,10 @@ import torch
 
 from skelight.medial import links
 from skelight.medial.collapsing import collapse_edges
-from skelight.medial.fitting import FitSettings, fit
-from skelight.medial.refinement import refined, subdivided
-from skelight.medial.votes import Votes
+from skelight.medial.fitting import fit
+from skelight.medial.settings import FitSettings, MeshSettings
+from skelight.medial.splitting import split_worst_edges, subdivide
+from skelight.medial.votes import BallVotes
 from skelight.skeleton import Skeleton
 
 Links = Literal["surface", "priors", "none"]
@@ -18,7 +19,7 @@ Links = Literal["surface", "priors", "none"]
 
 @dataclass(frozen=True)
 class GraphSteps:
-    """What follows the nodes.
+    """The steps that turn a network's spheres into a skeleton.
 
     Attributes:
         links: `surface` joins nodes whose patches of surface touch; `priors` is the paper's
@@ -28,6 +29,7 @@ class GraphSteps:
         fit_steps: Gauss-Newton steps that fit the mesh to this one shape. With `surface`
             links, remeshing takes the place of the first half.
         fit: the settings of that fit.
+        mesh: the settings that turn a ball per point into nodes and `surface` links.
     """
 
     links: Links
@@ -35,62 +37,73 @@ class GraphSteps:
     triangles: bool
     fit_steps: int
     fit: FitSettings = field(default_factory=FitSettings)
+    mesh: MeshSettings = field(default_factory=MeshSettings)
 
     @classmethod
     def from_record(cls, values: dict[str, Any]) -> GraphSteps:
-        """The inverse of `asdict`. Older records have no `fit`, and get its defaults."""
-        return cls(**values | {"fit": FitSettings(**values.get("fit", {}))})
+        """The inverse of `asdict`. Older records lack `fit` and `mesh`, and get the defaults."""
+        nested = {
+            "fit": FitSettings(**values.get("fit", {})),
+            "mesh": MeshSettings(**values.get("mesh", {})),
+        }
+        return cls(**values | nested)
 
 
-def finish(
+def connect_and_fit(
     points: np.ndarray,
-    draft: Skeleton,
+    coarse: Skeleton,
     steps: GraphSteps,
-    votes: Votes | None = None,
+    votes: BallVotes | None = None,
     adjacency: np.ndarray | None = None,
     count: int = 0,
 ) -> Skeleton:
-    """Take `draft`, which has the surface's links if any, through the steps, to `count` nodes."""
+    """Link, prune, fill and fit the nodes of `coarse` to `points` (N, 3), as `steps` says.
+
+    `coarse` has the `surface` links, if any. A link network's `adjacency` (M, M) replaces them.
+    Edges are split until there are `count` nodes.
+    """
     if adjacency is None and steps.links == "priors":
-        cloud, centres = torch.from_numpy(points)[None], torch.from_numpy(draft.nodes)[None]
+        cloud, centres = torch.from_numpy(points)[None], torch.from_numpy(coarse.nodes)[None]
         adjacency = links.prior_links(cloud, centres)[0].numpy()
     if adjacency is not None:
-        draft = replace(draft, edges=links.edges_of(adjacency), faces=links.triangles_of(adjacency))
+        coarse = replace(
+            coarse, edges=links.edges_of(adjacency), faces=links.triangles_of(adjacency)
+        )
     elif steps.links == "none":
-        draft = Skeleton(draft.nodes, draft.radii)
+        coarse = Skeleton(coarse.nodes, coarse.radii)
     if steps.prune:
-        draft = _pruned(draft)
+        coarse = _prune(coarse)
     if not steps.triangles:
-        draft = Skeleton(draft.nodes, draft.radii, draft.edges)
+        coarse = Skeleton(coarse.nodes, coarse.radii, coarse.edges)
     if remaining := steps.fit_steps:
         if votes is not None and count and adjacency is None and steps.links == "surface":
-            draft = _remesh(points, draft, votes, count, steps.fit)
+            coarse = _remesh(points, coarse, votes, count, steps.fit)
             remaining -= remaining // 2
-        draft = fit(points, draft, remaining, votes, steps.fit)
+        coarse = fit(points, coarse, remaining, votes, steps.fit)
     # Nodes that only make up the count come last, or the fit would bend them to noise.
-    return subdivided(draft, count)
+    return subdivide(coarse, count)
 
 
 def _remesh(
-    points: np.ndarray, mesh: Skeleton, votes: Votes, count: int, settings: FitSettings
+    points: np.ndarray, mesh: Skeleton, votes: BallVotes, count: int, settings: FitSettings
 ) -> Skeleton:
     """Split the edges that fit worst and collapse those that matter least, to `count` nodes."""
     settings = replace(settings, wall_weight=0)  # nodes must first be free to find their places
     most = round(count * (1 + settings.remesh_surplus))
     for _ in range(settings.remesh_rounds):
         mesh = fit(points, mesh, settings.remesh_steps, votes, settings)
-        split = refined(points, mesh, votes, most)
+        split = split_worst_edges(points, mesh, votes, most)
         if len(split.nodes) == len(mesh.nodes):
             break
         split = fit(points, split, settings.remesh_steps, votes, settings)
-        collapsed = collapse_edges(points, votes.trust, split, count)
+        collapsed = collapse_edges(points, votes.confidence, split, count)
         if len(collapsed.nodes) > count:  # its loops need more nodes than there may be
             break
         mesh = collapsed
     return mesh
 
 
-def _pruned(skeleton: Skeleton) -> Skeleton:
+def _prune(skeleton: Skeleton) -> Skeleton:
     adjacency = links.adjacency_of(skeleton.edges, len(skeleton.nodes))
     kept = links.prune_by_direction(adjacency, skeleton.nodes)
     whole = kept[skeleton.faces, np.roll(skeleton.faces, 1, axis=1)].all(axis=1)

@@ -1,4 +1,4 @@
-"""From a feature per point to spheres."""
+"""The heads, which turn a feature per point into spheres."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from skelight.errors import SkelightError
 from skelight.geometry.neighbours import gather, knn, nearest
 from skelight.nets.blocks import PointNorm, full_precision, shared_mlp, use_instance_norm
 from skelight.nets.patches import LEVELS, Level
+from skelight.nets.renaming import accept_old_names
 
 _VECTORS = 3 * LEVELS + 2
 
@@ -18,15 +19,15 @@ _VECTORS = 3 * LEVELS + 2
 class Spheres:
     """`centres` (B, M, 3), `radii` (B, M) and `features` (B, M, C), where they are needed.
 
-    A sphere per point also has `trust` (B, M), the logit that the point is on the surface and its
-    ball is right, and `drafts`, the balls (B, M, 4) after each earlier round.
+    A sphere per point also has `confidence` (B, M), the logit that the point is on the surface and
+    its ball is right, and `stages`, the balls (B, M, 4) before each round of refinement.
     """
 
     centres: Tensor
     radii: Tensor
     features: Tensor | None = None
-    trust: Tensor | None = None
-    drafts: list[Tensor] = field(default_factory=list)
+    confidence: Tensor | None = None
+    stages: list[Tensor] = field(default_factory=list)
 
     @property
     def balls(self) -> Tensor:
@@ -35,7 +36,7 @@ class Spheres:
 
     def of_cloud(self, cloud: int) -> Spheres:
         """One cloud's final spheres, as a batch of one."""
-        fields = (self.centres, self.radii, self.features, self.trust)
+        fields = (self.centres, self.radii, self.features, self.confidence)
         kept: list[Any] = [None if rows is None else rows[cloud : cloud + 1] for rows in fields]
         return Spheres(*kept)
 
@@ -99,30 +100,34 @@ class BallHead(nn.Module):
         super().__init__()
         self.entry = shared_mlp([channels, width])
         self.mix = _near_zero(nn.Linear(width, _VECTORS + 5))
-        self.rounds = nn.ModuleList(_Consensus(width) for _ in range(rounds))
-        self.trust = nn.Linear(width, 1)
+        self.rounds = nn.ModuleList(_BallAttention(width) for _ in range(rounds))
+        self.confidence = nn.Linear(width, 1)
+        accept_old_names(self, {"trust": "confidence"})
 
     def forward(self, points: Tensor, features: Tensor, levels: list[Level]) -> Spheres:
+        """`points` (B, N, 3), their `features` (B, N, C) and their pyramid to N spheres each."""
         features = self.entry(features).float()
         with full_precision(points):
             spacing = levels[0].spread
-            amounts, free, growth = self.mix(features).split([_VECTORS, 3, 2], dim=-1)
+            coefficients, free, growth = self.mix(features).split([_VECTORS, 3, 2], dim=-1)
             offsets = (
-                levels[0].mean + spacing * free + _weighted_sum(amounts, _vectors(points, levels))
+                levels[0].mean
+                + spacing * free
+                + _weighted_sum(coefficients, _basis_vectors(points, levels))
             )
-            reach = offsets.norm(dim=-1, keepdim=True)
-            radii = reach * (1 + growth[..., :1]) + spacing * growth[..., 1:]
-            drafts = [torch.cat([points + offsets, radii.abs()], dim=-1)]
-            for consensus in self.rounds:
-                balls, features = consensus(points, drafts[-1].detach(), features, spacing)
-                drafts.append(balls)
-            balls = drafts.pop()
-            trust = self.trust(features)[..., 0]
-        return Spheres(balls[..., :3], balls[..., 3], features, trust, drafts)
+            distance = offsets.norm(dim=-1, keepdim=True)
+            radii = distance * (1 + growth[..., :1]) + spacing * growth[..., 1:]
+            stages = [torch.cat([points + offsets, radii.abs()], dim=-1)]
+            for attention_round in self.rounds:
+                balls, features = attention_round(points, stages[-1].detach(), features, spacing)
+                stages.append(balls)
+            balls = stages.pop()
+            confidence = self.confidence(features)[..., 0]
+        return Spheres(balls[..., :3], balls[..., 3], features, confidence, stages)
 
 
-class _Consensus(nn.Module):
-    """One round of moving each ball toward what the points of nearby balls agree on."""
+class _BallAttention(nn.Module):
+    """One round of refinement: graph attention among the points whose balls lie near each other."""
 
     NEIGHBOURS, EDGE, HEADS = 16, 16, 3
 
@@ -137,29 +142,35 @@ class _Consensus(nn.Module):
     def forward(
         self, points: Tensor, balls: Tensor, features: Tensor, spacing: Tensor
     ) -> tuple[Tensor, Tensor]:
+        """The new `balls` (B, N, 4) and `features` (B, N, C). `spacing` is (B, N, 1)."""
         unit = spacing / 2 + balls[..., 3:] / 2
         neighbours = knn(balls[..., :3], self.NEIGHBOURS)
-        measures, moves, spoke = self._measure(points, balls, unit, neighbours)
+        invariants, moves, spoke = self._edge_features(points, balls, unit, neighbours)
         own, other = self.ends(features).chunk(2, dim=-1)
-        edges = (self.describe(measures) + own[:, :, None] + gather(other, neighbours)).relu()
+        edges = (self.describe(invariants) + own[:, :, None] + gather(other, neighbours)).relu()
         attention = self.attend(edges).mT.softmax(dim=-1)
         # (B, N, 2 * HEADS, 4): per head, toward the neighbours' balls and toward their points
-        proposals = (attention @ moves).unflatten(-1, (2, 4)).flatten(2, 3)
-        summary = [features, edges.mean(dim=2), proposals[..., 3]]
+        moves_by_head = (attention @ moves).unflatten(-1, (2, 4)).flatten(2, 3)
+        summary = [features, edges.mean(dim=2), moves_by_head[..., 3]]
         features = features + self.update(torch.cat(summary, dim=-1))
-        amounts, along, growth = self.mix(features).split([2 * self.HEADS, 1, 2], dim=-1)
+        coefficients, along, growth = self.mix(features).split([2 * self.HEADS, 1, 2], dim=-1)
         spoke = torch.cat([spoke, torch.ones_like(unit)], dim=-1)
-        step = _weighted_sum(amounts + 0.1, proposals) + spoke * along
+        step = _weighted_sum(coefficients + 0.1, moves_by_head) + spoke * along
         centres = balls[..., :3] + unit * step[..., :3]
         radii = balls[..., 3:] * (1 + growth[..., :1]) + unit * (step[..., 3:] + growth[..., 1:])
         return torch.cat([centres, radii.abs()], dim=-1), features
 
     @staticmethod
     @torch.no_grad()
-    def _measure(
+    def _edge_features(
         points: Tensor, balls: Tensor, unit: Tensor, neighbours: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Per edge 7 numbers that ignore rotation and 2 moves of a ball; per point its spoke."""
+        """Describe each point's K edges, with lengths in its own `unit` (B, N, 1).
+
+        Returns rotation-invariant features (B, N, K, 7); two candidate changes of the ball
+        (B, N, K, 8), toward the neighbour's ball and toward its point; and the direction
+        (B, N, 3) of the spoke from the point to its centre.
+        """
         rows = torch.cat([balls, points], dim=-1)
         theirs = gather(rows, neighbours).permute(3, 2, 0, 1).contiguous()
         mine, unit = rows.permute(2, 0, 1)[:, None].contiguous(), unit[..., 0]
@@ -167,26 +178,26 @@ class _Consensus(nn.Module):
         to_point = (theirs[4:] - mine[:3]) / unit
         spoke = (mine[:3] - mine[4:]) / unit
         spoke = spoke / (_length(spoke) + 0.02)
-        reach = _length(to_point)
-        gap = reach - mine[3] / unit
-        measures = [
+        distance = _length(to_point)
+        clearance = distance - mine[3] / unit
+        invariants = [
             _length(to_ball[:3]),
             to_ball[3],
             (to_ball[:3] * spoke).sum(dim=0),
-            gap,
+            clearance,
             (to_point * spoke).sum(dim=0),
-            (to_point * spoke).sum(dim=0) / (reach + 0.02),
-            (mine[3] / unit).expand_as(gap),
+            (to_point * spoke).sum(dim=0) / (distance + 0.02),
+            (mine[3] / unit).expand_as(clearance),
         ]
-        moves = torch.cat([to_ball, to_point, gap[None]])
+        moves = torch.cat([to_ball, to_point, clearance[None]])
         return (
-            torch.stack(measures).permute(2, 3, 1, 0).contiguous(),
+            torch.stack(invariants).permute(2, 3, 1, 0).contiguous(),
             moves.permute(2, 3, 1, 0).contiguous(),
             spoke[:, 0].permute(1, 2, 0),
         )
 
 
-def _vectors(points: Tensor, levels: list[Level]) -> Tensor:
+def _basis_vectors(points: Tensor, levels: list[Level]) -> Tensor:
     """(B, N, _VECTORS, 3): to the mean of each patch and of the cloud, whole and along normals."""
 
     def along(level: Level, vector: Tensor) -> Tensor:
@@ -200,8 +211,8 @@ def _vectors(points: Tensor, levels: list[Level]) -> Tensor:
     return torch.stack(vectors, dim=2)
 
 
-def _weighted_sum(amounts: Tensor, vectors: Tensor) -> Tensor:
-    return (amounts[:, :, None] @ vectors)[:, :, 0]
+def _weighted_sum(coefficients: Tensor, vectors: Tensor) -> Tensor:
+    return (coefficients[:, :, None] @ vectors)[:, :, 0]
 
 
 def _length(vectors: Tensor) -> Tensor:
@@ -209,7 +220,7 @@ def _length(vectors: Tensor) -> Tensor:
 
 
 def _near_zero(layer: nn.Linear) -> nn.Linear:
-    """Start from the measured vectors alone."""
+    """Initialise the layer so that the first predictions are the measured vectors alone."""
     nn.init.normal_(layer.weight, std=0.002)
     nn.init.zeros_(layer.bias)
     return layer

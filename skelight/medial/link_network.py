@@ -1,4 +1,4 @@
-"""The graph autoencoder (section 2.3.1)."""
+"""Graph-SENet's graph autoencoder (section 2.3.1), which predicts links between nodes."""
 
 from collections.abc import Sequence
 from itertools import pairwise

@@ -14,7 +14,10 @@ _MOST_DIRECTIONS = 4
 
 
 def prior_links(points: Tensor, centres: Tensor) -> Tensor:
-    """Each node with its nearest node, and the two nodes nearest to each point."""
+    """The initial graph of `centres` (B, M, 3) for `points` (B, N, 3).
+
+    It links each node with its nearest node, and the two nodes that are nearest to each point.
+    """
     pairs = torch.cat([knn(centres, 2), knn(centres, 2, points)], dim=1)
     return _adjacency(pairs[..., 0], pairs[..., -1], centres.shape[1])
 
@@ -47,7 +50,7 @@ def link_f1(logits: Tensor, priors: Tensor, known: Tensor) -> Tensor:
 
 
 def predicted_links(logits: Tensor, priors: Tensor, near: Tensor) -> Tensor:
-    """The priors, and the near pairs that the network is sure of."""
+    """The prior links, and the near pairs whose logit is above the threshold."""
     sure = (logits > _LINK_LOGIT) & near
     return priors | sure | sure.mT
 

@@ -35,7 +35,7 @@ def sampling_loss(points: Tensor, spheres: Spheres) -> Tensor:
 
 
 def radius_loss(spheres: Spheres) -> Tensor:
-    """Eq. 7."""
+    """Eq. 7: minus the mean radius, which prefers large spheres to those between noisy points."""
     return -spheres.radii.mean()
 
 
@@ -55,21 +55,22 @@ def uniformity_loss(spheres: Spheres, threshold: int) -> Tensor:
 
 
 def ball_losses(spheres: Spheres, truth: Tensor, on_surface: Tensor) -> dict[str, Tensor]:
-    """Each point's ball against `truth` (B, N, 4), in true radii, and the loss of its trust.
+    """Each point's ball against `truth` (B, N, 4), in true radii, and its confidence's loss.
 
+    Returns `ball` for the final balls, `stages` for the earlier ones, and `confidence`.
     The logarithm makes a point between two parts choose one, where a mean would suit neither.
     """
-    assert spheres.trust is not None
+    assert spheres.confidence is not None
     errors = [
         ((balls[..., :3] - truth[..., :3]).norm(dim=-1) + (balls[..., 3] - truth[..., 3]).abs() / 2)
         / (truth[..., 3] + _SMALL_RADIUS)
-        for balls in [*spheres.drafts, spheres.balls]
+        for balls in [*spheres.stages, spheres.balls]
     ]
     weights = torch.where(on_surface, 1.0, 0.3)
-    *drafts, final = [(weights * (2 * error).log1p()).mean() for error in errors]
-    deserved = on_surface * (-errors[-1].detach()).exp()
+    *stages, final = [(weights * (2 * error).log1p()).mean() for error in errors]
+    target = on_surface * (-errors[-1].detach()).exp()
     return {
         "ball": final,
-        "draft": torch.stack(drafts).mean(),
-        "trust": functional.binary_cross_entropy_with_logits(spheres.trust, deserved),
+        "stages": torch.stack(stages).mean(),
+        "confidence": functional.binary_cross_entropy_with_logits(spheres.confidence, target),
     }

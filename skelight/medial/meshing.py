@@ -7,73 +7,81 @@ from scipy.sparse.csgraph import shortest_path
 
 from skelight.geometry.nearby import knn_arrays
 from skelight.geometry.vectors import side_vectors, unit
-from skelight.medial.cells import divide
+from skelight.medial.cells import farthest_point_cells
 from skelight.medial.links import edges_of
+from skelight.medial.settings import MeshSettings
 from skelight.medial.sheets import triangulate_sheets
 from skelight.medial.sweep import inner_points, sides_of
-from skelight.medial.topology import tidied
-from skelight.medial.votes import Votes
+from skelight.medial.topology import repair_topology
+from skelight.medial.votes import BallVotes
 from skelight.skeleton import Skeleton
 
+# Barycentric weights of the positions at which a face or an edge is compared with the votes.
 _FACE_PROBES = inner_points(corners=3, parts=6)
 _EDGE_PROBES = np.linspace([0.8, 0.2], [0.2, 0.8], 4)
-# How far from the nearest vote a place on the skeleton may be, on average.
-_GAP_IN_SPACINGS = 0.6
-_GAP_IN_RADII = 0.15
-_SAG = 0.07  # of a triangle's longest side
-# How many times longer the way round must be, for an edge on the votes and for one off them.
-_DETOUR = 2.0
-_FAR_DETOUR = 5.0
 
 
-def mesh_balls(points: np.ndarray, votes: Votes, count: int) -> tuple[Skeleton, np.ndarray]:
-    """A skeleton of at most `count` nodes, and each point's node."""
-    cells = divide(points, votes, count)
+def mesh_balls(
+    points: np.ndarray, votes: BallVotes, count: int, settings: MeshSettings
+) -> tuple[Skeleton, np.ndarray]:
+    """A skeleton of at most `count` nodes for `points` (N, 3), and each point's node (N,).
+
+    It is the dual of the nodes' geodesic Voronoi cells, kept only where it lies on the votes. A
+    simplex's *misfit* is its mean distance from them, where 1 is as far as sampling explains.
+    """
+    cells = farthest_point_cells(points, votes, count, settings)
     balls, centres = cells.balls, np.ascontiguousarray(votes.balls[:, :3])
     cell_spacing = np.bincount(cells.owner, votes.spacing) / np.bincount(cells.owner)
-    allowed = np.maximum(_GAP_IN_SPACINGS * cell_spacing, _GAP_IN_RADII * balls[:, 3])
+    tolerances = np.maximum(
+        settings.tolerance_in_spacings * cell_spacing, settings.tolerance_in_radii * balls[:, 3]
+    )
 
-    def gaps(probes: np.ndarray, simplices: np.ndarray) -> np.ndarray:
+    def misfits(probes: np.ndarray, simplices: np.ndarray) -> np.ndarray:
         corners = balls[simplices, :3]
-        places = probes @ corners
-        nearest = knn_arrays(centres, 1, places.reshape(-1, 3))[1]
-        offsets = centres[nearest].reshape(places.shape) - places
+        positions = probes @ corners
+        nearest = knn_arrays(centres, 1, positions.reshape(-1, 3))[1]
+        offsets = centres[nearest].reshape(positions.shape) - positions
         if simplices.shape[1] == 3:
-            offsets = _less_sag(offsets, corners)
-        return np.linalg.norm(offsets, axis=2).mean(axis=1) / allowed[simplices].min(axis=1)
+            offsets = _subtract_sag(offsets, corners, settings.sag)
+        return np.linalg.norm(offsets, axis=2).mean(axis=1) / tolerances[simplices].min(axis=1)
 
-    face_gaps = partial(gaps, _FACE_PROBES)
-    faces = triangulate_sheets(balls, cells.touch, face_gaps)
-    touching = edges_of(cells.touch)
-    edges = _with_needed_edges(balls, faces, touching, gaps(_EDGE_PROBES, touching))
-    return tidied(Skeleton(balls[:, :3], balls[:, 3], edges, faces), face_gaps), cells.owner
+    face_misfits = partial(misfits, _FACE_PROBES)
+    faces = triangulate_sheets(balls, cells.adjacent, face_misfits, settings)
+    candidates = edges_of(cells.adjacent)
+    edges = _spanner_edges(balls, faces, candidates, misfits(_EDGE_PROBES, candidates), settings)
+    mesh = Skeleton(balls[:, :3], balls[:, 3], edges, faces)
+    return repair_topology(mesh, face_misfits, settings), cells.owner
 
 
-def _less_sag(offsets: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Offsets (T, P, 3) from flat triangles, less what a curved sheet explains."""
+def _subtract_sag(offsets: np.ndarray, corners: np.ndarray, share: float) -> np.ndarray:
+    """Offsets (T, P, 3) from flat triangles (T, 3, 3), less what a curved sheet explains."""
     sides = side_vectors(corners)
     normals = unit(np.cross(sides[:, 0], sides[:, 1]))[:, None]
-    sag = _SAG * np.linalg.norm(sides, axis=2).max(axis=1, keepdims=True)
+    sag = share * np.linalg.norm(sides, axis=2).max(axis=1, keepdims=True)
     return offsets - np.clip(np.vecdot(offsets, normals), -sag, sag)[..., None] * normals
 
 
-def _with_needed_edges(
-    balls: np.ndarray, faces: np.ndarray, touching: np.ndarray, gaps: np.ndarray
+def _spanner_edges(
+    balls: np.ndarray,
+    faces: np.ndarray,
+    candidates: np.ndarray,
+    misfits: np.ndarray,
+    settings: MeshSettings,
 ) -> np.ndarray:
-    """The faces' sides, and each link between touching cells that saves a real detour."""
+    """(E, 2) the faces' sides, and each candidate that saves a long detour: a greedy spanner."""
     edges = np.unique(sides_of(faces), axis=0)
-    straight = np.linalg.norm(balls[:, None, :3] - balls[:, :3], axis=2) + 1e-6
-    known = np.zeros_like(straight)
-    known[tuple(edges.T)] = straight[tuple(edges.T)]
-    around = shortest_path(known, "D", directed=False)
+    euclidean = np.linalg.norm(balls[:, None, :3] - balls[:, :3], axis=2) + 1e-6
+    lengths = np.zeros_like(euclidean)
+    lengths[tuple(edges.T)] = euclidean[tuple(edges.T)]
+    geodesic = shortest_path(lengths, "D", directed=False)
     added = []
-    for link in np.argsort(straight[tuple(touching.T)] * (0.5 + gaps), kind="stable"):
-        a, b = touching[link]
-        detour = (_DETOUR if gaps[link] < 1 else _FAR_DETOUR) * straight[a, b]
+    for link in np.argsort(euclidean[tuple(candidates.T)] * (0.5 + misfits), kind="stable"):
+        a, b = candidates[link]
+        stretch = settings.detour if misfits[link] < 1 else settings.detour_off_votes
         # No real loop is shorter than the girth of its own tube.
         girth = 2 * np.pi * max(balls[a, 3], balls[b, 3])
-        if around[a, b] > max(detour, girth):
+        if geodesic[a, b] > max(stretch * euclidean[a, b], girth):
             added.append((a, b))
-            through = around[:, a, None] + straight[a, b] + around[b]
-            around = np.minimum(around, np.minimum(through, through.T))
+            through = geodesic[:, a, None] + euclidean[a, b] + geodesic[b]
+            geodesic = np.minimum(geodesic, np.minimum(through, through.T))
     return np.concatenate([edges, np.array(added, np.int64).reshape(-1, 2)])

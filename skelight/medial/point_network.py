@@ -1,4 +1,4 @@
-"""The skeleton point network (section 2.2): an encoder and a head."""
+"""The skeleton point network (Graph-SENet, section 2.2): an encoder and a head."""
 
 from functools import partial
 from typing import Any, Literal
@@ -12,7 +12,7 @@ from skelight.nets.blocks import use_instance_norm
 from skelight.nets.loading import build_encoder
 from skelight.nets.patches import pyramid
 
-Head = Literal["balls", "convex"]
+HeadName = Literal["balls", "convex"]
 
 
 class PointNetwork(nn.Module):
@@ -22,7 +22,7 @@ class PointNetwork(nn.Module):
         self,
         encoder: str,
         encoder_args: dict[str, Any],
-        head: Head,
+        head: HeadName,
         nodes: int,
         head_args: dict[str, Any] | None = None,
     ) -> None:
@@ -50,7 +50,9 @@ class PointNetwork(nn.Module):
     @property
     def sphere_channels(self) -> int:
         """The width of each sphere's features."""
-        return self.head.trust.in_features if isinstance(self.head, BallHead) else self.channels
+        return (
+            self.head.confidence.in_features if isinstance(self.head, BallHead) else self.channels
+        )
 
     def forward(
         self, points: Tensor, with_features: bool = False, order: Tensor | None = None

@@ -29,7 +29,10 @@ def sweep(skeleton: Skeleton, step: float) -> csr_array:
 
 
 def project(points: np.ndarray, balls: np.ndarray, simplices: np.ndarray) -> csr_array:
-    """(N, M) weights that blend `balls` into the swept ball whose surface each point is nearest."""
+    """(N, M) weights that blend `balls` (M, 4) into each point's swept ball.
+
+    That is the ball, anywhere on `simplices` (S, 3), whose surface the point is least outside.
+    """
     chosen, weights = closest_blends(points, balls, simplices)
     return _blends(simplices[chosen], weights, len(balls))
 

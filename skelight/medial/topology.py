@@ -1,7 +1,8 @@
 """Removing the loops and pockets that a mesh has and its solid does not.
 
 Where fins meet, triangles that were each chosen well can still enclose a pocket or leave a tunnel.
-Both show in linear algebra modulo 2, with a set of edges or faces held as the bits of an integer.
+Both show in the mesh's homology modulo 2. A set of edges or faces is held as the bits of an
+integer, so Gaussian elimination is a series of exclusive ors.
 """
 
 from collections import defaultdict
@@ -10,16 +11,16 @@ from itertools import pairwise
 
 import numpy as np
 
+from skelight.medial.settings import MeshSettings
 from skelight.medial.sweep import sides_of
 from skelight.skeleton import Skeleton
 
 _LARGEST_POCKET = 40  # faces; a larger closed surface is taken for a hollow shell
-_LONGEST_LOOP = 7
-_HOLE_GAP = 1.8  # random sampling leaves bare patches, so a hole needs strong evidence
+_LONGEST_LOOP = 7  # nodes
 
 
-class _Surface:
-    """Faces, and a basis of the loops that they fill."""
+class _BoundaryBasis:
+    """Faces, and a basis of the loops that bound some set of them."""
 
     def __init__(self) -> None:
         self.faces: list[Sequence[int]] = []
@@ -27,7 +28,7 @@ class _Surface:
         self._basis: dict[int, tuple[int, int]] = {}
 
     def fills(self, loop: Sequence[int]) -> bool:
-        """The far side of a shell does not count, or its last hole would stay open."""
+        """Whether a few faces span the loop. A shell's far side must not count for its holes."""
         rim, used = self._reduce(loop)
         return rim == 0 and used.bit_count() < _LARGEST_POCKET
 
@@ -49,29 +50,33 @@ class _Surface:
         return rim, used
 
 
-def tidied(skeleton: Skeleton, gaps: Callable[[np.ndarray], np.ndarray]) -> Skeleton:
-    """Open small pockets, span loops too short to go round anything, and patch chance holes.
+def repair_topology(
+    skeleton: Skeleton,
+    misfits: Callable[[np.ndarray], np.ndarray],
+    settings: MeshSettings,
+) -> Skeleton:
+    """Open small pockets, span loops too short to go round anything, and close sampling holes.
 
-    `gaps` says how far triangles are from the votes, where 1 is as far as sampling explains.
+    `misfits` says how far triangles are from the votes, where 1 is as far as sampling explains.
     """
-    surface = _Surface()
+    surface = _BoundaryBasis()
     for face in skeleton.faces.tolist():
         surface.add(face)
-    apart = np.linalg.norm(skeleton.nodes[:, None] - skeleton.nodes, axis=2)
-    uses = np.zeros_like(apart, np.int64)
+    distances = np.linalg.norm(skeleton.nodes[:, None] - skeleton.nodes, axis=2)
+    uses = np.zeros_like(distances, np.int64)
     np.add.at(uses, tuple(sides_of(skeleton.faces).T), 1)
     uses += uses.T
-    thin = _short_loops(skeleton.edges, apart, 2 * np.pi * skeleton.radii)
+    thin = _short_loops(skeleton.edges, distances, 2 * np.pi * skeleton.radii)
     open_edges = skeleton.edges[uses[tuple(skeleton.edges.T)] < 2]
-    rims = _short_loops(open_edges, apart, np.full(len(apart), np.inf))
+    rims = _short_loops(open_edges, distances, np.full(len(distances), np.inf))
     holes = [loop for loop in rims if uses[loop, np.roll(loop, 1)].mean() > 0.5]
-    for place, loop in enumerate(thin + holes):
+    for index, loop in enumerate(thin + holes):
         if surface.fills(loop):
             continue
-        hub = int(apart[np.ix_(loop, loop)].sum(axis=1).argmin())
+        hub = int(distances[np.ix_(loop, loop)].sum(axis=1).argmin())
         first, *others = loop[hub:] + loop[:hub]
         fan = [(first, *side) for side in pairwise(others)]
-        if place < len(thin) or gaps(np.array(fan)).mean() < _HOLE_GAP:
+        if index < len(thin) or misfits(np.array(fan)).mean() < settings.hole_misfit:
             for face in fan:
                 surface.add(face)
     faces = np.sort(np.array(surface.faces, np.int64).reshape(-1, 3), axis=1)
@@ -87,7 +92,7 @@ def _short_loops(
     for a, b in edges.tolist():
         linked[a].add(b)
         linked[b].add(a)
-    apart, longest = distances.tolist(), limits.tolist()
+    lengths, longest = distances.tolist(), limits.tolist()
 
     def extend(path: tuple[int, ...], length: float) -> Iterator[tuple[float, tuple[int, ...]]]:
         first, last = path[0], path[-1]
@@ -95,13 +100,13 @@ def _short_loops(
             # Each loop is found from the member with the highest limit.
             if (longest[node], node) >= (longest[first], first) or node in path:
                 continue
-            reach = length + apart[last][node]
-            if reach + apart[node][first] > longest[first] or linked[node] & set(path[1:-1]):
+            extent = length + lengths[last][node]
+            if extent + lengths[node][first] > longest[first] or linked[node] & set(path[1:-1]):
                 continue
             if len(path) > 1 and first in linked[node]:
                 if path[1] < node:
-                    yield reach + apart[node][first], (*path, node)
+                    yield extent + lengths[node][first], (*path, node)
             elif len(path) + 1 < _LONGEST_LOOP:
-                yield from extend((*path, node), reach)
+                yield from extend((*path, node), extent)
 
     return [loop for _, loop in sorted(found for n in list(linked) for found in extend((n,), 0.0))]

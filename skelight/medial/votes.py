@@ -1,4 +1,4 @@
-"""What the default network says of one cloud."""
+"""The default network's output for one cloud: each point's vote for its medial ball."""
 
 from dataclasses import dataclass
 
@@ -12,25 +12,32 @@ _MOST_GROWTH = 2.0  # with more room than this, the far side was not scanned
 
 
 @dataclass
-class Votes:
-    """Per point: its medial ball (N, 4), its `trust` from 0 to 1, and the cloud's `spacing`."""
+class BallVotes:
+    """Each point's vote.
+
+    Attributes:
+        balls: (N, 4) the medial ball that touches the point, as centre and radius.
+        confidence: (N,) from 0 to 1, that the point is on the surface and its ball is right.
+        spacing: (N,) the cloud's point spacing there.
+    """
 
     balls: np.ndarray
-    trust: np.ndarray
+    confidence: np.ndarray
     spacing: np.ndarray
 
 
-def collect_votes(points: np.ndarray, balls: np.ndarray, trust: np.ndarray) -> Votes:
-    """The network's balls, with each thick one grown along its spoke until it meets the far side.
+def collect_votes(points: np.ndarray, balls: np.ndarray, confidence: np.ndarray) -> BallVotes:
+    """Take the network's `balls` (N, 4), and grow each thick one until it meets the far side.
 
-    In a bulky shape the network aims well but stops short, and the cloud has the exact answer.
+    A ball grows along its spoke, the line from its point to its centre. In a bulky shape the
+    network aims well but stops short, and the largest empty ball is the exact answer.
     """
     spacing, spokes = local_spacing(points), balls[:, :3] - points
-    reach = np.linalg.norm(spokes, axis=1)
-    thick = np.flatnonzero(np.minimum(balls[:, 3], reach) > _THICK * spacing)
-    inward = spokes[thick] / reach[thick, None]
-    room = tangent_radii(points[thick], inward, points, ignore_within=reach[thick])
-    fits = (room > reach[thick]) & (room < _MOST_GROWTH * reach[thick])
-    grown, room, balls = thick[fits], room[fits, None], balls.copy()
-    balls[grown] = np.hstack([points[grown] + room * inward[fits], room])
-    return Votes(balls, trust, spacing)
+    lengths = np.linalg.norm(spokes, axis=1)
+    thick = np.flatnonzero(np.minimum(balls[:, 3], lengths) > _THICK * spacing)
+    inward = spokes[thick] / lengths[thick, None]
+    largest = tangent_radii(points[thick], inward, points, ignore_within=lengths[thick])
+    fits = (largest > lengths[thick]) & (largest < _MOST_GROWTH * lengths[thick])
+    grown, radii, balls = thick[fits], largest[fits, None], balls.copy()
+    balls[grown] = np.hstack([points[grown] + radii * inward[fits], radii])
+    return BallVotes(balls, confidence, spacing)

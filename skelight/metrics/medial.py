@@ -18,12 +18,16 @@ def box_diagonal(points: np.ndarray) -> float:
 
 def chamfer(points: np.ndarray, nodes: np.ndarray, squared: bool = False) -> float:
     """Graph-SENet's Eq. 15: the sum of the two mean distances to the nearest of the other set."""
-    return float(sum((gaps ** (1 + squared)).mean() for gaps in _both_ways(points, nodes)))
+    return float(
+        sum((distances ** (1 + squared)).mean() for distances in _nearest_distances(points, nodes))
+    )
 
 
 def f1_score(points: np.ndarray, nodes: np.ndarray, within: float = 0.05) -> float:
-    """Eq. 16 to 18."""
-    recall, precision = ((gaps < within).mean() for gaps in _both_ways(points, nodes))
+    """Eq. 16 to 18: the F1 of `nodes` (M, 3) against `points` (N, 3), `within` a distance."""
+    recall, precision = (
+        (distances < within).mean() for distances in _nearest_distances(points, nodes)
+    )
     return float(2 * precision * recall / (precision + recall)) if precision else 0.0
 
 
@@ -34,8 +38,8 @@ def reconstruction_error(points: np.ndarray, skeleton: Skeleton, step: float = 0
     point|. A thin mesh on the surface also scores well, so read it beside `axis_offsets`.
     """
     balls = sweep(skeleton, step) @ skeleton.balls
-    gaps = KDTree(points).query(balls[:, :3])[0] - balls[:, 3]
-    return float(np.abs(deepest_balls(points, balls)[0]).mean() + np.abs(gaps).mean())
+    distances = KDTree(points).query(balls[:, :3])[0] - balls[:, 3]
+    return float(np.abs(deepest_balls(points, balls)[0]).mean() + np.abs(distances).mean())
 
 
 def axis_offsets(nodes: np.ndarray, axis: np.ndarray) -> np.ndarray:
@@ -54,5 +58,5 @@ def axis_offsets(nodes: np.ndarray, axis: np.ndarray) -> np.ndarray:
     return offsets
 
 
-def _both_ways(points: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _nearest_distances(points: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return KDTree(nodes).query(points)[0], KDTree(points).query(nodes)[0]

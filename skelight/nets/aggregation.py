@@ -50,6 +50,7 @@ class _NeighbourMax(torch.autograd.Function):
 def _gather_max(
     values: np.ndarray, neighbours: np.ndarray, pooled: np.ndarray, winners: np.ndarray
 ) -> None:
+    """Fill `pooled` (Q, C) with maxima of `values` (N, C), and `winners` with their rows."""
     for query in range(len(neighbours)):
         best, winner = pooled[query], winners[query]
         first = neighbours[query, 0]
@@ -59,9 +60,9 @@ def _gather_max(
             other = np.int32(neighbours[query, slot])
             row = values[other]
             for channel in range(len(best)):
-                held, holder, offered = best[channel], winner[channel], row[channel]
-                winner[channel] = other if offered > held else holder
-                best[channel] = offered if offered > held else held
+                current, current_row, candidate = best[channel], winner[channel], row[channel]
+                winner[channel] = other if candidate > current else current_row
+                best[channel] = candidate if candidate > current else current
 
 
 @compiled()

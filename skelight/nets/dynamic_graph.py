@@ -62,6 +62,7 @@ class DynamicGraphEncoder(nn.Module):
         self.fusion = shared_mlp([widths[0] + widths[-1], out_channels])
 
     def forward(self, points: Tensor) -> Tensor:
+        """(B, N, 3) to (B, N, out_channels)."""
         layers = [points]
         for convolution, activation in zip(self.convolutions, self.activations, strict=True):
             layers.append(activation(convolution(layers[-1], knn(layers[-1], self.neighbours))))

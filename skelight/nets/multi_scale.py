@@ -29,8 +29,8 @@ class _LocalBlock(nn.Module):
 
     def forward(self, features: Tensor, positions: Tensor, neighbours: Tensor) -> Tensor:
         with full_precision(positions):
-            placed = self.position(positions)
-        messages = placed + self.message(features)
+            encoded = self.position(positions)
+        messages = encoded + self.message(features)
         features = features + self.norm(pool_neighbours(messages, neighbours) - messages)
         return features + self.mlp(features)
 
@@ -48,10 +48,10 @@ class MultiScaleEncoder(nn.Module):
     ) -> None:
         super().__init__()
         self.out_channels = widths[0]
-        described = LEVELS * DESCRIPTOR_CHANNELS
-        self.norm = PointNorm(described, affine=False)
+        descriptors = LEVELS * DESCRIPTOR_CHANNELS
+        self.norm = PointNorm(descriptors, affine=False)
         self.entries = nn.ModuleList(
-            shared_mlp([before + described, width])
+            shared_mlp([before + descriptors, width])
             for before, width in zip([0, *widths], widths, strict=False)
         )
         self.blocks = nn.ModuleList(
@@ -66,14 +66,14 @@ class MultiScaleEncoder(nn.Module):
         self.exits = nn.ModuleList(_LocalBlock(width) for width in widths[:-1])
 
     def forward(self, points: Tensor, levels: list[Level] | None = None) -> Tensor:
-        """`levels` spares building the pyramid again if the caller has it."""
+        """`points` (B, N, 3) to (B, N, out_channels). `levels` is their pyramid, if it is built."""
         levels = levels or pyramid(points)
-        described = self.norm(torch.cat([level.descriptor for level in levels], dim=-1))
+        descriptors = self.norm(torch.cat([level.descriptor for level in levels], dim=-1))
         blocks = iter(self.blocks)
         skips: list[Tensor] = []
         graphs = []
         for depth, level in enumerate(levels):
-            features = gather(described, level.index)
+            features = gather(descriptors, level.index)
             if skips:
                 pooled = pool_neighbours(
                     skips[-1], gather(levels[depth - 1].neighbours, level.index)

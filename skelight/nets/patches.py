@@ -63,6 +63,10 @@ def _level_size(count: int, level: int) -> int:
 
 
 def _level(points: Tensor, index: Tensor) -> Level:
+    """Describe each point's nearest members by their mean and covariance.
+
+    The covariance's adjugate stands in for the normal, which spares an eigendecomposition.
+    """
     members = gather(points, index)
     neighbours = knn(members, _NEIGHBOURS, points)
     # With the points last, every product below runs over long contiguous rows.

@@ -16,6 +16,7 @@ class PointNetEncoder(nn.Module):
         self.lift = shared_mlp([local_channels, 128, global_channels])
 
     def forward(self, points: Tensor) -> Tensor:
+        """(B, N, 3) to (B, N, out_channels)."""
         local = self.local(points)
         pooled = self.lift(local).max(dim=1, keepdim=True).values
         return torch.cat([local, pooled.expand(-1, points.shape[1], -1)], dim=-1)

@@ -11,7 +11,7 @@ from skelight.geometry.vectors import unit
 from skelight.synthetic.primitives import Primitive
 
 # Balls start this far under the surface, so that a profile's facets do not cut them short.
-_SKIN = 4e-4
+_INSET = 4e-4
 _LARGEST_RADIUS = 2.0
 
 
@@ -36,8 +36,8 @@ class Part:
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
     position: np.ndarray = field(default_factory=lambda: np.zeros(3))
 
-    def place(self, points: np.ndarray) -> np.ndarray:
-        """From the primitive's frame to the solid's."""
+    def transform(self, points: np.ndarray) -> np.ndarray:
+        """Map `points` (N, 3) from the primitive's frame to the solid's."""
         z = points[:, 2]
         x, y = (points[:, :2] * self._widths(z)).T
         x = x + self._ripple(y, z)
@@ -49,6 +49,7 @@ class Part:
         return np.column_stack([x, y + self.sweep * z, height]) @ self.rotation.T + self.position
 
     def contains(self, points: np.ndarray) -> np.ndarray:
+        """(N,) which of `points` (N, 3) are inside, found by inverting `transform`."""
         low, high = self.bounds
         within = (points > low) & (points < high)
         near = np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2])
@@ -63,30 +64,33 @@ class Part:
         return inside
 
     def sample(self, rng: np.random.Generator, density: float) -> tuple[np.ndarray, np.ndarray]:
-        """About `density` points per unit of area, and their normals."""
+        """About `density` points (N, 3) per unit of area, by rejection, and their normals."""
         most_stretch = 1 + np.abs(self.taper).max() + abs(self.sweep) / 2
         most_stretch *= 1 + abs(self.curvature) * self.flatten * self.primitive.half_sizes[0]
         most_stretch *= np.hypot(1, self.ripples[:, 0] @ np.hypot(*self.ripples[:, 1:3].T))
         count = max(1, int(density * self.primitive.area * most_stretch))
         local, normals = self.primitive.sample(rng, count)
-        points = self.place(local)
+        points = self.transform(local)
         first = unit(np.cross(normals, [0.48, 0.6, 0.64]))
         sides = [
-            self.place(local + 1e-6 * side) - points for side in (first, np.cross(normals, first))
+            self.transform(local + 1e-6 * side) - points
+            for side in (first, np.cross(normals, first))
         ]
         patches = np.cross(*sides) * (1e12 * np.linalg.det(self.rotation))
         kept = rng.random(count) * most_stretch < np.sqrt(np.vecdot(patches, patches))
         return points[kept], unit(patches[kept])
 
     def moved(self, rotation: np.ndarray, shift: np.ndarray | float = 0.0) -> Part:
+        """The part after a `rotation` (3, 3) about the solid's origin, and then a `shift`."""
         return replace(
             self, rotation=rotation @ self.rotation, position=rotation @ self.position + shift
         )
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest corner (3,) of a box that holds the part."""
         frame = np.array(list(product((-1, 1), (-1, 1), np.linspace(-1, 1, 33))))
-        corners = self.place(frame * self.primitive.half_sizes)
+        corners = self.transform(frame * self.primitive.half_sizes)
         margin = 0.01 + 2 * self.ripples[:, 0].sum()
         return corners.min(axis=0) - margin, corners.max(axis=0) + margin
 
@@ -101,7 +105,7 @@ class Part:
 
 
 @dataclass
-class Surface:
+class SurfaceSamples:
     """Dense samples of a solid in random order: `points`, `normals`, and the `buried` points."""
 
     points: np.ndarray
@@ -118,7 +122,7 @@ class Solid:
     def contains(self, points: np.ndarray) -> np.ndarray:
         return np.logical_or.reduce([part.contains(points) for part in self.parts])
 
-    def surface(self, rng: np.random.Generator, count: int) -> Surface:
+    def surface(self, rng: np.random.Generator, count: int) -> SurfaceSamples:
         """At least `count` points, spread evenly over the outside."""
         density = 1.4 * count / sum(part.primitive.area for part in self.parts)
         while True:
@@ -126,24 +130,24 @@ class Solid:
             points, normals = (np.concatenate(column) for column in zip(*sampled, strict=True))
             order = rng.permutation(len(points))
             points, normals = points[order], normals[order]
-            buried = self.contains(points + _SKIN * normals)
+            buried = self.contains(points + _INSET * normals)
             if (outside := int(np.count_nonzero(~buried))) >= count:
-                return Surface(points[~buried], normals[~buried], points[buried])
+                return SurfaceSamples(points[~buried], normals[~buried], points[buried])
             density *= 1.1 * count / max(outside, count / 10)
 
-    def medial_balls(self, surface: Surface, rows: np.ndarray) -> np.ndarray:
+    def medial_balls(self, surface: SurfaceSamples, rows: np.ndarray) -> np.ndarray:
         """(len(rows), 4) the largest inner ball that touches each of these surface points."""
         normals = surface.normals[rows]
-        starts = surface.points[rows] - _SKIN * normals
+        starts = surface.points[rows] - _INSET * normals
         radii = np.minimum(tangent_radii(starts, -normals, surface.points), _LARGEST_RADIUS)
         # In a thin wall a ball can swell between the samples, so find the far side exactly.
-        burst = ~self.contains(starts - radii[:, None] * normals)
-        thin = np.flatnonzero((radii < 0.04) | burst)
+        leaks = ~self.contains(starts - radii[:, None] * normals)
+        thin = np.flatnonzero((radii < 0.04) | leaks)
         thin = thin[~self.contains(starts[thin] - 2 * radii[thin, None] * normals[thin])]
         low, step = np.zeros(len(thin)), radii[thin]
         for _ in range(9):
             step = step / 2
             low += step * self.contains(starts[thin] - 2 * (low + step)[:, None] * normals[thin])
-        radii[thin] = np.maximum(low + step / 2 - _SKIN / 2, 0)
-        radii += _SKIN
+        radii[thin] = np.maximum(low + step / 2 - _INSET / 2, 0)
+        radii += _INSET
         return np.column_stack([surface.points[rows] - radii[:, None] * normals, radii])

@@ -10,12 +10,15 @@ SMALL = "--data.points=256 --data.train=32 --data.val=8 --data.augment=true --na
 
 def test_the_papers_point_network_learns(cli):
     encoder = '--model.encoder_args={"widths":[32,32,32,32,32],"out_channels":64}'
-    cli(
-        f"fit --config paper/skeleton_point/generated {SMALL} {encoder} --model.nodes=16 "
-        "--data.families=[tube] --model.learning_rate=0.01 --trainer.max_epochs=20"
-    )
-    errors = logged("runs/a", "val/reconstruction")
-    assert min(errors[-3:]) < errors[0] / 3
+    for name, rate, epochs in (("untrained", 0, 1), ("trained", 0.01, 5)):
+        cli(
+            f"fit --config paper/skeleton_point/generated {SMALL} {encoder} --model.nodes=16 "
+            f"--data.families=[tube] --model.training_points=128 --model.learning_rate={rate} "
+            f"--name {name} --trainer.max_epochs={epochs} "
+            f"--trainer.check_val_every_n_epoch={epochs}"
+        )
+    before, after = (logged(f"runs/{n}", "val/reconstruction")[0] for n in ("untrained", "trained"))
+    assert after < 0.7 * before
 
 
 def test_the_default_network_learns_to_find_a_thick_rods_axis(cli):

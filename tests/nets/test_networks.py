@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
 from skelight import nets
+from skelight.medial.heads import ConvexHead
 from skelight.medial.point_network import PointNetwork
 from skelight.nets.aggregation import pool_neighbours
+from skelight.nets.attention import AttentionBlock, locality_bias, normed
 from skelight.nets.patches import pyramid
 from tests.support.edge_conv_twin import on_edge_conv
 
@@ -74,3 +76,38 @@ def test_mixed_precision_keeps_geometry_in_float32(head):
     network = PointNetwork("skelight.nets.DynamicGraphEncoder", {"widths": [8, 8]}, head, 10)
     with torch.autocast("cpu", torch.bfloat16):
         assert network(torch.rand(2, 64, 3)).balls.dtype == torch.float32
+
+
+def test_instance_norm_ignores_the_clouds_scale_where_batch_norm_does_not():
+    points, differences = torch.rand(1, 200, 3), {}
+    for norm in ("instance", "batch"):
+        network = PointNetwork("skelight.nets.DynamicGraphEncoder", {}, "convex", 8, {"norm": norm})
+        encoder = network.eval().encoder
+        differences[norm] = (encoder(4 * points) - encoder(8 * points)).abs().mean()
+    assert differences["instance"] < 0.01 < differences["batch"]
+
+
+def test_sinkhorn_steps_share_the_points_among_the_nodes():
+    points, covered = torch.rand(1, 300, 3), []
+    for steps in (0, 30):
+        torch.manual_seed(0)
+        head = ConvexHead(3, 20, sharpness=2, sinkhorn_steps=steps)
+        covered.append(head(points, points).centres.mean(dim=1) - points.mean(dim=1))
+    # If every point has the same total weight, the nodes' mean is the points' mean.
+    assert covered[1].norm() < 1e-4 < 0.01 < covered[0].norm()
+
+
+def test_attention_matches_its_formula():
+    block, tokens, positions = AttentionBlock(64, 2, True), torch.randn(5, 64), torch.randn(5, 3)
+    torch.nn.init.eye_(block.merge.weight)
+    bias = locality_bias(positions[None], tokens[None], 3.0)
+    inputs, (to_key, to_value) = normed(tokens), positions @ block.position_encoding
+    queries, keys = block.queries(inputs), block.keys(inputs) + to_key
+    heads = [
+        (queries[:, own] @ keys[:, own].T / 32**0.5 - slope * torch.cdist(positions, positions))
+        .softmax(dim=1)
+        .matmul((block.values(inputs) + to_value)[:, own])
+        for own, slope in ((slice(32), 0), (slice(32, 64), 3))
+    ]
+    expected = tokens + torch.cat(heads, dim=1) - to_value
+    torch.testing.assert_close(block(tokens[None], positions[None], bias)[0], expected)
