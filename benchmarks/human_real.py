@@ -1,4 +1,4 @@
-"""The shipped human weights on Kinect frames, on Kids, and on what is nobody: `SCRIPT DATA`."""
+"""The shipped human weights on Kinect frames, on Kids, and on what is no person: `SCRIPT DATA`."""
 
 import sys
 from pathlib import Path
@@ -16,14 +16,14 @@ LONG_BONES = tree.LIMBS[1:, 1:3].ravel() - 1
 
 def joints_of(source: object) -> np.ndarray | None:
     try:
-        return skelight.extract(source, "human").nodes
+        return skelight.extract(source, "human").nodes[: tree.JOINTS]
     except skelight.SkelightError:
         return None
 
 
 def kinect(file: Path) -> None:
-    """A refused frame counts as all wrong. The validation subject gives the fixed pose, and the
-    median offset of each of the tracker's joints from ours, in the camera's frame."""
+    """Every joint counts, and a refused frame is all wrong. The validation subject gives the fixed
+    pose, and the median offset of each of the tracker's joints from ours, in the camera's frame."""
     data, fixed, offsets = UTDMHAD(root=str(file)), None, None
     header("Kinect", "frames", "refused", "joints within 10 cm", "elbows and wrists", "median mm")
     for split, items in data.find().items():
@@ -82,8 +82,8 @@ def others(data: Path) -> None:
     plants = sorted([*data.glob("soybean3d/*_*.txt"), *data.glob("soybean_mvs_4096/*.txt")])
     header("refused", "of", "")
     for name, sources in {
-        "ModelNet40's objects": [s.points for s in shapes if s.category != "person"][::5],
-        "soybean plants": plants[::2],
+        "ModelNet40's objects": [s.points for s in shapes if s.category != "person"][::50],
+        "soybean plants": plants[::25],
         "a horse, a statue, a leaf": sorted(data.glob("shapes/*.off")),
         "ModelNet40's people": [s.points for s in shapes if s.category == "person"],
     }.items():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from scipy.spatial import KDTree
 from timing import header, row
 
 import skelight
@@ -84,14 +85,16 @@ def scenes(data: Path, seed: int) -> dict[str, list[tuple[list[np.ndarray], np.n
         chair = chair @ from_vectors(np.array([0, rng.uniform(-3, 3), 0]))
         chair[:, 0] += body[body[:, 1] < 0.9, 0].max() - chair[:, 0].min()
         other = standing[number - 1] + [0.6, 0, 0]
+        while KDTree(body).query(other[::5], distance_upper_bound=0.1)[0].min() < 0.01:
+            other = other + [0.02, 0, 0.02]  # until no arm passes through the other's body
         room = np.vstack([body, floor, wall, chair + [0.3, 0, 0.4]])
         seen = depth_frame(room)
         for name, own, rest in [
             ("on a floor", [body], [floor]),
             ("before a wall", [body], [floor, wall]),
             ("touching a chair", [body], [chair]),
-            ("two people 0.6 m apart", [body, other], []),
-            ("two people and a chair in a room", [body, other - [1.3, 0, 0]], [floor, wall, chair]),
+            ("two people side by side", [body, other], []),
+            ("two people and a chair in a room", [body, other - [2, 0, 0]], [floor, wall, chair]),
         ]:
             found.setdefault(name, []).append((own, np.vstack([*own, *rest])))
         found.setdefault("a depth frame of a room", []).append(

@@ -34,7 +34,7 @@ class JointError(ShapeMetric):
 
     `limbs_mm` is that distance for the shoulders, elbows, wrists, hips, knees and ankles, and
     `limbs_over_10cm` the share of bodies where it exceeds 100. `arms_within_10cm` counts elbows and
-    wrists. Joints with no truth are left out.
+    wrists. Joints with no truth are left out, and `joints_left_out` counts them for each body.
 
     Args:
         millimetres: in a unit of the data set.
@@ -62,6 +62,7 @@ class JointError(ShapeMetric):
             **{f"mpjpe_mm_{name}": errors[[joint]] for joint, name in enumerate(tree.NAMES)},
         }
         figures = {k: float(np.nanmean(v)) for k, v in columns.items() if np.isfinite(v).any()}
+        figures["joints_left_out"] = float(np.isnan(errors).sum())
         if "limbs_mm" in figures:
             figures["limbs_over_10cm"] = float(figures["limbs_mm"] > _WITHIN)
         return figures

@@ -21,7 +21,7 @@ _character = lru_cache(8)(Character)
 
 
 class RiggedCharacters(BodyDataModule):
-    """Skinned GLB files, scaled to 1.7 m, posed by CMU clips, and turned any way up.
+    """Skinned GLB files, scaled to 1.7 m, posed by CMU clips, and rotated at random.
 
     Their truth is their own rigs' shoulders, elbows, wrists, hips, knees and ankles.
 
@@ -70,6 +70,6 @@ class RiggedCharacters(BodyDataModule):
         character, local = _character(item.files[0]), pose_of(item)
         assert local is not None
         vertices, joints = character.posed(armature.to_world(local))
-        turn = from_vectors(np.random.default_rng(int(item.key[1])).normal(0, 3, 3))
-        turn *= _HEIGHT / np.ptp(character.vertices[:, 1])
-        return Loaded(Cloud(vertices @ turn, character.faces), joints=joints @ turn)
+        rotation = from_vectors(np.random.default_rng(int(item.key[1])).normal(0, 3, 3))
+        rotation *= _HEIGHT / np.ptp(character.vertices[:, 1])
+        return Loaded(Cloud(vertices @ rotation, character.faces), joints=joints @ rotation)

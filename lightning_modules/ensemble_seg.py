@@ -89,13 +89,6 @@ class EnsembleSeg(TrainableModule):
             start_members(self.model, files)
         self._member_scores: dict[str, list[tuple[float, float]]] = {}
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """A run that started from an earlier release's `human` keeps the size of that network."""
-        stored, own = checkpoint[RECORD_KEY]["model"], self.model.arguments
-        sized = own["points"] | {"encoder_args": stored["points"]["encoder_args"]}
-        if self.hparams["encoder_args"] is None and sized != own["points"]:
-            self.model = HumanModel.from_arguments(own | {"points": sized})
-
     def configure_model(self) -> None:
         """Under overlays/fsdp, a fit has only one member at a time whole on a device."""
         if self.device_mesh is None:

@@ -20,7 +20,7 @@ BONES = (
 PARENTS = np.array([-1, 0, 1, 2, 3, 4, 3, 6, 7, 8, 3, 10, 11, 12, 0, 14, 15, 16, 0, 18, 19, 20])
 TRUNK, ARMS, LEGS = np.arange(6), np.arange(6, 14).reshape(2, 4), np.arange(14, 22).reshape(2, 4)
 MIRRORED = np.concatenate([TRUNK, *ARMS[::-1], *LEGS[::-1]])
-#: The bone that each of Kinect's joints turns with.
+#: The bone that each of Kinect's joints rotates with.
 OF_JOINT = np.array([0, 2, 3, 5, 7, 8, 9, 9, 11, 12, 13, 13, *LEGS.ravel()])
 
 
@@ -55,7 +55,7 @@ def posed_heads(heads: np.ndarray, world: np.ndarray, parents: np.ndarray = PARE
 
 
 def transforms(heads: np.ndarray, world: np.ndarray, posed: np.ndarray) -> np.ndarray:
-    """(B, 3, 4) that turn each bone about its head and carry that to `posed`."""
+    """(B, 3, 4) that rotate each bone about its head and carry that to `posed`."""
     return np.concatenate([world, posed[..., None] - world @ heads[..., None]], axis=-1)
 
 

@@ -144,10 +144,12 @@ def _read_fbx(path: Path) -> list[Animation]:
         for stack in scene.anim_stacks:
             if not any(len(layer.anim_values) for layer in stack.layers):
                 continue  # exporters often leave an empty one beside the real one
-            count, curves = round((stack.time_end - stack.time_begin) * fps) + 1, stack.anim
+            start, end, curves = stack.time_begin, stack.time_end, stack.anim
+            if end <= start:  # the file states no range
+                end = max((curve.max_time for curve in scene.anim_curves), default=start)
             frames = [
                 _fbx_matrices([node.evaluate_transform(curves, time) for node in nodes])
-                for time in (stack.time_begin + np.arange(count) / fps).tolist()
+                for time in (start + np.arange(round((end - start) * fps) + 1) / fps).tolist()
             ]
             name = stack.name.rpartition("|")[2]
             found.append(Animation.from_local(name, names, parents, rest, np.array(frames), fps))

@@ -22,7 +22,7 @@ def as_rotation(matrices: np.ndarray) -> Rotation:
 
 
 def swing(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The smallest rotation that turns the direction `start` into `end`."""
+    """The smallest rotation that takes the direction `start` to `end`."""
     start, end = np.broadcast_arrays(unit(start), unit(end))
     axis = np.cross(start, end)
     sine = np.linalg.norm(axis, axis=-1, keepdims=True)

@@ -16,7 +16,7 @@ from skelight.core.cloud import Cloud
 from skelight.geometry.candidates import candidates
 from skelight.geometry.cleaning import euclidean_clusters
 from skelight.human.estimate import BodyEstimate, Estimator
-from skelight.human.segmentation import NO_PLANE, find_planes, large_clusters, sparsest_cut
+from skelight.human.segmentation import NO_PLANE, find_planes, large_clusters, sparsest_cuts
 from skelight.human.settings import HumanSettings
 
 SCENE = -1
@@ -49,8 +49,20 @@ def is_alone(estimate: BodyEstimate, settings: HumanSettings) -> bool:
     """Whether the estimate is of a person, with no furniture and no second object beside them."""
     if not is_person(estimate, settings) or _furniture(estimate, settings).any():
         return False
+    if estimate.confidence < settings.sure_confidence and not _is_one_body(estimate, settings):
+        return False
     sizes = np.bincount(euclidean_clusters(estimate.samples, settings.margin * estimate.height))
     return len(sizes) == 1 or np.sort(sizes)[-2] < _SECOND_OBJECT * sizes.sum()
+
+
+def _is_one_body(estimate: BodyEstimate, settings: HumanSettings) -> bool:
+    """A skeleton across two people has too wide a trunk, or leaves much skin far from its bones."""
+    distances = KDTree(_bone_points(estimate)).query(_body_points(estimate))[0]
+    width = np.linalg.norm(np.subtract(*estimate.skeleton.nodes[tree.SHOULDERS]))
+    return bool(
+        np.quantile(distances, 0.95) < settings.thickest * estimate.height
+        and width < settings.widest_shoulders * estimate.height
+    )
 
 
 def search_scene(
@@ -100,17 +112,21 @@ class _Search:
             everything = np.ones(len(self.pool), bool)
             found.append(_Candidate(whole, self._surroundings(whole, everything)[0]))
         seeds = deque((rows, 0) for rows in self._clusters(np.flatnonzero(self.planes == NO_PLANE)))
+        is_explained = np.zeros(len(self.pool), bool)
         while seeds:
             rows, splits = seeds.popleft()
+            if is_explained[rows].mean() > 1 - _OVERLAP:
+                continue
             if (candidate := self._grow(rows)) is not None:
                 found.append(candidate)
             if candidate and candidate.estimate.confidence >= self.settings.sure_confidence:
-                rest = rows[~candidate.owned[rows]]
+                is_explained |= candidate.owned
+                rest = rows[~is_explained[rows]]
                 if len(rest) < len(rows):
                     seeds.extend((part, splits) for part in self._clusters(rest))
             elif splits < _MOST_SPLITS:
-                side = sparsest_cut(self.pool[rows])
-                halves = (rows[side], rows[~side])
+                sides = sparsest_cuts(self.pool[rows])[: 1 if splits else 2]
+                halves = [rows[own] for side in sides for own in (side, ~side)]
                 seeds.extend((half, splits + 1) for half in halves if len(half) >= self.fewest)
         return found
 
@@ -187,6 +203,6 @@ def _body_points(estimate: BodyEstimate) -> np.ndarray:
 
 
 def _bone_points(estimate: BodyEstimate) -> np.ndarray:
-    """(95, 3) along the bones, so that a limb that a seed lacks can be taken in."""
+    """(152, 3) along the bones, so that a limb that a seed lacks can be taken in."""
     starts, ends = estimate.skeleton.nodes[tree.EDGES.T]
-    return np.linspace(starts, ends, 5).reshape(-1, 3)
+    return np.linspace(starts, ends, 8).reshape(-1, 3)

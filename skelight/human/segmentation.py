@@ -15,6 +15,8 @@ _PARALLEL = np.cos(np.radians(25))
 _LEAST_THICKNESS = 0.35  # of a plane, in the radii of those patches
 _MOST_AROUND = 0.3  # points just off a plane, over those on it; a slice of a body has many
 _HOP = 1.5  # between points of one cluster, in the same radii
+_LENGTHWISE = np.sin(np.radians(20))
+_SAME_CUT = 0.1  # the share of the points on which two cuts may differ
 _CUT_DIRECTIONS = unit(np.random.default_rng(0).normal(size=(300, 3)))
 
 
@@ -69,18 +71,25 @@ def large_clusters(points: np.ndarray, fewest: float) -> list[np.ndarray]:
     return [np.flatnonzero(labels == n) for n in np.argsort(-sizes) if sizes[n] >= fewest]
 
 
-def sparsest_cut(points: np.ndarray) -> np.ndarray:
-    """Split `points` (N, 3) by the plane with the fewest points near it; (N,) true on one side.
+def sparsest_cuts(points: np.ndarray) -> list[np.ndarray]:
+    """One or two ways to split `points` (N, 3) by a plane with few points near it, each as (N,).
 
-    Each side keeps at least a fifth of them. This parts two people who hold hands.
+    The first plane runs along the longest axis, which parts people who stand side by side. The
+    second, if it differs, is the sparsest in any direction. Each side keeps a fifth or more.
     """
-    probes = points[: 2 * _PROBES] - points.mean(axis=0)
+    offsets = points - points.mean(axis=0)
+    probes = offsets[: 2 * _PROBES]
     principal = np.linalg.eigh(probes.T @ probes).eigenvectors
     principal *= np.sign(((probes @ principal) ** 3).sum(axis=0))  # so that no heading is favoured
     directions = _CUT_DIRECTIONS @ principal.T
     heights, window = np.sort(directions @ probes.T, axis=1), max(len(probes) // 25, 1)
     middle = heights[:, len(probes) // 5 : -len(probes) // 5]
     widths = middle[:, window:] - middle[:, :-window]
-    best, start = np.unravel_index(widths.argmax(), widths.shape)
-    level = middle[best, start] + widths[best, start] / 2
-    return (points - points.mean(axis=0)) @ directions[best] > level
+    shares = np.linspace(0.2, 0.8, widths.shape[1])
+    scores, sides = widths * shares * (1 - shares), list[np.ndarray]()
+    for own in (scores * (np.abs(_CUT_DIRECTIONS[:, 2:]) < _LENGTHWISE), scores):
+        best, start = np.unravel_index(own.argmax(), own.shape)
+        side = offsets @ directions[best] > middle[best, start] + widths[best, start] / 2
+        if not sides or _SAME_CUT < np.mean(side != sides[0]) < 1 - _SAME_CUT:
+            sides.append(side)
+    return sides

@@ -18,6 +18,8 @@ class HumanSettings:
         least_confidence_in_scene: the same for a part of a scene. It is stricter, because a
             search tries many parts, and any of them could pass by chance.
         sure_confidence: the mean confidence from which a part of a scene is not split further.
+        thickest: the distance from the bones within which 95 % of one body's skin lies.
+        widest_shoulders: of one body. An unsure scan beyond either limit is searched for several.
         most_other: the share of a person's points that may be labelled as no part of a body.
         least_furniture: the share of a person's points from which a cluster of such points is
             part of the scene. Smaller ones, such as a prop in a hand, stay with the person.
@@ -29,7 +31,9 @@ class HumanSettings:
     error_ratio: float = 1.5
     least_confidence: float = 0.5
     least_confidence_in_scene: float = 0.65
-    sure_confidence: float = 0.88
+    sure_confidence: float = 0.95
+    thickest: float = 0.125
+    widest_shoulders: float = 0.3
     most_other: float = 0.5
     least_furniture: float = 0.04
     margin: float = 0.06

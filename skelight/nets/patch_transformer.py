@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from skelight.geometry.neighbours import gather, knn
 from skelight.geometry.sampling import sample
 from skelight.nets.attention import AttentionBlock, locality_bias, normed
+from skelight.nets.renaming import accept_old_names
 from skelight.nets.splats import patch_grids
 
 PATCHES = 128
@@ -26,8 +27,9 @@ class PatchTransformer(nn.Module):
         super().__init__()
         self.out_channels = width
         self.entry = nn.Linear(_SIDE**3, width)
-        self.place = nn.Linear(3, width, bias=False)
+        self.position_encoding = nn.Linear(3, width, bias=False)
         self.blocks = nn.ModuleList(AttentionBlock(width, 3, placed=True) for _ in range(depth))
+        accept_old_names(self, {"place": "position_encoding"})
 
     def forward(self, points: Tensor) -> Tensor:
         """Each point gets its nearest patch's feature."""
@@ -37,7 +39,7 @@ class PatchTransformer(nn.Module):
     def at(self, points: Tensor, centres: Tensor) -> Tensor:
         """(B, T, out_channels) for the patches of `points` (B, N, 3) around `centres` (B, T, 3)."""
         tokens = self.entry(patch_grids(points, centres, _SIDE, _CELL, _DENSITY))
-        tokens = tokens + self.place(centres)
+        tokens = tokens + self.position_encoding(centres)
         bias = locality_bias(centres, tokens, _STEEPEST)
         for block in self.blocks:
             tokens = block(tokens, centres, bias)

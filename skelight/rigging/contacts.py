@@ -8,13 +8,15 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from skelight.bodies import armature
 from skelight.bodies import joints as tree
 from skelight.geometry.surface import Surface
 from skelight.rigging.label_cleanup import SEAM_REACH
 from skelight.rigging.rig import PersonRig
+from skelight.rigging.seams import snap_to_crease
 
 _CUT_FROM = 1.5  # a contact is cut up to this many of a joint's radii from it
-_STOUTEST = 0.24  # in its bone's length; a contact inflates a radius, so a larger one is reduced
+_USUAL_RADIUS = 0.04  # of a shoulder, in body heights
 _MOST_OF_LIMB, _MUCH_OF_BODY = 0.5, 0.06  # shares of their areas that one fused component holds
 _STRAY = 0.25  # the share of a component's area below which a side is taken for wrong labels
 _ARMS = 1, 2
@@ -30,7 +32,7 @@ def find_contacts(
     leg's must also run along a crease, so that a skirt stays whole. `bends` (E,) are the angles
     between the normals at the edges' ends, negative where the surface is concave.
     """
-    owners, reach = _reach_of_fused_borders(surface, rig, owners)
+    owners, reach = _reach_of_fused_borders(surface, rig, owners, bends)
     edges = np.flatnonzero((reach > _CUT_FROM) & (surface.starts < surface.ends))
     pairs = np.column_stack([surface.starts[edges], surface.ends[edges]])
     if not len(pairs):
@@ -49,7 +51,7 @@ def find_contacts(
 
 
 def _reach_of_fused_borders(
-    surface: Surface, rig: PersonRig, owners: np.ndarray
+    surface: Surface, rig: PersonRig, owners: np.ndarray, bends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The corrected `owners`, and how far (E,) each edge is from the fused joints that it parts.
 
@@ -70,11 +72,15 @@ def _reach_of_fused_borders(
         )
         if ((limb > _MOST_OF_LIMB * limb.sum()) & (body > _MUCH_OF_BODY * body.sum())).any():
             fused.append((bone, distances))
+            if layout.moved_by[bone] in armature.ARMS[:, 1]:  # a leg's could be a skirt's pleat
+                is_arm = snap_to_crease(surface, is_beyond, bends, tree.height(rig.joints[0]))
+                is_moved = is_arm != is_beyond
+                for side in (is_arm, ~is_arm):
+                    owners = _inherited(surface, owners, is_moved & side, ~is_moved & side)
             continue
         own = np.where(is_beyond, limb[components], body[components])
         is_stray = is_outside & (own < _STRAY * (limb + body)[components])
-        sources = surface.nearest(np.flatnonzero(is_outside & ~is_stray))[1]
-        owners = np.where(is_stray & (sources >= 0), owners[sources.clip(0)], owners)
+        owners = _inherited(surface, owners, is_stray, is_outside & ~is_stray)
     reach = np.zeros(len(starts))
     for bone, distances in fused:
         is_beyond = layout.subtrees[bone, owners]
@@ -83,9 +89,15 @@ def _reach_of_fused_borders(
     return owners, reach
 
 
+def _inherited(
+    surface: Surface, owners: np.ndarray, heirs: np.ndarray, donors: np.ndarray
+) -> np.ndarray:
+    """`owners` (P,), in which each of `heirs` (P,) has that of the nearest of `donors` (P,)."""
+    sources = surface.nearest(np.flatnonzero(donors))[1]
+    return np.where(heirs & (sources >= 0), owners[sources.clip(0)], owners)
+
+
 def _radius(rig: PersonRig, bone: int) -> float:
-    radius = rig.radii[rig.layout.joints[bone]]
-    if bone in rig.layout.aims:
-        length = np.linalg.norm(rig.heads[rig.layout.aims[bone][0]] - rig.heads[bone])
-        radius = np.clip(_STOUTEST * length, 0.75 * radius, radius)
-    return max(float(radius), 1e-30)
+    """That of the bone's joint. A contact inflates it, so a large one is reduced."""
+    radius = max(rig.radii[rig.layout.joints[bone]], 1e-30)
+    return float(np.clip(_USUAL_RADIUS * tree.height(rig.joints[0]), 0.75 * radius, radius))

@@ -48,7 +48,7 @@ def inverse_skinning(
 def _unfolding(
     surface: Surface, rest: np.ndarray, rotations: np.ndarray, is_free: np.ndarray
 ) -> np.ndarray:
-    """Moves of the free nodes that give their edges the scanned vectors, turned by `rotations`."""
+    """Moves of the free nodes that give their edges the scanned vectors, times `rotations`."""
     links = is_free[surface.starts]
     starts, ends, lengths = surface.starts[links], surface.ends[links], surface.lengths[links]
     scanned = surface.points[starts] - surface.points[ends]

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from skelight.synthetic import plants
 from skelight.synthetic.crops import growing_maize
 from skelight.synthetic.forest import generate_stand
+from skelight.synthetic.people import mannequin
 from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid
 from skelight.synthetic.surfaces import sample_tubes
@@ -58,6 +59,9 @@ def maize(day: int, count: int = 10_000) -> np.ndarray:
 if __name__ == "__main__":
     for target in map(Path, sys.argv[1:]):
         target.parent.mkdir(parents=True, exist_ok=True)
+        if target.stem in mannequin.EXAMPLES:
+            mannequin.EXAMPLES[target.stem](target)
+            continue
         is_plant = target.stem == "plant"
         rng = np.random.default_rng(4 if is_plant else 0)
         if dated := re.fullmatch(r"maize(\d+)", target.stem):

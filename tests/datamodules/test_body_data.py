@@ -193,7 +193,9 @@ def test_a_kinect_joint_far_from_the_cloud_is_unknown(tmp_path):
     depth[:, 60:120, 160:200], joints[:, 7, 2] = 2000, 2.2
     with h5py.File(tmp_path / "frames.h5", "w") as file:
         file.update(depth=depth, joints=joints, id=[b"a1_s1_t1_0", b"a1_s2_t1_0"])
-    (shape,) = datamodules.UTDMHAD(root=str(tmp_path / "frames.h5")).shapes("test")
+    frames = {"root": str(tmp_path / "frames.h5")}
+    assert np.isfinite(datamodules.UTDMHAD(**frames).shapes("test")[0].joints).all()
+    (shape,) = datamodules.UTDMHAD(**frames, on_body_only=True).shapes("test")
     assert shape.category == "s2" and np.flatnonzero(np.isnan(shape.joints[:, 0])).tolist() == [7]
 
 

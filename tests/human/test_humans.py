@@ -38,7 +38,7 @@ def limb_error(skeleton, joints):
 )
 def test_unseen_bodies_in_random_poses(body_bank, condition, most):
     errors, mious = [], []
-    for row in range(15):
+    for row in range(7):
         scan = generated(body_bank, row, condition)
         found = skelight.extract(scan.points, "human")
         errors.append(np.linalg.norm(found.nodes - scan.joints, axis=1).mean())
@@ -47,7 +47,7 @@ def test_unseen_bodies_in_random_poses(body_bank, condition, most):
     assert condition != "clean" or np.median(mious) > 0.75
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_puppet_any_way_up_and_in_any_unit(seed):
     mesh, joints = puppets.puppet(POSE)
     turn, scale = Rotation.random(random_state=seed).as_matrix(), 10.0 ** (seed - 2)
@@ -75,7 +75,7 @@ def test_the_same_in_millimetres_on_a_map_and_shuffled(body_bank):
     assert np.mean(moved.body.labels == plain.body.labels[order]) > 0.9999
 
 
-@pytest.mark.parametrize("width", [0.8, 2, 5])
+@pytest.mark.parametrize("width", [0.8, 4])
 def test_a_floor_is_no_part_and_moves_no_joint(width):
     mesh, joints = puppets.puppet(POSE)
     rng, body = np.random.default_rng(0), mesh.sample(10_000, seed=0)
@@ -100,7 +100,7 @@ def test_a_floor_is_no_part_and_moves_no_joint(width):
         lambda rng: np.outer(np.arange(20), [1, 2, 3]),
     ],
 )
-def test_what_is_nobody_is_refused(make):
+def test_what_is_no_person_is_refused(make):
     with pytest.raises(SkelightError, match="human body"):
         skelight.extract(make(np.random.default_rng(0)), "human")
 

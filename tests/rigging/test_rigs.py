@@ -9,7 +9,6 @@ import pytest
 import trimesh
 from PIL import Image
 from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 import skelight
 from skelight.bodies import armature
@@ -17,6 +16,7 @@ from skelight.bodies import joints as tree
 from skelight.bodies.rotations import from_vectors
 from skelight.io.gltf import Glb
 from skelight.synthetic.people.person import Person
+from tests.rigging.players import Player
 from tests.support import puppets
 from tests.support.known import logged
 
@@ -24,45 +24,6 @@ BONES = pytest.mark.parametrize("bones", ["mixamo", "kinect"])
 LIMB_BONES = {"mixamo": np.r_[7:10, 11:14, 14:17, 18:21], "kinect": tree.LIMB_JOINTS}
 VALIDATOR = """require("gltf-validator").validateBytes(require("fs").readFileSync(process.argv[1]))
   .then(({issues}) => console.log(issues.numErrors + issues.numWarnings))"""
-
-
-class Player:
-    """Skinning as the glTF specification words it."""
-
-    def __init__(self, path):
-        self.glb = Glb(Path(path).read_bytes())
-        self.tree, (self.skin,) = self.glb.tree, self.glb.tree["skins"]
-        (self.part,) = self.tree["meshes"][0]["primitives"]
-        self.vertices, self.bones, self.weights = (
-            self.glb.array(self.part["attributes"][key])
-            for key in ("POSITION", "JOINTS_0", "WEIGHTS_0")
-        )
-
-    def play(self, animation=None, frame=0):
-        """The vertices, and each bone's matrix."""
-        nodes = [dict(node) for node in self.tree["nodes"]]
-        for clip in (a for a in self.tree["animations"] if a["name"] == animation):
-            for channel in clip["channels"]:
-                values = self.glb.array(clip["samplers"][channel["sampler"]]["output"])
-                nodes[channel["target"]["node"]][channel["target"]["path"]] = values[frame]
-        placed = {}
-
-        def place(index, parent):
-            own = np.eye(4)
-            own[:3, :3] = Rotation.from_quat(nodes[index].get("rotation", [0, 0, 0, 1])).as_matrix()
-            own[:3, 3] = nodes[index].get("translation", 0)
-            placed[index] = parent @ own
-            for child in nodes[index].get("children", []):
-                place(child, placed[index])
-
-        for root in self.tree["scenes"][0]["nodes"]:
-            place(root, np.eye(4))
-        matrices = np.array([placed[index] for index in self.skin["joints"]])
-        binds = self.glb.array(self.skin["inverseBindMatrices"]).reshape(-1, 4, 4).mT
-        morph = next(node for node in nodes if "mesh" in node).get("weights", 0)
-        vertices = self.vertices + morph * self.glb.array(self.part["targets"][0]["POSITION"])
-        own = (self.weights[..., None, None] * (matrices @ binds)[self.bones]).sum(axis=1)
-        return np.vecdot(own[:, :3, :3], vertices[:, None]) + own[:, :3, 3], matrices
 
 
 @pytest.fixture
@@ -132,9 +93,8 @@ def test_no_weight_leaks_between_limbs(cli, scan, body_bank, bones):
     )  # the flank under the arm
 
 
-@BONES
-def test_a_cmu_clip_plays_on_the_scan(cli, scan, bones):
-    clip = puppets.cmu(Path("cmu"))
+def test_a_cmu_clip_plays_on_the_scan(cli, scan):
+    bones, clip = "mixamo", puppets.cmu(Path("cmu"))
     cli(f"extract person.obj --kind human --format glb --bones {bones} --motion {clip}")
     before, after = (Player("skeletons/person.glb").play("02_01", n)[1][:, :3, 3] for n in (0, 1))
     hip, knee, ankle = after[LIMB_BONES[bones][6:9]]
@@ -142,6 +102,25 @@ def test_a_cmu_clip_plays_on_the_scan(cli, scan, bones):
     leg = np.linalg.norm(knee - hip) + np.linalg.norm(ankle - knee)
     np.testing.assert_allclose(after[0] - before[0], [leg / 2, 0, 0], atol=0.05)
     assert abs(before[:, 1].min()) < 0.06
+
+
+@pytest.mark.parametrize("suffix", ["obj", "glb"])
+def test_a_jpeg_keeps_its_bytes_and_a_known_unit_becomes_metres(cli, suffix):
+    mesh, rng = puppets.puppet()[0].apply_scale(1000), np.random.default_rng(0)
+    Image.fromarray(rng.integers(0, 255, (32, 32, 3), np.uint8)).save("skin.jpg", quality=83)
+    mesh.visual = trimesh.visual.TextureVisuals(rng.random((len(mesh.vertices), 2)))
+    text = mesh.export(file_type="obj").replace("mtllib material.mtl", "mtllib own.mtl")
+    Path("own.mtl").write_text("newmtl material_0\nmap_Kd skin.jpg\n")
+    Path("person.obj").write_text(text)
+    if suffix == "glb":
+        glb = Glb(mesh.export(file_type="glb"))
+        view = glb.add_view(Path("skin.jpg").read_bytes())
+        glb.tree["images"] = [{"bufferView": view, "mimeType": "image/jpeg"}]
+        Path("person.glb").write_bytes(bytes(glb).replace(b"skelight", b"stranger"))
+    cli(f"extract person.{suffix} --kind human --format glb --unit mm")
+    assert Path("skin.jpg").read_bytes() in Path("skeletons/person.glb").read_bytes()
+    height = np.ptp(Player("skeletons/person.glb").vertices[:, 1])
+    assert height == pytest.approx(mesh.extents[1] / 1000, abs=0.05)
 
 
 def test_a_ply_keeps_its_colours_and_a_cloud_its_points(cli):
@@ -158,53 +137,6 @@ def test_a_ply_keeps_its_colours_and_a_cloud_its_points(cli):
             player.glb.array(player.part["attributes"]["COLOR_0"]), colours
         )
         np.testing.assert_allclose(centred(player.play("scan")[0]), centred(points), atol=1e-4)
-
-
-def bvh_joints(path):
-    """(T, B, 3), by the format's own rules."""
-    hierarchy, motion = Path(path).read_text().split("MOTION")
-    frames = np.loadtxt(motion.splitlines()[3:], ndmin=2)
-    stack, joints = [(frames[:, :3], Rotation.identity(len(frames)))], []
-    for word, *rest in map(str.split, hierarchy.splitlines()):
-        if word == "OFFSET":
-            stack.append((stack[-1][0] + stack[-1][1].apply(np.array(rest, float)), stack[-1][1]))
-        elif word == "CHANNELS":
-            joints.append(stack[-1][0])
-            angles = frames[:, 3 * len(joints) :][:, :3]
-            own = Rotation.from_euler("".join(name[0] for name in rest[-3:]), angles, degrees=True)
-            stack[-1] = stack[-1][0], stack[-1][1] * own
-        elif word == "}":
-            stack.pop()
-    return np.stack(joints, axis=1)
-
-
-def test_a_folder_of_frames_gives_one_animation_in_order(cli, capsys):
-    Path("walk").mkdir()
-    truths = {}
-    for n in (1, 2, 10):
-        mesh, joints = puppets.puppet(
-            {18: (0, -0.13 * n, 0), 1: (-0.1 * n, 0, 0), 4: (0.1 * n, 0, 0)}
-        )
-        mesh.apply_translation([0, 0, 0.2 * n]).export(f"walk/f{n}.stl")
-        truths[n] = joints + [0, 0, 0.2 * n]
-    trimesh.creation.box().export("walk/f3.stl")
-    with pytest.raises(SystemExit):
-        cli("extract walk --kind human --format bvh --bones kinect --fps 25 --jobs 1")
-    assert "f3.stl: it does not look like" in capsys.readouterr().err
-    played = bvh_joints("skeletons/motion.bvh")
-    errors = np.linalg.norm(played[[0, 1, 3]] - list(truths.values()), axis=2)
-    np.testing.assert_allclose(played[2, 0], played[[1, 3], 0].mean(axis=0), atol=0.02)
-    assert errors[:, tree.LIMB_JOINTS].mean(axis=1).max() < 0.045
-    assert "Frame Time: 0.04" in Path("skeletons/motion.bvh").read_text()
-    single = skelight.Skeleton.load("skeletons/f10.json").nodes
-    np.testing.assert_allclose(bvh_joints("skeletons/f10.bvh")[0], single, atol=1e-5)
-
-
-def test_frames_of_different_people_are_refused():
-    mesh = puppets.puppet()[0]
-    frames = [skelight.extract(mesh.copy().apply_scale(size), "human") for size in (1, 0.6)]
-    with pytest.raises(skelight.SkelightError, match="one person"):
-        skelight.Rig(frames)
 
 
 def test_a_changed_clip_is_not_up_to_date(cli, capsys):

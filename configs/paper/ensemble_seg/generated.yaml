@@ -18,10 +18,10 @@ data:
     plain: true
     face_forward: true
     augment: true
-    fresh: false
-    train: 6000
+    train: 4000
+    batch_size: 8
 trainer:
-  max_epochs: 100
+  max_epochs: 18
   callbacks:
     - class_path: skelight.callbacks.PartScores
     - class_path: skelight.callbacks.JointError

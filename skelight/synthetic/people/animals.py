@@ -78,8 +78,8 @@ def _add_muzzle_and_ears(rng: Generator, person: Person) -> None:
     skull = np.linalg.norm(person.tails[HEAD] - middle)
     muzzle = skull * rng.uniform([0.3, 0.3, 0.4], [0.6, 0.6, 1.3])
     add_blob(person, HEAD, middle + skull * np.array([0, -0.4, 0.9]), muzzle)
-    place, ear = skull * rng.uniform(
+    position, ear = skull * rng.uniform(
         [[0.4, 0.5, -0.3], [0.2, 0.3, 0.08]], [[0.8, 1.1, 0.2], [0.4, 0.8, 0.2]]
     )
     for side in (1, -1) if rng.random() < 0.8 else ():
-        add_blob(person, HEAD, middle + place * [side, 1, 1], ear, 1.5)
+        add_blob(person, HEAD, middle + position * [side, 1, 1], ear, 1.5)

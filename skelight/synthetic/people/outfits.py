@@ -65,13 +65,13 @@ def dress(rng: Generator, person: Person, street_clothes: bool = False) -> None:
         np.zeros(len(limb_positions), np.float32),
         np.zeros(len(limb_positions), bool),
     )
-    for region, chance, usual in (
+    for region, probability, usual in (
         (bottom, 0.9, 0.006),
         (top, 0.9, 0.008),
         (shoes, 0.8, 0.006),
         (hair, 0.8, 0.009),
     ):
-        if rng.random() < chance or street_clothes:
+        if rng.random() < probability or street_clothes:
             thickness[region] = size * usual * min(rng.exponential() + 0.7 * street_clothes, 3.5)
             covered |= region
     waves = rng.normal(0, rng.uniform(15, 90) / size, (3, 4)).astype(np.float32)
@@ -147,13 +147,13 @@ def _add_accessories(rng: Generator, person: Person) -> None:
         hair.weights[:, _CHEST] = (1.6 * DOWN - 0.5).clip(0, 1)
         hair.weights[:, HEAD] -= hair.weights[:, _CHEST]
     if rng.random() < 0.12:  # a bun, or what is modelled inside a head
-        place = middle + skull * rng.uniform([0, -0.6, -1.1], [0, 1, 0.4])
-        add(HEAD, place, skull * rng.uniform(0.3, 0.6, 3))
+        position = middle + skull * rng.uniform([0, -0.6, -1.1], [0, 1, 0.4])
+        add(HEAD, position, skull * rng.uniform(0.3, 0.6, 3))
     if rng.random() < 0.1:  # a hat and its brim
         crown = skull * rng.uniform([0.8, 0.4, 0.9], [1.1, 1, 1.2])
         add(HEAD, middle + [0, 0.7 * skull, 0], crown, 0.7)
-        place = middle + skull * rng.uniform([0, 0.4, 0], [0, 0.6, 0.5])
-        add(HEAD, place, skull * rng.uniform([0.8, 0.03, 1.2], [2, 0.1, 2]))
+        position = middle + skull * rng.uniform([0, 0.4, 0], [0, 0.6, 0.5])
+        add(HEAD, position, skull * rng.uniform([0.8, 0.03, 1.2], [2, 0.1, 2]))
     if rng.random() < 0.07:  # a rucksack
         radii = size * rng.uniform([0.06, 0.08, 0.03], [0.11, 0.16, 0.07])
         add(_CHEST, person.heads[_CHEST] - [0, 0, 0.04 * size + radii[2]], radii, 0.5)
