@@ -1,6 +1,6 @@
 """`skelight extract --tiles`: a folder of adjoining LAS tiles is one scene, with one result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skelight.cli.inputs import Inputs
@@ -38,11 +38,8 @@ class SceneJob(Job):
             raise SkelightError(f"--tiles is for forests with Z up, and does not go with {given}")
         if asked := ", ".join(sorted(POINT_SUFFIXES.intersection(job.suffixes))):
             raise SkelightError(f"--tiles keeps no labels of points, so it cannot write {asked}")
-        changes = {
-            "origin": job.origin | {"weights": None},
-            "options": job.options | {"tiles": True},
-        }
-        return cls(**vars(job) | changes, workers=workers)
+        origin, options = job.origin | {"weights": None}, job.options | {"tiles": True}
+        return cls(**vars(replace(job, origin=origin, options=options)), workers=workers)
 
     def read(self, source: Path) -> None:
         """A scene is never in memory as a whole."""

@@ -32,8 +32,9 @@ def _mannequin() -> Cloud:
         pose = trimesh.geometry.align_vectors([0, 0, 1], span)
         pose[:3, 3] = start + span / 2
         capsules.append(trimesh.creation.capsule(np.linalg.norm(span), radius, [8, 8], pose))
-    mesh = trimesh.util.concatenate(capsules)
-    return Cloud(mesh.vertices, mesh.faces)
+    return Cloud(
+        *trimesh.util.append_faces([c.vertices for c in capsules], [c.faces for c in capsules])
+    )
 
 
 def _stool() -> Cloud:
