@@ -46,7 +46,7 @@ def write_growth(report: Report, entries: list[Entry], folder: OutputFolder, job
                 own = skeleton.measure().leaves
                 is_renumbered = not np.array_equal([row["leaf"] for row in own], numbers)
                 # A result that someone has corrected stays as they left it.
-                if is_renumbered and not entry.corrections:
+                if is_renumbered and not (entry.corrections or folder.review(entry).edits):
                     skeleton = renumbered(skeleton, numbers)
                     for note in folder.save(entry, skeleton, folder.cloud(entry), job.force):
                         complain(note)

@@ -87,7 +87,7 @@ def write_animation(
             # A frame that someone has corrected stays as they left it.
             if (
                 entry
-                and not entry.corrections
+                and not (entry.corrections or folder.review(entry).edits)
                 and not np.array_equal(folder.result(entry).nodes, solved.nodes)
             ):
                 assert isinstance(solved, Skeleton)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skelight.core.labels import Label
+from skelight.core.leaves import Canopies
 from skelight.core.skeleton_data import SkeletonData
 from skelight.core.stand import upright_axes
 from skelight.core.survey import NO_BRANCH, Survey
@@ -20,8 +21,8 @@ def remeasured[S: SkeletonData](after: S, plant: WorkingCopy, kept: list[int]) -
     """
     assert after.survey is not None
     survey, scan = after.survey, plant.points
-    axes, edges_objects = upright_axes(survey.up), objects_of_edges(after)
-    up, former_tops = axes[2], _former_tops(plant)
+    edges_objects = objects_of_edges(after)
+    up, former_tops = "xyz".index(survey.up), _former_tops(plant)
     for number, owner in enumerate(kept):
         if owner not in plant.rewired | plant.resized:
             continue
@@ -39,8 +40,7 @@ def remeasured[S: SkeletonData](after: S, plant: WorkingCopy, kept: list[int]) -
                 if top[up] not in former_tops and _ESTIMATED not in after.warnings:
                     after.warnings.append(_ESTIMATED)
             elif survey.canopies is not None:
-                for name, values in vars(canopies_of([points[:, axes]])).items():
-                    getattr(survey.canopies, name)[number] = values[0]
+                _rescale_canopy(survey.canopies, number, plant, plant.origins[owner], points)
         if after.stand is not None:
             foot, crown_bases = after.nodes[number, up], after.stand.crown_bases
             if scan is None or survey.point_branches is None:
@@ -53,20 +53,37 @@ def remeasured[S: SkeletonData](after: S, plant: WorkingCopy, kept: list[int]) -
     return after
 
 
+def _former_points(plant: WorkingCopy, number: int) -> np.ndarray:
+    """(P, 3) of an object before the edit, or its outline if its points are not at hand."""
+    assert plant.before.survey is not None
+    if plant.points is not None:
+        own = _is_explained(plant.before.survey) & (plant.former_objects == number)
+        if own.any():
+            return plant.points[own]
+    return _outline(plant.before, number)
+
+
 def _former_tops(plant: WorkingCopy) -> dict[float, np.ndarray]:
     """The recorded tops by the level of their objects' highest points, which show if they stay."""
-    before, tops = plant.before, {}
-    assert before.survey is not None
-    up = "xyz".index(before.survey.up)
-    for number in plant.resized & set(range(len(before.survey.tops))):
-        if plant.points is None:
-            levels = _outline(before, number)[:, up]
-        else:
-            levels = plant.points[
-                _is_explained(before.survey) & (plant.former_objects == number), up
-            ]
-        tops[levels.max(initial=-np.inf)] = before.survey.tops[number]
-    return tops
+    survey = plant.before.survey
+    assert survey is not None
+    up, numbers = "xyz".index(survey.up), plant.resized & set(range(len(survey.tops)))
+    return {_former_points(plant, n)[:, up].max(): survey.tops[n] for n in numbers}
+
+
+def _rescale_canopy(
+    canopies: Canopies, number: int, plant: WorkingCopy, origin: int, points: np.ndarray
+) -> None:
+    """Change the figures that an object has from its `origin` by as much as its points changed.
+
+    They were measured on a thinned scan, so figures from all `points` (P, 3) would make them jump.
+    """
+    assert plant.before.survey is not None
+    axes = upright_axes(plant.before.survey.up)
+    measured = canopies_of([_former_points(plant, origin)[:, axes], points[:, axes]])
+    for name, (before, after) in vars(measured).items():
+        figures = getattr(canopies, name)
+        figures[number] = figures[number] * after / before if before > 0 else after
 
 
 def _is_explained(survey: Survey) -> np.ndarray:

@@ -83,6 +83,11 @@ def body_colours(labels: np.ndarray) -> np.ndarray:
     return np.vstack([colours, _LABEL_COLOURS[Label.STRAY]])[labels]
 
 
+def darker(colours: np.ndarray) -> np.ndarray:
+    """Colours (N, 3) that stand out against the given ones, and still belong with them."""
+    return (0.6 * colours).astype(np.uint8)
+
+
 def on_scale(shares: np.ndarray, scale: np.ndarray = RISING) -> np.ndarray:
     """(N, 3) for `shares` (N,) from 0 to 1, between the evenly spaced colours of a scale."""
     stops = np.linspace(0, 1, len(scale))

@@ -40,7 +40,11 @@ def curve_layers(
     own, keys = survey.branches[shown], dict[str, Key]({_PARTS: [], "label": []})
     colours = {_PARTS: palette.branch_colours(branches["parent"])[own], "label": palette.TRUNK}
     if len(survey.roots) > 1:
-        colours[noun], keys[noun] = palette.part_colours(branches["object"][own] + 1), []
+        colours[noun], keys[noun] = (
+            palette.darker(palette.leaf_colours(branches["object"][own])),
+            [],
+        )
+        keys = {noun: []} | keys if skeleton.stand else keys  # the first is shown first
     colours["order"] = palette.RISING[branches["order"][own].clip(max=4)]
     keys["order"] = key_of(palette.RISING, "trunk", "order 1", "order 2", "order 3", "4 and above")
     colours["radius"], keys["radius"] = by_radius(
@@ -95,7 +99,7 @@ def _point_layers(survey: Survey, sample: Sample, noun: str) -> list[Layer]:
     wood.width, leaf.is_surface = 1.1, True
     leaf.table = None if survey.leaves is None else "leaves"
     ground = Layer("Ground", "points", sample.points[labels == Label.GROUND], {_PARTS: sand})
-    missed = Layer("Unexplained points", "points", sample.points[is_missed], {}, width=3)
+    missed = Layer("Unexplained points", "points", sample.points[is_missed], {}, width=2.5)
     missed.colours, missed.framed = {_PARTS: palette.UNEXPLAINED}, False
     return [wood, leaf, replace(ground, framed=False), missed]
 
@@ -113,7 +117,7 @@ def _midribs(survey: Survey) -> Layer:
     layer = Layer("Midribs", "tubes", segments, {"label": palette.MIDRIB})
     if (leaves := survey.leaves) is not None:
         rows = np.repeat(np.arange(len(leaves.numbers)), SECTIONS - 1)
-        layer.colours[_PARTS] = (0.6 * palette.leaf_colours(leaves.numbers[rows])).astype(np.uint8)
+        layer.colours[_PARTS] = palette.darker(palette.leaf_colours(leaves.numbers[rows]))
         layer.radii = _MIDRIB_RADIUS * leaves.widths.max(axis=1)[rows].repeat(2).reshape(-1, 2)
         layer.rows, layer.table = {"leaves": rows, "objects": leaves.objects[rows]}, "leaves"
     return layer

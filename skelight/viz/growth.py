@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skelight.core.marks import FORMAT
-from skelight.viz.tubes import part_colours
+from skelight.viz.colours import leaf_colours
 
 _MOST_IN_LEGEND = 20
 
@@ -25,7 +25,7 @@ def plot_growth(rows: list[dict[str, Any]], path: Path) -> None:
     ):
         for leaf, own in sorted(leaves.items()):
             steps, values = ([row[name] for row in own] for name in ("step", column))
-            colour = part_colours(np.array([leaf]))[0] / 255
+            colour = leaf_colours(np.array([leaf]))[0] / 255
             axes.plot(steps, values, "o-", color=colour, label=f"leaf {leaf}")
         axes.set(ylabel=f"leaf {column} ({unit}{power})", ylim=0)
         axes.set_xticks([*names], [*names.values()], rotation=45, ha="right", parse_math=False)

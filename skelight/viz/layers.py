@@ -69,7 +69,7 @@ def key_of(colours: np.ndarray, *meanings: str) -> Key:
 
 def scale_key(values: np.ndarray, heading: Heading, scale: np.ndarray = RISING) -> Key:
     """A key to a scale whose colours stand for `values`."""
-    return key_of(scale, *map(heading.text, values))
+    return key_of(scale, *map(replace(heading, digits=2).text, values))
 
 
 def by_radius(radii: np.ndarray, heading: Heading) -> tuple[np.ndarray, Key]:

@@ -76,6 +76,8 @@ def summary(skeleton: SkeletonData, warnings: Sequence[str]) -> str:
     """A skeleton's totals, under any warnings."""
     boxes = "".join(f'<p class="warning">{escape(text)}</p>' for text in warnings)
     totals = totals_of(summary_rows(skeleton))
+    if "objects" in totals:
+        totals = {"greatest_height" if name == "height" else name: v for name, v in totals.items()}
     if skeleton.stand is not None:
         (plot,) = Inventory(skeleton).plot
         totals |= {name: value for name, value in plot.items() if "hectare" in name and value}

@@ -28,9 +28,12 @@ _HALF_CIRCLE = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 6))
 def write_png(skeleton: SkeletonData, path: Path, cloud: Cloud | None, up: str) -> None:
     """Three views with scale bars, under any warnings."""
     from matplotlib.figure import Figure  # a bare Figure needs no screen and no global state
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     shown, unit = _coloured_points(skeleton, cloud) if cloud else None, unit_name(skeleton.unit)
-    figure = Figure(figsize=(13, 6 if skeleton.up else 4.8), layout="constrained")
+    figure = Figure(
+        figsize=(13, 6 if skeleton.up else 4.8), layout=ConstrainedLayoutEngine(h_pad=0.1)
+    )
     for axes, (name, view) in zip(figure.subplots(1, len(_VIEWS)), _VIEWS.items(), strict=True):
         nodes = draw(axes, skeleton, shown, up, view)
         axes.set_title(name)
@@ -82,7 +85,8 @@ def draw(
     midribs, midrib_colours = (survey.midribs - origin) @ camera[:, :2], palette.MIDRIB / 255
     if survey.leaves is not None:
         midribs = (survey.leaves.segments - origin) @ camera[:, :2]
-        midrib_colours = palette.leaf_colours(survey.leaves.numbers.repeat(SECTIONS - 1)) / 360
+        numbers = survey.leaves.numbers.repeat(SECTIONS - 1)
+        midrib_colours = palette.darker(palette.leaf_colours(numbers)) / 255
     axes.add_collection(LineCollection(list(midribs), colors=midrib_colours, lw=0.9))
     colours[survey.bridged], radii = palette.BRIDGE / 255, end_radii(skeleton)
     rows = thickest(radii, _MOST_TUBES)

@@ -53,10 +53,11 @@ def sample_of(skeleton: SkeletonData, cloud: Cloud, most: int) -> Sample:
 
 
 def some_rows(count: int, most: int) -> np.ndarray:
-    """At most that many of `count` rows, at random but the same on every call, in order."""
+    """At most that many of `count` rows: one at random from each stretch, the same on each call."""
     if count <= most:
         return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False, shuffle=False))
+    bounds = np.arange(most + 1) * count // most
+    return np.random.default_rng(0).integers(bounds[:-1], bounds[1:])
 
 
 def is_unexplained(labels: np.ndarray, branches: np.ndarray | None) -> np.ndarray:

@@ -3,6 +3,12 @@
 from importlib.metadata import distribution
 
 _BUNDLE = "k3d/static/standalone.js"
+# The bundle is an AMD module. It also adds style sheets for k3d's own panels, which we do not use.
+_DEFINE = """(name, needs, load) => {
+  const ours = new Set(document.querySelectorAll("style"));
+  window.THREE = load().ThreeJsProvider.THREE;
+  for (const style of document.querySelectorAll("style")) if (!ours.has(style)) style.remove();
+}"""
 
 
 def three_script() -> str:
@@ -11,5 +17,4 @@ def three_script() -> str:
         distribution("k3d").locate_file(name).read_text(encoding="utf-8")
         for name in (f"{_BUNDLE}.LICENSE.txt", _BUNDLE)
     )
-    define = "(name, needs, load) => { window.THREE = load().ThreeJsProvider.THREE; }"
-    return f"{licences}\n((define) => {{\n{bundle}\n}})({define});\n"
+    return f"{licences}\n((define) => {{\n{bundle}\n}})({_DEFINE});\n"

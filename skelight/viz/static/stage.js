@@ -2,12 +2,11 @@
 
 import { Camera } from "./camera.js";
 import { onKeys } from "./dom.js";
+import { pick } from "./picking.js";
 import { cornersOf, dispose, drawn, elementsOf, pointAt } from "./shapes.js";
 
-const { AmbientLight, DirectionalLight, Fog, Line3, Raycaster, Scene, Vector2, Vector3 } = THREE;
-const PICK_REACH = 5; // pixels by which the pointer may miss a point or a line
-const COVER = 1.5; // pixels within which a point or a line counts as under the pointer
-const CLICK_SLACK = 4; // pixels that it may move in a click
+const { AmbientLight, DirectionalLight, Fog, Scene } = THREE;
+const CLICK_SLACK = 4; // pixels that the pointer may move in a click
 const KEY_TURN = 10; // degrees
 const KEY_PAN = 30; // pixels
 const CLOSEST = 0.06; // of the scene's size: the narrowest view that a chosen part is framed in
@@ -127,28 +126,10 @@ export class Stage {
     this.redraw();
   }
 
-  /** What is under a CSS pixel. On a tube, its position is the nearest point of the axis. */
+  /** What is under a CSS pixel, or null. */
   hitAt(x, y) {
-    const [caster, { camera }] = [new Raycaster(), this];
-    caster.params.Points.threshold = caster.params.Line.threshold = PICK_REACH / camera.zoom;
-    caster.setFromCamera(new Vector2(x / camera.right - 1, 1 - y / camera.top), camera);
-    const hitsIn = (groups) =>
-      caster.intersectObjects([...groups].filter(([{ visible, table }]) => visible && table).map(([, group]) => group));
-    // The nearest that covers the pixel, or else the one that misses it least. What is chosen is in front.
-    let best = null;
-    for (const { object, point, index, instanceId } of this.#groups.toReversed().flatMap(hitsIn)) {
-      const { layer, elements } = object.parent.userData;
-      const element = elements[instanceId ?? index / cornersOf(layer, 0).length];
-      const centre = object.isPoints ? pointAt(layer.positions, element) : point;
-      const miss = Math.max(caster.ray.distanceToPoint(centre) * camera.zoom, COVER);
-      if (miss < (best?.miss ?? Infinity) && (this.accepts?.(layer, element) ?? true))
-        best = { layer, element, point, miss };
-    }
-    if (!best) return null;
-    const { layer, element, point } = best;
-    const [start, end] = cornersOf(layer, element).map((row) => pointAt(layer.positions, row));
-    const position = end ? new Line3(start, end).closestPointToPoint(point, true, new Vector3()) : start;
-    return { layer, element, position };
+    const sets = this.#groups.toReversed().map((groups) => [...groups.values()].map((group) => group.userData));
+    return pick(this.camera, x, y, sets, this.accepts ?? (() => true));
   }
 
   #chosenIn(layer) {
@@ -164,6 +145,7 @@ export class Stage {
 
   #resize() {
     const { clientWidth, clientHeight } = this.canvas;
+    if (clientWidth === 2 * this.camera.right && clientHeight === 2 * this.camera.top) return;
     this.renderer.setDrawingBufferSize(clientWidth, clientHeight, devicePixelRatio);
     this.camera.resize(clientWidth, clientHeight);
     this.redraw();

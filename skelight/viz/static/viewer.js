@@ -72,10 +72,10 @@ export class Viewer {
       for (const tab of byId("tabs").children) tab.ariaPressed = tab.name === name;
     }
     [this.table, this.row, this.clicked] = [name, row, clicked];
-    table.mark(row);
     byId("details").replaceChildren(row < 0 ? "" : figureList(table.columns, row));
     this.stage.highlight(name, row);
     this.onChoice();
+    table.mark(row); // last, once the panel under the table has its height
   }
 
   /** A position of the viewer's frame, as the scan's own coordinates. */
