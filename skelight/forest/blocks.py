@@ -47,7 +47,8 @@ class BlockSolver:
             return abs(trunk.centres[0, :2] - middle).max() < width / 2 + _OVERLAP * self.canopy
 
         stems = find_stems(points, self.settings, self.canopy)
-        trees = model_trees(points, stems, self.settings, is_wanted)[0] if stems.trunks else []
+        has_trees = any(map(is_wanted, stems.trunks))
+        trees = model_trees(points, stems, self.settings, is_wanted)[0] if has_trees else []
         thinned = stems.index.points
         is_ground = stems.terrain.heights(thinned) < self.settings.ground_band * self.canopy
         is_ground &= stems.terrain.is_scanned & (abs(thinned[:, :2] - middle) <= width / 2).all(1)

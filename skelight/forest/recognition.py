@@ -48,8 +48,9 @@ class Form:
         return self.is_twiggy and self.fill > _LEAST_LEAFY_FILL
 
 
-def form_of(points: np.ndarray) -> Form:
-    """Look at `points` (N, 3), in which Z is up."""
+def form_of(points: np.ndarray, up: str) -> Form:
+    """Look at a sample of `points` (N, 3)."""
+    points = points[:: len(points) // _MOST_POINTS + 1, upright_axes(up)]
     points = points[height_order(points)]
     if len(points) < _LEAST_POINTS or not (canopy := canopy_height(points)) > 0:
         return Form()
@@ -110,15 +111,14 @@ class View:
 
 def inspect(points: np.ndarray, up: str, may_turn: bool, settings: ForestSettings) -> View:
     """Look for trees in `points` (N, 3); and if it `may_turn`, with the other axes up as well."""
-    views = [_view(points, up, settings)]
+    views = [_view(points, up, form_of(points, up), settings)]
     if may_turn and views[0].form.fill > _LEAST_LYING_FILL and not views[0].sure_stems:
-        others = (_view(points, axis, settings) for axis in "xyz" if axis != up)
-        views += [view for view in others if view.form.is_leafy]
+        forms = {axis: form_of(points, axis) for axis in "xyz" if axis != up}
+        views += [_view(points, axis, f, settings) for axis, f in forms.items() if f.is_leafy]
     return max(views, key=lambda view: view.sure_stems)
 
 
-def _view(points: np.ndarray, up: str, settings: ForestSettings) -> View:
-    form = form_of(points[:: len(points) // _MOST_POINTS + 1, upright_axes(up)])
+def _view(points: np.ndarray, up: str, form: Form, settings: ForestSettings) -> View:
     if not form.is_twiggy and form.width < _WIDE:
         return View(up, form)
     upright = points[:, upright_axes(up)]

@@ -19,7 +19,7 @@ _LEAST_SPREAD = 0.3  # of the circumference, were the points spread evenly (Simp
 _UNKNOWNS = 5  # of a cylinder
 _CHANCE_FIT = 4.0  # radius over residual: foliage seldom fits a cylinder more closely
 _MOST_INSIDE, _MOST_OUTSIDE = 0.15, 0.6  # for each point on the surface
-_MOST_AROUND = 0.25  # for each point in a blurred stem
+_MOST_AROUND = 0.4  # for each point in a blurred stem
 _BLURRED_SUPPORT = 3.0
 
 

@@ -48,7 +48,7 @@ def share_points(
     paths = cheapest_paths(
         points * [1, 1, settings.climb_cost],
         joined_links(points, *nearest_neighbours(points, 9), widest),
-        np.full(len(points), 1.5 * spacing),
+        np.full(len(points), 0.75 * spacing),
         sources,
         costs[sources],
         rates[known[sources]],

@@ -48,7 +48,7 @@ class ForestSettings:
     stem_radii: tuple[float, float] = (1 / 150, 1 / 25)
     least_trunk: float = 0.06
     crown_spacing: float = 1 / 200
-    size_exponent: float = 0.5
+    size_exponent: float = 0.75
     climb_cost: float = 0.7
     widest_gap: float = 0.1
     block_margin: float = 0.35

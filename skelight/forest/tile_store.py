@@ -17,7 +17,8 @@ from skelight.io.limits import require_rows
 from skelight.io.precision import require_measurable
 from skelight.runtime.atomic import atomic_write
 
-_POINTS_PER_CELL = 1e6  # at most, on average
+_POINTS_PER_CELL = 30_000  # fewer would mean more files, and more would round margins up
+_WIDEST_CELL = 1 / 6  # of a tile's height
 _SAMPLE = 50_000  # points of each tile, to measure its canopy
 
 
@@ -113,7 +114,8 @@ def open_store(files: Sequence[Path], folder: Path) -> TileStore:
         a, b, *_ = references.values()
         raise SkelightError(f"{a} and {b} differ in their coordinate reference systems")
     widths, depths, heights = np.transpose(spans)
-    cell = min(np.median(heights) / 4, np.sqrt(_POINTS_PER_CELL * widths @ depths / sum(counts)))
+    area = min(widths @ depths, np.ptp([*lows, *np.add(lows, spans)], axis=0)[:2].prod())
+    cell = min(_WIDEST_CELL * np.median(heights), np.sqrt(_POINTS_PER_CELL * area / sum(counts)))
     if not cell > 0:
         raise SkelightError("by their headers, the tiles have no extent")
     x, y, z = np.min(lows, axis=0).tolist()

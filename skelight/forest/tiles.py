@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -26,7 +25,7 @@ from skelight.runtime.caches import stamp_of
 from skelight.runtime.workers import Workers
 from skelight.skeleton import Skeleton
 
-_BLOCK_POINTS = 16e6  # with its margin, which keeps a worker under 4 GB
+_BLOCK_POINTS = 20e6  # with its margin, which keeps a worker under 4 GB
 _WIDEST_BLOCK = 5  # in margins, so that a sparse scene too has blocks to share out and to resume at
 
 
@@ -89,22 +88,21 @@ def _plan(
     store: TileStore, tiles: list[dict], settings: ForestSettings
 ) -> tuple[BlockSolver, list[tuple[int, int]]]:
     """Blocks as large as memory allows, since every block reads its margin anew."""
-    counts = Counter[tuple[int, int]]()
-    for tile in tiles:
-        for i, j, count in tile["cells"]:
-            counts[i, j] += count
+    cells = np.array([row for tile in tiles for row in tile["cells"]])
     sizes = [sum(count for *_, count in tile["cells"]) for tile in tiles]
     heights = [tile["canopy"] for tile in tiles]
     if not max(heights) > 0:
         raise SkelightError("nothing in the tiles rises over the ground")
     canopy = float(np.quantile(heights, 0.75, weights=sizes, method="inverted_cdf")) or max(heights)
     margin = int(np.ceil(settings.block_margin * canopy / store.cell))
-    affordable = np.sqrt(_BLOCK_POINTS / np.quantile([*counts.values()], 0.75)) - 2 * margin
-    widest, across = np.clip(affordable, margin, _WIDEST_BLOCK * margin), np.max([*counts]) + 1
-    side = int(np.ceil(across / np.ceil(across / int(widest))))  # so that the last is no sliver
+    across = cells[:, :2].max() + 1
+    for side in range(_WIDEST_BLOCK * margin, margin - 1, -1):
+        blocks, homes = np.unique(cells[:, :2] // side, axis=0, return_inverse=True)
+        if np.bincount(homes, cells[:, 2]).max() * (1 + 2 * margin / side) ** 2 < _BLOCK_POINTS:
+            break
     step = max(settings.terrain_step * canopy, across * store.cell / MOST_SAMPLES)
-    blocks = sorted({(i // side, j // side) for i, j in counts})
-    return BlockSolver(store, side, margin, canopy, float(step), settings), blocks
+    solver = BlockSolver(store, side, margin, canopy, float(step), settings)
+    return solver, [(i, j) for i, j in blocks.tolist()]
 
 
 def _once_each(blocks: list[Block]) -> list[TreeModel]:

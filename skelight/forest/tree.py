@@ -109,7 +109,7 @@ def model_tree(
         nearest = KDTree(nodes.centres[rows]).query(index.points[owners < 0])[1]
         point_branches[owners < 0] = branches[nearest]
     coarse = index.points[thin(index.points, settings.crown_spacing * height)[0]]
-    canopies = canopies_of([coarse])
+    canopies = canopies_of([coarse[thin(coarse, 2 * settings.crown_spacing * height)[0]]])
     middles = (nodes.centres[rows] + nodes.centres[nodes.parents[rows].clip(0)]) / 2
     clearances = KDTree(coarse).query(middles)[0] - radii[rows]
     model = TreeModel(

@@ -1,8 +1,10 @@
 """Finding the stems that stand on the terrain, and following each up and down."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from skelight.forest.columns import ColumnIndex, rows_in_cylinder, thin
 from skelight.forest.sections import Section, blurred_section, fit_section, tolerance
@@ -29,30 +31,30 @@ class Trunk:
 
     sections: list[Section]
 
-    @property
+    @cached_property
     def centres(self) -> np.ndarray:
         return np.array([section.centre for section in self.sections])
 
-    @property
+    @cached_property
     def radii(self) -> np.ndarray:
         return np.array([section.radius for section in self.sections])
 
-    @property
+    @cached_property
     def radius(self) -> float:
         """The median of its lowest quarter."""
         return float(np.median(self.radii[: len(self.sections) // 4 + 1]))
 
-    @property
+    @cached_property
     def support(self) -> float:
         return sum(section.support for section in self.sections)
 
-    @property
+    @cached_property
     def course(self) -> np.ndarray:
         """(3,) the direction of its upper half."""
         middle = self.sections[(len(self.sections) - 1) // 2]
         return unit(self.sections[-1].centre - middle.centre + middle.radius * UP)
 
-    @property
+    @cached_property
     def best(self) -> Section:
         """The best supported section of its lower third."""
         lower = self.sections[: len(self.sections) // 3 + 1]
@@ -67,7 +69,7 @@ class Trunk:
         return found, np.interp(levels, centres[:, 2], self.radii)
 
     def surface_rows(self, index: ColumnIndex, foot: float, noise: float) -> np.ndarray:
-        """The rows of the points on it from the level `foot` up."""
+        """The rows of the points on it from the level `foot` up. Some come twice."""
         top = self.sections[-1].centre[2] + self.sections[-1].radius
         count = int((top - foot) / (2 * self.radius)) + 2
         centres, radii = self.at_levels(np.linspace(foot, top, count))
@@ -81,7 +83,7 @@ class Trunk:
             )
             for low, high, radius in zip(centres, centres[1:], radii, strict=False)
         ]
-        return np.unique(np.concatenate(rows))
+        return np.concatenate(rows)
 
 
 def find_trunks(
@@ -91,15 +93,16 @@ def find_trunks(
     spacing, trunks = settings.scene_spacing * canopy, []
     seeds = _seed_sections(index, terrain.heights(index.points), canopy, settings)
     places = np.array([seed.centre for seed in seeds]).reshape(-1, 3)
-    is_open = np.ones(len(seeds), bool)
+    is_open, plan = np.ones(len(seeds), bool), KDTree(places[:, :2])
     for number, seed in enumerate(seeds):
         if not is_open[number]:
             continue
         trunk = follow_trunk(index, seed, spacing)
         if len(trunk.sections) < _LEAST_SECTIONS:
             continue
-        centres, radii = trunk.at_levels(places[:, 2])
-        is_open &= np.linalg.norm(places - centres, axis=1) > radii
+        near = np.array(plan.query_ball_point(seed.centre[:2], canopy / 5))
+        centres, radii = trunk.at_levels(places[near, 2])
+        is_open[near] &= np.linalg.norm(places[near] - centres, axis=1) > radii
         if _stands(trunk, terrain, spacing, settings.least_trunk * canopy):
             trunks.append(trunk)
     return _without_limbs(trunks, terrain)

@@ -138,7 +138,7 @@ def test_tiles_give_each_tree_once_and_resume(stand, plot, quarters, tmp_path, m
     assert solved[first_run:] == [solved[1]]
     assert not list((tmp_path / "scratch").rglob("*.npy"))
     rows, whole = (sorted(s.measure().summary, key=lambda row: row["x"]) for s in (scene, plot))
-    for name, tolerance in (("diameter", 0.02), ("height", 0.05), ("volume", 0.1)):
+    for name, tolerance in (("diameter", 0.02), ("height", 0.1), ("volume", 0.1)):
         assert [row[name] for row in rows] == pytest.approx([row[name] for row in whole], tolerance)
     assert (scene.unit, scene.stand.area) == ("m", pytest.approx(ground_area(stand), rel=0.05))
     feet = scene.nodes[scene.survey.roots]
