@@ -11,7 +11,7 @@ from skelight.editing.working_copy import WorkingCopy, objects_of_edges
 from skelight.measurements.canopy import canopies_of
 from skelight.measurements.forest_crowns import crown_base
 
-_ESTIMATED = "It was corrected without its scan, so a height is taken from the skeleton alone."
+_ESTIMATED = "It was corrected without its scan, so changed heights and canopies are estimates."
 
 
 def remeasured[S: SkeletonData](after: S, plant: WorkingCopy, kept: list[int]) -> S:
@@ -35,12 +35,11 @@ def remeasured[S: SkeletonData](after: S, plant: WorkingCopy, kept: list[int]) -
         if owner in plant.resized:
             top = points[points[:, up].argmax()]
             survey.tops[number] = former_tops.get(top[up], top)
-            if scan is None:
-                survey.canopies = None
-                if top[up] not in former_tops and _ESTIMATED not in after.warnings:
-                    after.warnings.append(_ESTIMATED)
-            elif survey.canopies is not None:
+            if survey.canopies is not None:
                 _rescale_canopy(survey.canopies, number, plant, plant.origins[owner], points)
+            has_changed = survey.canopies is not None or top[up] not in former_tops
+            if scan is None and has_changed and _ESTIMATED not in after.warnings:
+                after.warnings.append(_ESTIMATED)
         if after.stand is not None:
             foot, crown_bases = after.nodes[number, up], after.stand.crown_bases
             if scan is None or survey.point_branches is None:

@@ -37,7 +37,8 @@ class OpenScan:
         self._skins: Skins | None = None
         self._cloud: Cloud | None = None
         try:
-            self._cloud = folder.cloud(entry)
+            if not entry.recipe.get("options", {}).get("tiles"):  # such a scene is never loaded
+                self._cloud = folder.cloud(entry)
         except SkelightError as error:
             self.obstacle = f"It cannot be corrected without its scan: {error}."
 

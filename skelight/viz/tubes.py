@@ -27,6 +27,7 @@ def thickest(radii: np.ndarray, most: int) -> np.ndarray:
 def tube_mesh(skeleton: SkeletonData) -> tuple[np.ndarray, np.ndarray]:
     """A cone frustum around each edge: vertices (2 SIDES E, 3) and triangles (2 SIDES E, 3)."""
     ends, radii = skeleton.nodes[skeleton.edges], end_radii(skeleton)
+    radii = np.where(radii > 0, radii, skeleton.radii[skeleton.edges])  # a lone leaf's half-widths
     along = unit(ends[:, 1] - ends[:, 0])
     across = unit(perpendicular(along))
     angles = np.linspace(0, 2 * np.pi, SIDES, endpoint=False)[:, None]

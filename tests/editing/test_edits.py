@@ -84,13 +84,15 @@ def test_removing_the_outer_stretch_of_the_highest_branch_lowers_the_plant():
     assert cut.warnings == []
 
 
-def test_without_the_scan_only_an_estimate_is_warned_of_and_nothing_stale_is_kept(tmp_path):
+def test_without_the_scan_estimates_are_warned_of_and_nothing_stale_is_kept(tmp_path):
     PLANTS.save(tmp_path / "plants.json")
     loaded = Skeleton.load(tmp_path / "plants.json")
     low, high = loaded.remove_branch(1), loaded.remove_branch(2)
     assert low.measure().branches == PLANTS.remove_branch(1, cloud=POINTS).measure().branches
-    assert (low.survey.tops == PLANTS.survey.tops).all() and low.warnings == []
-    assert column(low, "summary", "canopy_width") == [None, None]
+    assert (low.survey.tops == PLANTS.survey.tops).all()
+    widths = column(PLANTS.remove_branch(1, cloud=POINTS), "summary", "canopy_width")
+    assert column(low, "summary", "canopy_width") == approx(widths, rel=0.03)
+    assert loaded.move_root(at(0, 0.1)).warnings == []
     assert column(high, "summary", "height")[0] < 1.3 and "without its scan" in high.warnings[0]
     assert PLANTS.remove_branch(2, at(-0.3, 1)).survey.labels is None
     with pytest.raises(SkelightError, match="needs the scan"):

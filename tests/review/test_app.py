@@ -58,12 +58,16 @@ def test_plants_are_corrected_by_clicks_survive_a_kill_and_are_saved(page, extra
         assert figures(page, "#summary")["leaves"] == "3"
         correct(page, at(0.2, 1.1), "Split…", at(0.3, 1.15), at(-0.05, 1.12))
         correct(page, at(0.2, 0.75), "Attach to…", at(0, 0.8))
-        correct(page, at(1.35, 0.6), "Remove")
+        click_at(page, at(1.35, 0.6))
+        page.keyboard.press("Delete")
+        settle(page)
+        assert figures(page, "#summary")["branches"] == "5"
         page.keyboard.press("Control+z")
         settle(page)
         click_at(page, at(-0.15, 0.8))
         page.get_by_label("only beyond").check()
-        page.keyboard.press("Delete")
+        twice = "button => { button.click(); button.click(); }"  # the second must do nothing
+        page.get_by_role("button", name="Remove").evaluate(twice)
         settle(page)
         correct(page, at(1.35, 0.6), "Make leaf")
         correct(page, at(1.2, 0.6), "Move root…", at(1.2, 0.1))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import asdict, replace
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -114,6 +115,15 @@ def test_a_result_whose_scan_is_gone_can_be_seen_and_marked_and_keeps_its_edits(
     session.mark(key, "rejected")
     Path("away").rename("in")
     assert edit(session, REMOVAL)["status"]["edits"] == [REMOVAL, REMOVAL]
+
+
+def test_a_scene_of_tiles_is_corrected_without_its_points(session):
+    (key,), (entry,) = session.order(), session.folder.entries()
+    record = asdict(replace(entry, source="../in", recipe={"options": {"tiles": True}}))
+    session.folder.ledger.write(key, record)
+    assert "estimates" in edit(session, REMOVAL)["summary"]
+    session.save(key, force=False)
+    assert len(table("out/doubtful.branches.csv")) == 4
 
 
 def test_a_folder_without_results_is_refused_and_left_untouched(cli):

@@ -18,6 +18,9 @@ export function tell(kind, ...content) {
   byId("message").replaceChildren(...content.filter(Boolean));
 }
 
+// A page that the browser's Back button brings out of its cache would show old marks and edits.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 let queue = Promise.resolve();
 let waiting = 0;
 

@@ -6,10 +6,17 @@ import { button, byId, element, onKeys } from "./dom.js";
 export class Corrections {
   /** `edit` gets a record as `Skeleton.edited` takes it. */
   constructor(viewer, edit) {
-    Object.assign(this, { viewer, edit, bar: element("div", { id: "corrections", className: "bar" }) });
+    Object.assign(this, {
+      viewer,
+      edit,
+      bar: element("div", { id: "corrections", className: "bar" }),
+    });
     byId("details").after(this.bar);
     viewer.onChoice = () => this.#offer();
-    onKeys(document, { Escape: () => this.cancel(), Delete: () => this.bar.querySelector("[name=Remove]")?.click() });
+    onKeys(document, {
+      Escape: () => this.cancel(),
+      Delete: () => this.bar.querySelector("[name=Remove]")?.click(),
+    });
   }
 
   /** Stop waiting for an answer. */
@@ -22,15 +29,22 @@ export class Corrections {
     const { scene, table, row, tables, clicked } = this.viewer;
     if ((this.bar.hidden = !scene.correctable || scene.kind !== "curve")) return;
     const moveRoot = async () => {
-      const { at } = await this.#ask("Click the stem where the root belongs.", "branches", { place: true });
+      const { at } = await this.#ask("Click the stem where the root belongs.", "branches", {
+        place: true,
+      });
       return { edit: "move_root", at };
     };
-    const actions = { ...(row >= 0 && this[table](tables[table].numbers[row], row)), "Move root…": moveRoot };
+    const actions = {
+      ...(row >= 0 && this[table](tables[table].numbers[row], row)),
+      "Move root…": moveRoot,
+    };
     const run = (action) => async () => {
       this.cancel();
       this.edit(await action());
     };
-    const buttons = Object.entries(actions).map(([name, action]) => button(name, run(action), { name }));
+    const buttons = Object.entries(actions).map(([name, action]) =>
+      button(name, run(action), { name }),
+    );
     this.beyond = element("input", { type: "checkbox" });
     const hidden = !(table === "branches" && row >= 0 && clicked);
     const scope = element("label", { hidden }, this.beyond, "only beyond the clicked place");
@@ -46,7 +60,10 @@ export class Corrections {
     return {
       Remove: stretch("remove_branch"),
       "Attach to…": async () => {
-        const { number, at } = await this.#ask(`Click where branch ${branch} grows from.`, "branches");
+        const { number, at } = await this.#ask(
+          `Click where branch ${branch} grows from.`,
+          "branches",
+        );
         return { edit: "attach_branch", branch, to: number, at };
       },
       "Make leaf": stretch("branch_to_leaf"),
@@ -63,7 +80,10 @@ export class Corrections {
         return { edit: "attach_leaf", leaf, to: number, at };
       },
       "Merge with…": async () => {
-        const { number } = await this.#ask(`Choose the leaf that is part of leaf ${leaf}.`, "leaves");
+        const { number } = await this.#ask(
+          `Choose the leaf that is part of leaf ${leaf}.`,
+          "leaves",
+        );
         return { edit: "merge_leaves", leaf, other: number };
       },
       "Split…": async () => ({
@@ -81,7 +101,10 @@ export class Corrections {
     return {
       Remove: () => ({ edit: "remove_object", number }),
       "Merge with…": async () => {
-        const answer = await this.#ask(`Choose the ${item} that is part of ${item} ${number}.`, "objects");
+        const answer = await this.#ask(
+          `Choose the ${item} that is part of ${item} ${number}.`,
+          "objects",
+        );
         return { edit: "merge_objects", number, other: answer.number };
       },
     };
@@ -94,7 +117,12 @@ export class Corrections {
   #ask(text, table, { place = false, row } = {}) {
     const { viewer } = this;
     const fits = (chosen) => chosen >= 0 && chosen === (row ?? chosen);
-    tell("prompt", text, place ? " " : " Its row or its number will do too. ", button("Cancel", () => this.cancel()));
+    tell(
+      "prompt",
+      text,
+      place ? " " : " Its row or its number will do too. ",
+      button("Cancel", () => this.cancel()),
+    );
     viewer.stage.accepts = (layer, part) => fits(layer.rows[table]?.[part]);
     return new Promise((resolve) => {
       viewer.intercept = ({ rows, position }) => {

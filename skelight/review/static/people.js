@@ -20,12 +20,16 @@ export class People {
     this.bar = element("div", { className: "bar", hidden: true }, this.toggle, this.clip, hint);
     byId("details").after(this.bar);
     this.stage.onGrab = (hit) =>
-      hit?.layer.nodes && hit.layer.shape === "spheres" && viewer.scene.correctable ? this.#grip(hit) : null;
+      hit?.layer.nodes && hit.layer.shape === "spheres" && viewer.scene.correctable
+        ? this.#grip(hit)
+        : null;
   }
 
   show({ clips }) {
     const chosen = this.clip.value;
-    this.clip.replaceChildren(...clips.map((name) => new Option(name, name, false, name === chosen)));
+    this.clip.replaceChildren(
+      ...clips.map((name) => new Option(name, name, false, name === chosen)),
+    );
     this.bar.hidden = clips.length === 0;
     this.putBack = () => {};
   }
@@ -41,7 +45,9 @@ export class People {
     let moved = position;
     const place = (point) => {
       for (const layer of stage.layers.filter(({ nodes }) => nodes)) {
-        layer.nodes.forEach((node, row) => node === joint && point.toArray(layer.positions, 3 * row));
+        layer.nodes.forEach(
+          (node, row) => node === joint && point.toArray(layer.positions, 3 * row),
+        );
         stage.rebuild(layer);
       }
     };
@@ -70,7 +76,11 @@ export class People {
     this.toggle.textContent = "Stop";
     try {
       for (const start = performance.now(); ; await new Promise(requestAnimationFrame)) {
-        const query = { key: this.key, clip: this.clip.value, seconds: (performance.now() - start) / 1000 };
+        const query = {
+          key: this.key,
+          clip: this.clip.value,
+          seconds: (performance.now() - start) / 1000,
+        };
         const positions = new Float32Array(await (await request("pose", query)).arrayBuffer());
         if (this.#restore !== restore) return;
         stage.rebuild(Object.assign(skin, { positions, opacity: 1 }));

@@ -9,10 +9,15 @@ import { startViewer } from "./viewer.js";
 
 const key = (sessionStorage.current = new URLSearchParams(location.search).get("key"));
 const viewer = startViewer();
-const edit = (command) => inTurn(() => send(command));
 const corrections = new Corrections(viewer, edit);
 const people = new People(viewer, edit, key);
 let status;
+
+/** Parts are numbered afresh by each edit, so one that was asked for during another is dropped. */
+function edit(command) {
+  const seen = status.revision;
+  return inTurn(() => seen === status.revision && send(command));
+}
 
 async function show(response) {
   const scene = unpack(await response.arrayBuffer());
@@ -28,7 +33,11 @@ function showStatus(fresh) {
   status = fresh;
   const count = status.edits.length;
   const edits = `${count} edit${count === 1 ? "" : "s"}`;
-  byId("saved").textContent = status.isSaved ? (count ? `${edits}, saved` : "") : `${edits}, not yet in the tables`;
+  byId("saved").textContent = status.isSaved
+    ? count
+      ? `${edits}, saved`
+      : ""
+    : `${edits}, not yet in the tables`;
   byId("undo").disabled = count === 0;
   byId("redo").disabled = !status.canRedo;
   byId("save").disabled = status.isSaved;
@@ -73,11 +82,12 @@ async function step(by) {
   const order = listed.includes(key) ? listed : await (await request("order")).json();
   const other = order[order.indexOf(key) + by];
   location.href = other ? `./scan?key=${other}` : "./";
+  await new Promise(() => {}); // keys that are pressed from now on were not meant for this scan
 }
 
 /** Mark the scan and go on to the next, or take back a mark that it has. */
 async function mark(value) {
-  const isNew = status.mark !== value;
+  const isNew = status?.mark !== value;
   if ((await post("mark", { mark: isNew ? value : null })) && isNew) await step(1);
 }
 

@@ -37,7 +37,9 @@ for (const [key, [id, value]] of Object.entries(marks)) {
   byId(id).onclick = () => mark(value);
   onKeys(document, { [key]: () => mark(value) });
 }
-const [next, previous] = ["next", "previous"].map((way) => () => choose(current[`${way}ElementSibling`]));
+const [next, previous] = ["next", "previous"].map(
+  (way) => () => choose(current[`${way}ElementSibling`]),
+);
 onKeys(document, { ArrowDown: next, n: next, ArrowUp: previous, p: previous });
 table.tBodies[0].onkeydown = ({ key, target }) =>
   key === "Enter" && target === current && current.querySelector("a")?.click();

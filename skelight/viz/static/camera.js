@@ -21,7 +21,12 @@ export class Camera extends OrthographicCamera {
   }
 
   resize(width, height) {
-    Object.assign(this, { left: -width / 2, right: width / 2, top: height / 2, bottom: -height / 2 });
+    Object.assign(this, {
+      left: -width / 2,
+      right: width / 2,
+      top: height / 2,
+      bottom: -height / 2,
+    });
     this.refresh();
   }
 
@@ -39,7 +44,9 @@ export class Camera extends OrthographicCamera {
   }
 
   look(heading, elevation) {
-    const [turn, rise] = [heading, MathUtils.clamp(elevation, -89.99, 89.99)].map(MathUtils.degToRad);
+    const [turn, rise] = [heading, MathUtils.clamp(elevation, -89.99, 89.99)].map(
+      MathUtils.degToRad,
+    );
     const outward = new Vector3(Math.sin(turn), -Math.cos(turn), Math.tan(rise));
     this.position.copy(this.target).add(outward.setLength(this.distance));
     this.refresh();

@@ -26,7 +26,12 @@ export function pick(camera, x, y, sets, accepts) {
         const squared =
           first === last
             ? caster.ray.distanceSqToPoint(position.copy(start))
-            : caster.ray.distanceSqToSegment(start, end.fromArray(layer.positions, 3 * last), null, position);
+            : caster.ray.distanceSqToSegment(
+                start,
+                end.fromArray(layer.positions, 3 * last),
+                null,
+                position,
+              );
         const radius = layer.radii ? (layer.radii[first] + layer.radii[last]) / 2 : 0;
         const miss = Math.max((Math.sqrt(Math.max(squared, 0)) - radius) * camera.zoom, COVER);
         if (miss > best.miss || !accepts(layer, element)) continue;

@@ -14,7 +14,10 @@ export const coloursOf = (layer, way) => layer.colours[way] ?? Object.values(lay
 
 /** The elements of a layer that belong to a table's row. */
 export const elementsOf = (layer, table, row) =>
-  layer.rows[table]?.keys().filter((element) => layer.rows[table][element] === row).toArray() ?? [];
+  layer.rows[table]
+    ?.keys()
+    .filter((element) => layer.rows[table][element] === row)
+    .toArray() ?? [];
 
 /** The rows of `positions` that an element has. */
 export const cornersOf = (layer, element) =>
@@ -25,14 +28,19 @@ export function drawn(layer, way, elements) {
   const group = new Group().add(...BUILDERS[layer.shape](layer, coloursOf(layer, way), elements));
   for (const object of group.children) {
     const { opacity } = layer;
-    Object.assign(object.material, { opacity, transparent: opacity < 1, depthWrite: opacity === 1 });
+    Object.assign(object.material, {
+      opacity,
+      transparent: opacity < 1,
+      depthWrite: opacity === 1,
+    });
     object.frustumCulled = false;
   }
   return Object.assign(group, { userData: { layer, elements } });
 }
 
 export function dispose(group) {
-  for (const object of group.children) for (const part of [object.geometry, object.material, object]) part.dispose?.();
+  for (const object of group.children)
+    for (const part of [object.geometry, object.material, object]) part.dispose?.();
   group.removeFromParent();
 }
 
@@ -43,11 +51,23 @@ const BUILDERS = {
   },
 
   spheres(layer, colours, elements) {
-    const mesh = new InstancedMesh(new THREE.SphereGeometry(1, 20, 12), new MeshLambertMaterial(), elements.length);
+    const mesh = new InstancedMesh(
+      new THREE.SphereGeometry(1, 20, 12),
+      new MeshLambertMaterial(),
+      elements.length,
+    );
     elements.forEach((element, i) => {
       const radius = layer.radii[element];
-      mesh.setMatrixAt(i, new Matrix4().makeScale(radius, radius, radius).setPosition(pointAt(layer.positions, element)));
-      mesh.setColorAt(i, new Color().fromArray(colours, (3 * element) % colours.length).multiplyScalar(1 / 255));
+      mesh.setMatrixAt(
+        i,
+        new Matrix4()
+          .makeScale(radius, radius, radius)
+          .setPosition(pointAt(layer.positions, element)),
+      );
+      mesh.setColorAt(
+        i,
+        new Color().fromArray(colours, (3 * element) % colours.length).multiplyScalar(1 / 255),
+      );
     });
     return [mesh];
   },
@@ -88,7 +108,10 @@ function tubeMesh(layer, colours, elements) {
   const { attributes, index } = new THREE.CylinderGeometry(1, 1, 1, areMany ? 6 : 12, 1, areMany);
   const size = attributes.position.count;
   const [positions, normals] = [0, 1].map(() => new Float32Array(3 * size * sorted.length));
-  const [bytes, corners] = [new Uint8Array(positions.length), new Uint32Array(index.count * sorted.length)];
+  const [bytes, corners] = [
+    new Uint8Array(positions.length),
+    new Uint32Array(index.count * sorted.length),
+  ];
   const [turn, vertex] = [new Quaternion(), new Vector3()];
   sorted.forEach((element, i) => {
     const ends = cornersOf(layer, element).map((row) => pointAt(layer.positions, row));
@@ -97,16 +120,29 @@ function tubeMesh(layer, colours, elements) {
     for (let k = 0; k < size; k++) {
       const [end, slot] = [Number(attributes.position.getY(k) > 0), 3 * (i * size + k)];
       vertex.fromBufferAttribute(attributes.position, k).setY(end ? OVERLAP : -OVERLAP);
-      vertex.multiplyScalar(layer.radii[2 * element + end]).applyQuaternion(turn).add(ends[end]).toArray(positions, slot);
+      vertex
+        .multiplyScalar(layer.radii[2 * element + end])
+        .applyQuaternion(turn)
+        .add(ends[end])
+        .toArray(positions, slot);
       vertex.fromBufferAttribute(attributes.normal, k).applyQuaternion(turn).toArray(normals, slot);
       bytes.set(colour, slot);
     }
     for (let k = 0; k < index.count; k++) corners[i * index.count + k] = i * size + index.array[k];
   });
-  const geometry = coloured(positions, bytes).setAttribute("normal", new BufferAttribute(normals, 3));
-  const mesh = new Mesh(geometry.setIndex(new BufferAttribute(corners, 1)), new MeshLambertMaterial({ vertexColors: true }));
+  const geometry = coloured(positions, bytes).setAttribute(
+    "normal",
+    new BufferAttribute(normals, 3),
+  );
+  const mesh = new Mesh(
+    geometry.setIndex(new BufferAttribute(corners, 1)),
+    new MeshLambertMaterial({ vertexColors: true }),
+  );
   mesh.onBeforeRender = (renderer, scene, { zoom }) =>
-    geometry.setDrawRange(0, index.count * (1 + sorted.findLastIndex((element) => radiusOf(element) * zoom > THINNEST)));
+    geometry.setDrawRange(
+      0,
+      index.count * (1 + sorted.findLastIndex((element) => radiusOf(element) * zoom > THINNEST)),
+    );
   return mesh;
 }
 

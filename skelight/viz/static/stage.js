@@ -33,7 +33,10 @@ export class Stage {
   constructor(canvas) {
     this.canvas = canvas;
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
-    Object.assign(this.renderer, { autoClear: false, outputColorSpace: THREE.LinearSRGBColorSpace });
+    Object.assign(this.renderer, {
+      autoClear: false,
+      outputColorSpace: THREE.LinearSRGBColorSpace,
+    });
     this.renderer.setClearColor("white");
     this.#scenes[0].fog = new Fog("white");
     this.lamps = this.#scenes.map((scene) => {
@@ -60,7 +63,12 @@ export class Stage {
       camera.magnify(factor);
       this.redraw();
     };
-    const arrows = { ArrowLeft: step(-1, 0), ArrowRight: step(1, 0), ArrowUp: step(0, -1), ArrowDown: step(0, 1) };
+    const arrows = {
+      ArrowLeft: step(-1, 0),
+      ArrowRight: step(1, 0),
+      ArrowUp: step(0, -1),
+      ArrowDown: step(0, 1),
+    };
     onKeys(canvas, { ...arrows, "+": zoom(1.25), "=": zoom(1.25), "-": zoom(0.8) });
   }
 
@@ -83,7 +91,11 @@ export class Stage {
 
   /** Draw a layer again, after its positions or its opacity changed. */
   rebuild(layer) {
-    this.#place(0, layer, Uint32Array.from({ length: layer.count }, (_, element) => element));
+    this.#place(
+      0,
+      layer,
+      Uint32Array.from({ length: layer.count }, (_, element) => element),
+    );
     this.#place(1, layer, this.#chosenIn(layer));
     this.redraw();
   }
@@ -99,13 +111,20 @@ export class Stage {
     this.#frameRequest = 0;
     // A fog that begins far behind the camera is equally thick everywhere.
     const [near, far] = this.chosen ? [-1000, 720] : [1000, 2000];
-    Object.assign(this.#scenes[0].fog, { near: near * camera.distance, far: far * camera.distance });
+    Object.assign(this.#scenes[0].fog, {
+      near: near * camera.distance,
+      far: far * camera.distance,
+    });
     renderer.clear();
     this.#scenes.forEach((scene, i) => {
       this.lamps[i].position.set(-0.35, 0.45, 0.82).applyQuaternion(camera.quaternion);
       for (const [{ visible, spacing, width }, group] of this.#groups[i]) {
         group.visible = visible;
-        group.children[0].material.size = THREE.MathUtils.clamp(spacing * camera.zoom, width, 3 * width);
+        group.children[0].material.size = THREE.MathUtils.clamp(
+          spacing * camera.zoom,
+          width,
+          3 * width,
+        );
       }
       renderer.clearDepth();
       renderer.render(scene, camera);
@@ -116,10 +135,13 @@ export class Stage {
   /** Fill the view with the chosen part, or with all that matters. */
   frame(isWhole = !this.chosen) {
     this.#resize(); // the page may have been laid out anew since the last frame
-    const groups = this.#groups[isWhole ? 0 : 1].values().filter((group) => group.userData.layer.framed);
+    const groups = this.#groups[isWhole ? 0 : 1]
+      .values()
+      .filter((group) => group.userData.layer.framed);
     function* spheres({ userData: { layer, elements } }) {
       for (const element of elements)
-        for (const row of cornersOf(layer, element)) yield [pointAt(layer.positions, row), layer.radii?.[row] ?? 0];
+        for (const row of cornersOf(layer, element))
+          yield [pointAt(layer.positions, row), layer.radii?.[row] ?? 0];
     }
     this.camera.frame(groups.flatMap(spheres), CLOSEST * this.size);
     if (!isWhole) this.camera.magnify(0.7);
@@ -128,7 +150,9 @@ export class Stage {
 
   /** What is under a CSS pixel, or null. */
   hitAt(x, y) {
-    const sets = this.#groups.toReversed().map((groups) => [...groups.values()].map((group) => group.userData));
+    const sets = this.#groups
+      .toReversed()
+      .map((groups) => [...groups.values()].map((group) => group.userData));
     return pick(this.camera, x, y, sets, this.accepts ?? (() => true));
   }
 
@@ -140,7 +164,8 @@ export class Stage {
     const groups = this.#groups[scene];
     if (groups.has(layer)) dispose(groups.get(layer));
     groups.delete(layer);
-    if (elements.length) this.#scenes[scene].add(groups.set(layer, drawn(layer, this.way, elements)).get(layer));
+    if (elements.length)
+      this.#scenes[scene].add(groups.set(layer, drawn(layer, this.way, elements)).get(layer));
   }
 
   #resize() {
@@ -154,7 +179,8 @@ export class Stage {
   /** Say what is at a pixel once the pointer rests there, since looking takes time. */
   #hover(pixel) {
     clearTimeout(this.#hoverRequest);
-    if (pixel) this.#hoverRequest = setTimeout(() => this.onHover(this.hitAt(...pixel), ...pixel), 40);
+    if (pixel)
+      this.#hoverRequest = setTimeout(() => this.onHover(this.hitAt(...pixel), ...pixel), 40);
     else this.onHover(null);
   }
 
@@ -189,7 +215,11 @@ export class Stage {
     event.stopImmediatePropagation(); // the camera's own controls zoom about the middle
     const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
     const { camera } = this;
-    camera.magnify(Math.exp(-0.0015 * pixels), event.offsetX - camera.right, event.offsetY - camera.top);
+    camera.magnify(
+      Math.exp(-0.0015 * pixels),
+      event.offsetX - camera.right,
+      event.offsetY - camera.top,
+    );
     this.redraw();
   }
 }

@@ -50,10 +50,12 @@ export function numberText(column, row) {
 
 /** A row's figures with their names and units. */
 export function figureList(columns, row) {
-  const items = columns.filter((column) => numberText(column, row)).map((column) => {
-    const text = `${numberText(column, row)}${column.unit === "°" ? "" : " "}${column.unit}`;
-    return element("div", {}, element("dt", {}, column.label), element("dd", {}, text.trim()));
-  });
+  const items = columns
+    .filter((column) => numberText(column, row))
+    .map((column) => {
+      const text = `${numberText(column, row)}${column.unit === "°" ? "" : " "}${column.unit}`;
+      return element("div", {}, element("dt", {}, column.label), element("dd", {}, text.trim()));
+    });
   return element("dl", { className: "figures" }, ...items);
 }
 
@@ -73,7 +75,10 @@ export class PartTable {
       sortBy(this.order, (row) => this.listed[column].values[row], sign);
       this.#showFrom(0);
     });
-    this.body = element("tbody", { tabIndex: 0, ariaLabel: `${this.title}: the arrow keys choose a row` });
+    this.body = element("tbody", {
+      tabIndex: 0,
+      ariaLabel: `${this.title}: the arrow keys choose a row`,
+    });
     const head = element("thead", {}, element("tr", {}, ...headings));
     this.pager = element("p", { className: "pager" });
     this.root = element("div", {}, element("table", {}, head, this.body), this.pager);

@@ -1,6 +1,11 @@
 // Reads what `Scene.packed` in scene.py writes.
 
-const ARRAYS = { uint8: Uint8Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
+const ARRAYS = {
+  uint8: Uint8Array,
+  int32: Int32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
 
 /** The scene in an ArrayBuffer. Its arrays are flat views of that buffer. */
 export function unpack(buffer) {

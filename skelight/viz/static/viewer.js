@@ -29,14 +29,19 @@ export class Viewer {
       this.stage.frame();
     };
     const colouring = byId("colouring");
-    byId("views").append(...Object.keys(VIEWS).map((view) => button(capitalised(view), look(view))));
+    byId("views").append(
+      ...Object.keys(VIEWS).map((view) => button(capitalised(view), look(view))),
+    );
     byId("whole").onclick = () => this.stage.frame(true);
     byId("picture").onclick = () =>
       savePicture(this.stage, this.scene, this.scene.colourings[colouring.value]);
     colouring.onchange = () => this.#colour();
     byId("find").oninput = () => this.intercept || this.#find();
     byId("find").onkeydown = ({ key }) => key === "Enter" && this.#find();
-    onKeys(document, { Escape: () => this.choose(this.table, -1), "/": () => byId("find").select() });
+    onKeys(document, {
+      Escape: () => this.choose(this.table, -1),
+      "/": () => byId("find").select(),
+    });
   }
 
   /** Show a scene. If one was shown before, the view and the user's switches stay as they were. */
@@ -45,7 +50,8 @@ export class Viewer {
     const [ways, way] = [Object.keys(scene.colourings), colouring.value];
     const target = former && this.toScan(this.stage.camera.target);
     this.scene = scene;
-    for (const layer of scene.layers) layer.visible = this.#switched.get(layer.name) ?? layer.visible;
+    for (const layer of scene.layers)
+      layer.visible = this.#switched.get(layer.name) ?? layer.visible;
     this.stage.highlight(null, -1);
     colouring.replaceChildren(...ways.map((name) => new Option(name, name, false, name === way)));
     this.#colour();
@@ -151,7 +157,9 @@ export class Viewer {
       return `rgb(${colours.subarray(start, start + 3).join()})`;
     });
     const distinct = [...new Set(samples)].slice(0, 4);
-    const stripes = distinct.map((colour, i) => `${colour} 0 ${(100 * (i + 1)) / distinct.length}%`);
+    const stripes = distinct.map(
+      (colour, i) => `${colour} 0 ${(100 * (i + 1)) / distinct.length}%`,
+    );
     const box = element("input", { type: "checkbox", checked: layer.visible, onchange });
     return element("label", {}, box, swatch(`linear-gradient(90deg, ${stripes})`), layer.name);
   }
