@@ -1,17 +1,18 @@
 """Errors and confidences on each kind of generated scan: `SCRIPT DATA SPLIT COUNT [WEIGHTS]`.
 
-It also fits `HumanSettings.error_ratio` by maximum likelihood, which is for the split `val`.
+It also fits the confidences' constants by maximum likelihood, which is for the split `val`.
 """
 
 import sys
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 from skelight.datamodules import GeneratedBodies
 from timing import header, row
 
 from skelight.bodies import joints as tree
+from skelight.bodies.confidence import CLOSE, error_of
 from skelight.synthetic.people.body_scans import CONDITIONS
 from skelight.weights import load_weights
 
@@ -25,11 +26,10 @@ def measure(data: GeneratedBodies, split: str, weights: str) -> dict[str, np.nda
         scan = data.load(item)
         found = loaded.model.estimate(scan.cloud, loaded.preprocessing)
         errors = np.linalg.norm(found.skeleton.nodes - scan.joints, axis=1)
-        is_close = errors < loaded.model.settings.close_distance * tree.height(scan.joints)
-        rows.append(
-            [[item.category] * tree.JOINTS, 1000 * errors, found.body.confidences, is_close]
-        )
-    names = "condition", "mm", "confidence", "is_close"
+        is_close = errors < CLOSE * tree.height(scan.joints)
+        conditions, confidences = [item.category] * tree.JOINTS, found.body.confidences
+        rows.append([conditions, 1000 * errors, confidences, is_close, found.unseen])
+    names = "condition", "mm", "confidence", "is_close", "is_unseen"
     return {name: np.array(own) for name, own in zip(names, zip(*rows, strict=True), strict=True)}
 
 
@@ -47,12 +47,19 @@ def report(joints: dict[str, np.ndarray]) -> None:
             shares = (f"{values[own].mean():.1%}" for values in (confidence, is_close))
             row(f"{low} to {high}", own.sum(), *shares)
 
-    def cross_entropy(factor: float) -> float:
-        far = ((1 - confidence) ** factor).clip(1e-6, 1 - 1e-6)
+    is_unseen = joints["is_unseen"]
+    row(
+        "not seen", is_unseen.sum(), *(f"{v[is_unseen].mean():.1%}" for v in (confidence, is_close))
+    )
+
+    def cross_entropy(constants: np.ndarray) -> float:
+        seen, unseen, shape = np.abs(constants)
+        scaled = np.where(is_unseen, unseen, seen) * CLOSE / error_of(confidence)
+        far = np.exp(-(scaled**shape)).clip(1e-6, 1 - 1e-6)
         return -np.log(np.where(is_close, 1 - far, far)).mean()
 
-    factor = minimize_scalar(cross_entropy, bounds=(0.2, 5)).x
-    print(f"\nThe best error_ratio is {factor:.2f} times the weights' own.")
+    best = np.abs(minimize(cross_entropy, [1, 1, 1.4], method="Nelder-Mead").x)
+    print("\nBest: error_ratio x {:.2f}, unseen_error_ratio x {:.2f}, shape {:.2f}".format(*best))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def kinect(file: Path) -> None:
     data, fixed, offsets = UTDMHAD(root=str(file)), None, None
     header("Kinect", "frames", "refused", "joints within 10 cm", "elbows and wrists", "median mm")
     for split, items in data.find().items():
-        frames = [data.load(item) for item in items]
+        frames = [data.load(item) for item in items[:: 3 if split == "val" else 1]]
         true = np.array([frame.joints for frame in frames])
         middles = np.array([frame.cloud.points.mean(axis=0) for frame in frames])[:, None]
         fixed = np.nanmean(true - middles, axis=0) if fixed is None else fixed

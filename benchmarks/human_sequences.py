@@ -105,7 +105,7 @@ if __name__ == "__main__":
     data, subject = Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else "05"
     bodies = make_body_bank(np.random.default_rng(int(subject)), 12)
     found = cmu.find_clips(data / "cmu_mocap" / subject)
-    chosen = sorted(found, key=lambda clip: -clip.stat().st_size)[:3]
+    chosen = sorted(found, key=lambda clip: -clip.stat().st_size)[:2]
     still(bodies, dance(chosen[0])[0])
     dances(bodies, chosen)
     captured(data / "motion/crane")

@@ -1,4 +1,4 @@
-# The human method from scratch. `make human-weights` trains the shipped weights with it.
+# The human method from scratch. It is the first stage of `make human-weights`.
 model:
   class_path: skelight.lightning_modules.EnsembleSeg
 data:

@@ -63,8 +63,8 @@ def _slabs(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.n
         slab_of[row] = slab = max(min(int((level - least) * scale), count - 1), 0)
         lows[slab], highs[slab] = min(lows[slab], level), max(highs[slab], level)
         starts[slab + 2] += 1
-    starts, rows = starts.cumsum(), np.empty(len(levels), np.int64)
-    for row, slab in enumerate(slab_of):
-        rows[starts[slab + 1]] = row
-        starts[slab + 1] += 1
-    return rows, starts[:-1], lows, highs
+    ends, rows = starts.cumsum(), np.empty(len(levels), np.int64)
+    for row, own in enumerate(slab_of):
+        rows[ends[own + 1]] = row
+        ends[own + 1] += 1
+    return rows, ends[:-1], lows, highs

@@ -15,10 +15,6 @@ from skelight.human.scenes import is_alone, search_scene
 from skelight.human.settings import HumanSettings
 from skelight.skeleton import Skeleton
 
-# In body heights, the distance from each joint within which a scan would show some of its skin.
-_SKIN_DISTANCES = np.array(
-    [0.1, 0.1, 0.07, 0.07, *2 * [0.06, 0.04, 0.03, 0.03], *2 * [0.08, 0.05, 0.04, 0.03]]
-)
 _DOUBTFUL = 0.5
 
 
@@ -77,16 +73,8 @@ def find_upright_body(estimator: Estimator, cloud: Cloud, up: str) -> Skeleton:
     return replace(found.skeleton, nodes=found.skeleton.nodes @ to_upright.T, body=body)
 
 
-def unseen_joints(estimate: BodyEstimate) -> np.ndarray:
-    """(20,) true for the joints that have no point of their own band near them."""
-    distances = np.linalg.norm(estimate.samples - estimate.skeleton.nodes[:, None], axis=-1)
-    is_near = distances < estimate.height * _SKIN_DISTANCES[:, None]
-    has_band = np.isin(np.arange(tree.JOINTS), estimate.labels)
-    return ~has_band & ~(is_near & (estimate.labels != NO_PART)).any(axis=1)
-
-
 def _warnings(estimate: BodyEstimate) -> list[str]:
-    is_unseen = unseen_joints(estimate)
+    is_unseen = estimate.unseen
     kinds = {
         "The scan does not show these joints, so they are inferred from the rest": is_unseen,
         "These joints are more likely than not to be over 5 cm off": (

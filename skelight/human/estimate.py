@@ -14,6 +14,7 @@ from skelight.core.cloud import Cloud
 from skelight.geometry.nearby import knn_arrays
 from skelight.geometry.neighbours import knn
 from skelight.geometry.preparation import Prepared
+from skelight.human.visibility import unseen_joints
 from skelight.runtime.jit import compiled
 from skelight.skeleton import Skeleton
 
@@ -59,6 +60,11 @@ class BodyEstimate:
     @property
     def confidence(self) -> float:
         return float(self.body.confidences.mean())
+
+    @property
+    def unseen(self) -> np.ndarray:
+        """(20,) true for the joints that the cloud does not show."""
+        return unseen_joints(self.samples, self.labels, self.skeleton.nodes)
 
     @property
     def other_share(self) -> float:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
+from skelight.bodies.confidence import confidence_of
 from skelight.core.body import Body
 from skelight.core.cloud import Cloud
 from skelight.core.options import ExtractOptions
@@ -22,6 +23,7 @@ from skelight.human.centroids import centroid_joints
 from skelight.human.estimate import BodyEstimate
 from skelight.human.search import search
 from skelight.human.settings import HumanSettings
+from skelight.human.visibility import unseen_joints
 from skelight.human.voting import VotingMember
 from skelight.nets.loading import build_encoder
 from skelight.nets.model import SkeletonModel
@@ -128,10 +130,7 @@ class HumanModel(SkeletonModel):
     def skeleton(
         self, points: np.ndarray, prediction: MemberPrediction, joints: Joints | None = None
     ) -> Skeleton:
-        """Place the joints, and measure their radii on the `points` (N, 3) that were predicted.
-
-        A confidence takes the joint's error to be exponentially distributed.
-        """
+        """Place the joints, and measure their radii on the predicted `points` (N, 3)."""
         joints, labels = joints or self.joints, prediction.probabilities.argmax(axis=1)
         positions = prediction.joints if joints == "votes" else None
         if positions is None:
@@ -150,8 +149,9 @@ class HumanModel(SkeletonModel):
                 prediction.probabilities.T[: tree.JOINTS], is_own
             ) / counts.clip(1)
         else:
-            close = self.settings.close_distance * tree.height(positions)
-            confidences = -np.expm1(-close * self.settings.error_ratio / prediction.errors)
+            is_unseen, own = unseen_joints(points, labels, positions), self.settings
+            ratios = np.where(is_unseen, own.unseen_error_ratio, own.error_ratio)
+            confidences = confidence_of(prediction.errors / ratios / tree.height(positions))
         up = nearest_axis(tree.upwards(positions))
         body = Body(up, rotations, confidences, labels.astype(np.uint8))
         return Skeleton(

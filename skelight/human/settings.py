@@ -10,10 +10,9 @@ class HumanSettings:
     Attributes:
         view_agreement: the mean distance between the joints of two views, in the patches' unit
             (about a metre of an adult), above which two more views are tried.
-        close_distance: a confidence is the probability that a joint is within this distance of
-            its true position. It is 5 cm on a body of 1.7 m.
         error_ratio: the error that the votes expect, over the error that is left after
             refinement. `benchmarks/human_calibration.py` fits it.
+        unseen_error_ratio: the same for a joint that the scan does not show.
         least_confidence: the mean confidence below which a whole scan is not taken for a person.
         least_confidence_in_scene: the same for a part of a scene. It is stricter, because a
             search tries many parts, and any of them could pass by chance.
@@ -27,9 +26,9 @@ class HumanSettings:
     """
 
     view_agreement: float = 0.04
-    close_distance: float = 0.05 / 1.7
-    error_ratio: float = 1.5
-    least_confidence: float = 0.5
+    error_ratio: float = 1.35
+    unseen_error_ratio: float = 0.5
+    least_confidence: float = 0.45
     least_confidence_in_scene: float = 0.65
     sure_confidence: float = 0.95
     thickest: float = 0.125

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from skelight.bodies import joints as tree
+from skelight.bodies.confidence import error_of
 from skelight.bodies.rotations import nearest_rotation
 from skelight.core.skeleton_data import SkeletonData
 from skelight.errors import SkelightError
 from skelight.geometry.vectors import unit
 from skelight.rigging.smoothing import smooth
 
-_CLOSE = 0.05 / 1.7  # what a confidence is about, in body heights
 _LEVER = 0.025  # body heights: a joint's error over this is its bone's error in radians
 _ROUNDS = 6
 _SAME_PERSON = 0.035  # the RMS of log sizes by which two exact frames of one person may differ
@@ -41,8 +41,7 @@ def solve_sequence[S: SkeletonData](frames: Sequence[S | None]) -> list[S]:
     if len({frame.unit for frame in found}) > 1:
         raise SkelightError("the frames are in different units")
     joints, radii = (np.array([getattr(f, name) for f in found]) for name in ("nodes", "radii"))
-    confidences = np.array([body.confidences for body in bodies]).clip(1e-3, 1 - 1e-9)
-    errors = -_CLOSE / np.log1p(-confidences)  # in body heights
+    errors = error_of(np.array([body.confidences for body in bodies]))  # in body heights
     _check_one_person(joints, radii, errors)
     rows = known - known[0]
 

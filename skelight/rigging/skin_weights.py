@@ -1,6 +1,6 @@
 """Skin weights from part labels.
 
-Weights fade along the surface and only across a joint, so limbs that touch share none.
+Weights fade along the surface, so limbs that only touch share none.
 """
 
 import numpy as np

@@ -32,6 +32,17 @@ def test_a_floor_and_a_wall_are_planes_and_a_chest_is_not(person):
     assert np.mean(wall == 0) > 0.99 and np.mean(floor == 1) > 0.97
 
 
+def test_a_room_and_a_crate_are_set_aside(person):
+    crate = trimesh.creation.box(bounds=[[0.26, 0, -0.2], [0.7, 0.75, 0.2]]).sample(4000, seed=0)
+    found = skelight.extract(
+        np.vstack([person[0], crate, *room(np.random.default_rng(0))]), "human"
+    )
+    moves = np.linalg.norm(found.nodes - person[1], axis=1)
+    assert moves.mean() < 0.015 and moves.max() < 0.07  # the crate touches a hand
+    people = found.body.point_people
+    assert np.mean(people[:6000] == 0) > 0.95 and np.mean(people[6000:] == -1) > 0.995
+
+
 def test_two_people_get_a_skeleton_each(person, tmp_path):
     points, joints = person
     found = skelight.extract(np.vstack([points, points + [0.6, 0, 0]]), "human")
@@ -39,3 +50,10 @@ def test_two_people_get_a_skeleton_each(person, tmp_path):
     assert np.linalg.norm(found.nodes - [*joints, *joints + [0.6, 0, 0]], axis=1).max() < 0.04
     found.save(tmp_path / "pair.json")
     assert skelight.Skeleton.load(tmp_path / "pair.json").body.people == 2
+
+
+def test_the_warnings_name_the_joints_that_the_scan_does_not_show(person):
+    points = person[0]
+    assert not skelight.extract(points, "human").warnings
+    warning = skelight.extract(points[points[:, 1] > 0.45], "human").warnings[0]
+    assert warning.endswith("from the rest: AnkleLeft, FootLeft, AnkleRight, FootRight.")

@@ -28,7 +28,7 @@ def test_every_config_runs(cli, config):
     name, options = config.rpartition("/")[2], f"--config {config} {SMOKE}"
     if name == "itop":
         miniatures.itop(Path("data/itop"))
-    elif name != "generated":
+    elif name not in ("generated", "second_stage"):
         puppets.mix(Path("data"))
     if name not in ("dancedb", "ehf", "kids"):
         cli(

@@ -85,11 +85,14 @@ def test_no_weight_leaks_between_limbs(cli, scan, body_bank, bones):
     np.testing.assert_allclose(player.weights.sum(axis=1), 1, atol=1e-6)
     of_bone = np.arange(20) // 4 if bones == "kinect" else np.repeat(range(5), [6, 4, 4, 4, 4])
     shares = (player.weights[..., None] * np.eye(5)[of_bone[player.bones]]).sum(axis=1)
-    assert ((shares[:, 1:] > 0).sum(axis=1)[limbs > 0] <= 1).all()
+    kinds = np.column_stack([shares[:, 1:3], shares[:, 3:].sum(axis=1)])  # legs blend at the crotch
+    assert ((kinds > 0).sum(axis=1)[limbs > 0] <= 1).all()
     is_clear = (limbs > 0) & (body_bank.limb_positions > 0.5)
-    assert shares[is_clear, limbs[is_clear]].min() > 0.98
+    assert shares[is_clear, limbs[is_clear]].min() > 0.9
+    is_far = is_clear & (body_bank.limb_positions > 0.8)
+    assert shares[is_far, limbs[is_far]].min() > 0.999
     assert (
-        shares[(limbs == 0) & (body_bank.limb_positions < 2.2), 1:3].max() == 0
+        shares[(limbs == 0) & (body_bank.limb_positions < 2.2), 1:3].max() < 0.01
     )  # the flank under the arm
 
 

@@ -71,13 +71,13 @@ def _chair(rng: Generator, height: float, seat: float) -> list[Box]:
     boxes = _on_legs(rng, half, depth, seat, thick, height)
     if rng.random() < 0.85:
         top = seat + height * rng.uniform(0.18, 0.4)
-        start = rng.choice([seat, rng.uniform(seat, top - 0.04 * height)])
+        start = float(rng.choice([seat, rng.uniform(seat, top - 0.04 * height)]))
         slats = np.linspace(start, top, 2 * rng.choice([1, 1, 2, 3, 4])).reshape(-1, 2)
         boxes += [([-half, low, -thick], [half, high, 0]) for low, high in slats]
         boxes += [([x, seat, -thick], [0.85 * x, top, 0]) for x in (-half, half)]
     if rng.random() < 0.35:
         rest = seat + height * rng.uniform(0.09, 0.15)
-        start = rng.choice([seat, rest - thick])
+        start = float(rng.choice([seat, rest - thick]))
         boxes += [([s * half, start, 0], [s * (half + thick), rest, 0.9 * depth]) for s in (1, -1)]
     return boxes
 
