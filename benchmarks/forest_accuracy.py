@@ -103,11 +103,8 @@ def on_a_slope(
     """The trees in random order, 4 m apart on ground that rises 1 in 4; and each point's tree."""
     parts = []
     for place, scan in enumerate(rng.permutation(len(scans))):
-        skeleton = solved(scans[scan])
-        assert skeleton.survey is not None
         x, y = 4.0 * (place % columns), 4.0 * (place // columns)
-        points = scans[scan][skeleton.survey.labels != Label.GROUND]
-        parts.append(points - skeleton.nodes[0] + [x, y, x / 4])
+        parts.append(scans[scan] + [x, y, x / 4])
     plan = rng.uniform(-4, [4 * columns, 4 * -(-len(scans) // columns)], (40_000, 2))
     ground = np.column_stack([plan, plan[:, 0] / 4 + rng.normal(0, 0.01, len(plan))])
     owners = np.repeat([*range(len(parts)), -1], [*map(len, parts), len(ground)])
@@ -115,7 +112,11 @@ def on_a_slope(
 
 
 def slope() -> None:
-    scans = list(single_trees().values())
+    scans = []  # each without its own ground, and with its root at the origin
+    for points in single_trees().values():
+        skeleton = solved(points)
+        assert skeleton.survey is not None
+        scans.append(points[skeleton.survey.labels != Label.GROUND] - skeleton.nodes[0])
     for layout, columns in (("in a row", 8), ("in a grid", 3)):
         for seed in TEST_SEEDS:
             points, owners = on_a_slope(np.random.default_rng(seed), scans, columns)

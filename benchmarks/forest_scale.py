@@ -1,7 +1,7 @@
 """Cost against size: `python benchmarks/forest_scale.py copies | tiles SIDE [JOBS]`.
 
 `copies` sets 1, 9 and 100 copies of a tree of `data/trees` 10 m apart. `tiles` writes SIDE by SIDE
-LAZ tiles of 10 m, each with five generated trees and a million points; 10 makes a hectare.
+LAZ tiles of 10 m, each with five generated trees and 1.7 million points; 10 makes a hectare.
 """
 
 import resource

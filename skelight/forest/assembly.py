@@ -28,7 +28,7 @@ def assemble(
     """One skeleton, whose objects are the `trees`, from the one with the most points down.
 
     The trees are in a frame with Z up, and the result has `up` up. The scanned ground has that
-    `area`, and `ground` points.
+    `area`, and `ground` points. The terrain's grid runs along X and Y.
     """
     order = np.argsort([-tree.point_count for tree in trees], kind="stable")
     trees, to_input = [trees[n] for n in order], np.argsort(upright_axes(up))

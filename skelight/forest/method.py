@@ -45,11 +45,12 @@ def extract_trees(
         return None
     is_ground = np.zeros(len(stems.index.points), bool)
     is_ground[stems.stand_ins] = labels.labels == Label.GROUND
-    area = outline_area(outline(stems.index.points[is_ground]))
+    corners = outline(stems.index.points[is_ground])
+    terrain = stems.terrain.along_x_and_y(np.vstack([corners, *(t.centres[:, :2] for t in trees)]))
     if classes is not None and not is_used.all():
         labels = _with_set_aside(labels, classes, is_used)
     ground = int((labels.labels == Label.GROUND).sum())
-    skeleton = assemble(trees, stems.terrain, area, ground, view.up, labels)
+    skeleton = assemble(trees, terrain, outline_area(corners), ground, view.up, labels)
     conclude(skeleton, settings, options.diameter_at, cloud.metres, cloud.crs)
     if options.labels is not None:
         skeleton.warnings.append("The given labels are not used on a plot of trees.")

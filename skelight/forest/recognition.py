@@ -15,7 +15,7 @@ from skelight.geometry.point_graph import covariances, nearest_neighbours, spher
 _MOST_POINTS = 60_000
 _LEAST_POINTS = 64
 _CLOSE, _FAR = 1 / 120, 1 / 40  # of the canopy's height: the spacings at which a crown is viewed
-_MOST_SHEETS = 0.12  # real trees have up to 0.08, and most crop plants over 0.15
+_MOST_SHEETS = 0.15  # real trees have up to 0.08, or 0.13 if sparse; most crop plants have more
 _LEAST_BARE_FILL = 0.62  # real bare trees have 0.68 to 0.89
 _LEAST_LEAFY_FILL = 0.87  # real trees in leaf have 0.89 to 0.94, and crop plants up to 0.81
 _LEAST_LYING_FILL = 0.8  # likewise for a plot on its side, whose ground counts too
@@ -95,7 +95,9 @@ class View:
         """Whether it has several trees; or their stems on the ground, without their crowns."""
         if self.has_ground and self.sure_stems > 2:
             return True
-        return len(self.trunks) > 1 and self.is_tree(asked=True)
+        if self.form.is_leafy:
+            return len(self.trunks) > 1
+        return self.form.is_twiggy and self.sure_stems > 1
 
     @property
     def is_canopy_alone(self) -> bool:

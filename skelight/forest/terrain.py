@@ -1,6 +1,6 @@
 """The terrain under a scan, by a slope filter and robust interpolation of its lowest points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -19,15 +19,17 @@ class Terrain:
     """The ground's level on a grid, in a frame whose third axis is up.
 
     Attributes:
-        levels: (I, J) at `origin + step * (i, j)`.
+        levels: (I, J) at `origin + axes @ (step * (i, j))`.
         origin: (2,).
         is_scanned: false where trees were cut out of their ground, so that only their feet tell it.
+        axes: (2, 2) orthonormal columns. They turn with the scan, so its heading has no effect.
     """
 
     levels: np.ndarray
     origin: np.ndarray
     step: float
     is_scanned: bool
+    axes: np.ndarray = field(default_factory=lambda: np.eye(2))
 
     def heights(self, points: np.ndarray) -> np.ndarray:
         """(N,) of `points` (N, 3) above the ground."""
@@ -35,7 +37,15 @@ class Terrain:
 
     def levels_at(self, plan: np.ndarray) -> np.ndarray:
         """(N,) of the ground at `plan` (N, 2)."""
-        return sample_grid(self.levels, (plan - self.origin) / self.step)
+        return sample_grid(self.levels, (plan - self.origin) @ self.axes / self.step)
+
+    def along_x_and_y(self, points: np.ndarray) -> Terrain:
+        """The same ground under `points` (N, 2 or 3), on a grid with the frame's own axes."""
+        origin, width = points[:, :2].min(axis=0), np.ptp(points[:, :2], axis=0)
+        step = max(self.step, width.max() / MOST_SAMPLES)
+        shape = (width / step).astype(int) + 2
+        levels = self.levels_at(origin + step * np.indices(shape).reshape(2, -1).T)
+        return Terrain(levels.reshape(shape), origin, step, self.is_scanned)
 
 
 def canopy_height(points: np.ndarray) -> float:
@@ -68,13 +78,17 @@ def model_terrain(points: np.ndarray, canopy: float, settings: ForestSettings) -
     for _ in range(_ROUNDS):
         rises = ground[:, 2] - _local_planes(ground, weights, ground[:, :2], step)
         weights = 1 / (1 + (rises / np.where(rises > 0, band / 2, 4 * band)) ** 4)
-    origin, width = points[:, :2].min(axis=0), np.ptp(points[:, :2], axis=0)
-    step = max(step, width.max() / MOST_SAMPLES)
-    shape = (width / step).astype(int) + 2
-    places = origin + step * np.indices(shape).reshape(2, -1).T
+    middle = lows[:, :2].mean(axis=0)
+    offsets = lows[:, :2] - middle
+    axes = np.linalg.eigh(offsets.T @ offsets)[1]
+    reaches = abs(offsets @ axes).max(axis=0)
+    step = max(step, 2 * np.linalg.norm(reaches) / MOST_SAMPLES)
+    halves = (reaches / step).astype(int) + 2
+    origin, shape = middle - axes @ (step * halves), 2 * halves + 1
+    places = origin + step * np.indices(shape).reshape(2, -1).T @ axes.T
     levels = _local_planes(ground, weights, places, step).reshape(shape)
     is_scanned = weights.sum() > max(settings.least_ground_cover * len(lows), 3)
-    return Terrain(levels, origin, step, bool(is_scanned))
+    return Terrain(levels, origin, step, bool(is_scanned), axes)
 
 
 def _not_isolated(points: np.ndarray, reach: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import convolve1d, uniform_filter1d
 from scipy.spatial import KDTree
 
 from skelight.forest.columns import ColumnIndex, index_columns, thin
@@ -228,4 +228,5 @@ def _fill_trunk(radii: np.ndarray, trunk: np.ndarray, top: float) -> None:
     along = np.append(0, np.cumsum(np.linalg.norm(np.diff(trunk, axis=0), axis=1)))
     seen = np.flatnonzero(radii[: len(trunk)])
     end = along[-1] + max(top - trunk[-1, 2], 0) + radii[0]
-    radii[: len(trunk)] = np.interp(along, [*along[seen], end], [*radii[seen], 0])
+    steady = convolve1d(radii[seen], [0.25, 0.5, 0.25], mode="nearest")  # single fits are noisy
+    radii[: len(trunk)] = np.interp(along, [*along[seen], end], [*steady, 0])

@@ -22,6 +22,7 @@ _SURE_SUPPORT = 5.0  # a section with less counts as part of a hit
 _SHRINK, _SWELL = 0.65, 1.25  # of the radius from one step to the next, going up
 _LEAST_SECTIONS = 5
 _LEAST_PROOF = 1200.0  # a stem's support, times the length that was seen of it in radii
+_UNSEEN_BEND = 0.3  # aside, for each unit of height below a trace
 _LEAST_UPRIGHT = 0.7  # the cosine of the lean
 
 
@@ -138,10 +139,7 @@ def _seed_sections(
     if len(points) < 16:
         return []
     points = points[thin(points, 2 * spacing)[0]]
-    neighbours = nearest_neighbours(points, 16)[1]
-    normals = np.linalg.eigh(covariances(points, neighbours))[1][..., 0]
-    likeness = (1 - abs(normals[:, 2])) * (1 - sphericity(points, neighbours) ** 2)
-    likeness = likeness[neighbours].mean(axis=1)
+    likeness = _stem_likeness(points, spacing)
     patches = thin(points, canopy / 50)[1]
     order = np.lexsort((-likeness, patches))
     bests = order[np.flatnonzero(np.diff(patches[order], prepend=-1))]
@@ -157,6 +155,17 @@ def _seed_sections(
                 fit_section(index.points, rows, guess, least, most, most / 4, NOISE * spacing)
             )
     return sorted((s for s in seeds if s.support), key=_merit, reverse=True)
+
+
+def _stem_likeness(points: np.ndarray, spacing: float) -> np.ndarray:
+    """(N,) from 0 to 1. A thick stem is an upright sheet, and a thin one an upright line."""
+    neighbours = nearest_neighbours(points, 16)[1]
+    normals = np.linalg.eigh(covariances(points, neighbours))[1][..., 0]
+    as_sheet = (1 - abs(normals[:, 2])) * (1 - sphericity(points, neighbours) ** 2)
+    kept, stand_ins = thin(points, 6 * spacing)
+    spreads = covariances(points[kept], nearest_neighbours(points[kept], 12)[1])
+    upright = spreads[:, 2, 2] / (np.trace(spreads, axis1=1, axis2=2) + 1e-300)
+    return np.maximum(as_sheet[neighbours].mean(axis=1), 2 * upright[stand_ins] - 1)
 
 
 def _follow(
@@ -180,6 +189,7 @@ def _follow(
             section = blurred_section(index.points, rows, guess, shift, noise)
             if not shrink * radius < section.radius < most:
                 section = guess
+            section = section._replace(radius=min(section.radius, radius))  # twigs swell a blur
         chord = unit(section.centre - found[max(len(found) - 3, 0)].centre)
         advances = (section.centre - found[-1].centre) @ axis > step / 3
         if not (section.support and advances and chord[2] * way > _LEAST_UPRIGHT):
@@ -214,18 +224,23 @@ def _stands(trunk: Trunk, terrain: Terrain, spacing: float, least_length: float)
 
 
 def _without_limbs(trunks: list[Trunk], terrain: Terrain) -> list[Trunk]:
-    """Of the traces that run into one another on their way to the ground, keep the stoutest."""
+    """Of the traces that run into one another on their way to the ground, keep the surest."""
     kept: list[Trunk] = []
     feet = np.empty((0, 2))
-    for trunk in sorted(trunks, key=lambda trunk: -float((trunk.radii**2).sum())):
+    for trunk in sorted(trunks, key=lambda trunk: -trunk.support):
         lowest, highest = trunk.centres[[0, -1]]
         ground = lowest[2] - terrain.heights(lowest[None])[0]
         levels = np.linspace(ground, (lowest[2] + highest[2]) / 2, 32)
-        centres, radii = trunk.at_levels(levels)
-        margins = radii / 2 + 0.15 * (lowest[2] - levels).clip(0)
-        near = np.linalg.norm(feet - centres[0, :2], axis=1) < (highest[2] - ground) / 2
-        others = (kept[other].at_levels(levels) for other in np.flatnonzero(near))
-        if not any((np.linalg.norm(c - centres, axis=1) < r + margins).any() for c, r in others):
+        near = np.linalg.norm(feet - lowest[:2], axis=1) < (highest[2] - ground) / 2
+        if not any(_meet(trunk, kept[other], levels) for other in np.flatnonzero(near)):
             kept.append(trunk)
-            feet = np.vstack([feet, centres[0, :2]])
+            feet = np.vstack([feet, lowest[:2]])
     return kept
+
+
+def _meet(a: Trunk, b: Trunk, levels: np.ndarray) -> bool:
+    """Whether `a` is inside `b` at any of the `levels`. An unseen part may bend aside."""
+    (own, own_radii), (other, radii) = a.at_levels(levels), b.at_levels(levels)
+    unseen = (max(a.centres[0, 2], b.centres[0, 2]) - levels).clip(0)
+    margins = radii + own_radii / 2 + _UNSEEN_BEND * unseen
+    return bool((np.linalg.norm(own - other, axis=1) < margins).any())

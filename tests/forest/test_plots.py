@@ -120,6 +120,18 @@ def test_stems_that_were_cut_off_below_their_crowns_are_a_plot(stand):
     assert sorted(column(skeleton, "diameter")) == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slender_stem_with_few_points_is_found(seed):
+    rng = np.random.default_rng(seed)
+    turns, levels = rng.uniform(0, [2 * np.pi, 20], (5000, 2)).T
+    stem = np.column_stack([0.07 * np.cos(turns), 0.07 * np.sin(turns), levels])
+    crown = rng.normal([0, 0, 21], 0.7, (3000, 3))
+    skeleton = trees_of(
+        np.vstack([stem + rng.normal(0, 0.005, stem.shape), crown]), diameter_at=1.3
+    )
+    assert column(skeleton, "diameter") == pytest.approx([0.14], abs=0.01)
+
+
 def test_a_bare_tree_is_left_to_the_network_unless_it_is_called_one(bare):
     points = bare.points[bare.point_trees == 1]
     assert trees_of(points, tree=True) is not None
