@@ -76,7 +76,7 @@ def stretched(cloud: skelight.Cloud, dance: Path) -> tuple[int, list[float]]:
 def clip_errors(person: PersonRig, file: Path) -> tuple[float, float]:
     """The largest angle between a limb and the clip's, and a planted ankle's mean slide in mm/s."""
     source, clip = read_animations(file)[0], person.clips[0]
-    theirs = source.frames[:, match_bones(source.bones, source.parents)[LIMBS], :3, 3]
+    theirs = source.frames[..., :3, 3][:, match_bones(source.bones, source.parents)[LIMBS]]
     ours = (armature.posed_heads(person.heads, clip.rotations) + clip.path[:, None])[:, LIMBS]
     spans = [np.diff(own, axis=2) for own in (theirs, ours)]
     angles = np.degrees(np.arccos(np.vecdot(*map(unit, spans)).clip(-1, 1)))

@@ -73,7 +73,9 @@ def _reach_of_fused_borders(
         if ((limb > _MOST_OF_LIMB * limb.sum()) & (body > _MUCH_OF_BODY * body.sum())).any():
             fused.append((bone, distances))
             if layout.moved_by[bone] in armature.ARMS[:, 1]:  # a leg's could be a skirt's pleat
-                is_arm = snap_to_crease(surface, is_beyond, bends, tree.height(rig.joints[0]))
+                is_arm = snap_to_crease(
+                    surface, is_beyond, bends, float(tree.height(rig.joints[0]))
+                )
                 is_moved = is_arm != is_beyond
                 for side in (is_arm, ~is_arm):
                     owners = _inherited(surface, owners, is_moved & side, ~is_moved & side)

@@ -34,7 +34,7 @@ def mannequin(voxel: float = 0.012) -> tuple[np.ndarray, np.ndarray]:
     """The vertices and faces of one surface, with the arms fused to the sides as in a scan."""
     corner = np.array([-0.3, -0.04, -0.16])
     grid = corner + voxel * np.moveaxis(np.indices([int(n / voxel) for n in _BOX]), 0, -1)
-    capsules = [*_BALLS[tree.EDGES], np.array(_CHEST), _CHEST * _TO_RIGHT]
+    capsules = np.array([*_BALLS[tree.EDGES], _CHEST, _CHEST * _TO_RIGHT])
     occupancy = np.zeros(grid.shape[:3])
     for start, end in capsules:
         span = end - start
