@@ -72,7 +72,7 @@ def assemble(
     return Skeleton(nodes, joined("radii"), edges, kind="curve", survey=survey, stand=stand)
 
 
-def conclude(
+def add_metadata(
     skeleton: Skeleton,
     settings: ForestSettings,
     diameter_at: float | None,

@@ -7,7 +7,7 @@ from skelight.core.labels import Label
 from skelight.core.options import ExtractOptions
 from skelight.core.stand import upright_axes
 from skelight.errors import SkelightError
-from skelight.forest.assembly import assemble, conclude
+from skelight.forest.assembly import add_metadata, assemble
 from skelight.forest.plot import SET_ASIDE, PointLabels, model_trees, outline, outline_area
 from skelight.forest.recognition import inspect
 from skelight.forest.settings import ForestSettings
@@ -51,7 +51,7 @@ def extract_trees(
         labels = _with_set_aside(labels, classes, is_used)
     ground = int((labels.labels == Label.GROUND).sum())
     skeleton = assemble(trees, terrain, outline_area(corners), ground, view.up, labels)
-    conclude(skeleton, settings, options.diameter_at, cloud.metres, cloud.crs)
+    add_metadata(skeleton, settings, options.diameter_at, cloud.metres, cloud.crs)
     if options.labels is not None:
         skeleton.warnings.append("The given labels are not used on a plot of trees.")
     return skeleton

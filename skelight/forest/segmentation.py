@@ -39,9 +39,9 @@ def share_points(
     thinned[rows] = stand_ins
     for number, trunk in enumerate(trunks):
         top, rises = _hidden_top(index, trunk, spacing, widest / 2)
-        top, offers = thinned[top], _TOP_RATE * rises
-        is_better = (top >= 0) & (offers < costs[top])
-        known[top[is_better]], costs[top[is_better]] = number, offers[is_better]
+        top, top_costs = thinned[top], _TOP_RATE * rises
+        is_better = (top >= 0) & (top_costs < costs[top])
+        known[top[is_better]], costs[top[is_better]] = number, top_costs[is_better]
     sources = np.flatnonzero(np.isfinite(costs))
     radii = np.array([trunk.radius for trunk in trunks])
     rates = np.append((np.median(radii) / radii) ** settings.size_exponent, 1.0)

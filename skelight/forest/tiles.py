@@ -15,7 +15,7 @@ from skelight import __version__
 from skelight.core.survey import check_height
 from skelight.core.units import metres_per
 from skelight.errors import SkelightError
-from skelight.forest.assembly import assemble, conclude
+from skelight.forest.assembly import add_metadata, assemble
 from skelight.forest.blocks import Block, BlockSolver, read_block
 from skelight.forest.settings import ForestSettings
 from skelight.forest.terrain import MOST_SAMPLES, Terrain
@@ -64,7 +64,7 @@ def survey_tiles(
     skeleton.unit = store.unit or unit
     if unit not in (None, skeleton.unit):
         skeleton.warnings.append(f"The tiles are in {store.unit}, which is used, and not {unit}.")
-    conclude(skeleton, settings, diameter_at, metres_per(skeleton.unit), store.crs)
+    add_metadata(skeleton, settings, diameter_at, metres_per(skeleton.unit), store.crs)
     return skeleton
 
 

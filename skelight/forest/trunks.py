@@ -21,7 +21,7 @@ _MISS_COST = 0.4  # against a hit. A trace is cut where its hits most outweigh i
 _SURE_SUPPORT = 5.0  # a section with less counts as part of a hit
 _SHRINK, _SWELL = 0.65, 1.25  # of the radius from one step to the next, going up
 _LEAST_SECTIONS = 5
-_LEAST_PROOF = 1200.0  # a stem's support, times the length that was seen of it in radii
+_LEAST_EVIDENCE = 1200.0  # a stem's support, times the length that was seen of it in radii
 _UNSEEN_BEND = 0.3  # aside, for each unit of height below a trace
 _LEAST_UPRIGHT = 0.7  # the cosine of the lean
 
@@ -219,7 +219,7 @@ def _stands(trunk: Trunk, terrain: Terrain, spacing: float, least_length: float)
     """Whether it is sure, long and slender, and more of it was seen than is hidden below."""
     seen = sum(_step(section.radius, spacing) for section in trunk.sections)
     hidden = terrain.heights(trunk.centres[:1])[0]
-    is_sure = trunk.support * seen / trunk.radius > _LEAST_PROOF
+    is_sure = trunk.support * seen / trunk.radius > _LEAST_EVIDENCE
     return bool(is_sure and seen > max(least_length, 5 * trunk.radius, 1.2 * hidden))
 
 
