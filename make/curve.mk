@@ -1,4 +1,5 @@
 CURVE_FIT := $(RUNS)/curve/checkpoints/last.ckpt
+CURVE_START := bbf7e8e
 PEERS := .venv/peers
 
 .PHONY: bench-peers curve-weights curve-results
@@ -13,13 +14,19 @@ $(PEERS): | $(INSTALLED)
 bench-peers: install $(PEERS) ## Score and time curve skeletons beside PyGEL3D and pc-skeletor
 	$(BIN)/python benchmarks/curve_accuracy.py $(PEERS)/bin/python
 
-curve-weights: install ## Retrain the shipped curve weights, and replace them
-	$(SKELIGHT) fit --config axis_field/generated --name curve $(IN_RUNS) $(ARGS)
+# The first stage is the weights of release 0.4.0, which that release's `make curve-weights` trained.
+curve-weights: install ## Retrain the shipped curve weights' second stage, and replace them
+	mkdir -p $(RUNS)
+	git show $(CURVE_START):skelight/weights/curve.safetensors > $(RUNS)/curve-0.4.0.safetensors
+	$(SKELIGHT) fit --config axis_field/second_stage --name curve $(IN_RUNS) \
+		--model.weights=$(RUNS)/curve-0.4.0.safetensors $(ARGS)
 	$(SKELIGHT) test --ckpt_path $(CURVE_FIT) --name curve-test
 	$(BIN)/python -m skelight.tools.ship $(CURVE_FIT) --scores $(RUNS)/curve-test
 
-curve-results: install ## Score the shipped curve weights for docs/results.md (needs DATA=)
+curve-results: install ## Score the shipped curve weights for docs/results/curve.md (needs DATA=)
 	$(SKELIGHT) test --config axis_field/generated --model.weights=curve $(IN_RUNS)
 	$(SKELIGHT) test --config axis_field/soybean3d --data.root=$(DATA)/soybean3d $(IN_RUNS)
 	$(SKELIGHT) test --config axis_field/soybean_mvs --data.root=$(DATA)/soybean_mvs_4096 $(IN_RUNS)
+	$(SKELIGHT) test --config axis_field/crops --data.root=$(DATA)/crops $(IN_RUNS)
+	$(BIN)/python benchmarks/crop_leaves.py
 	$(BIN)/python benchmarks/curve_supports.py

@@ -1,4 +1,4 @@
-# The curve method from scratch. `make curve-weights` trains the shipped weights with it.
+# The curve method from scratch. The shipped weights had this as their first stage.
 model:
   class_path: skelight.lightning_modules.AxisField
 data:

@@ -10,7 +10,7 @@ from skelight.errors import SkelightError
 
 NO_BRANCH = NO_LEAF = NO_OBJECT = -1
 #: The fields that have a row per point, each with its value and type for a stray point.
-POINT_ROWS = {
+POINT_ROWS: dict[str, np.integer] = {
     "labels": np.uint8(Label.STRAY),
     "point_branches": np.int32(NO_BRANCH),
     "point_objects": np.int32(NO_OBJECT),

@@ -10,6 +10,7 @@ from skelight.core.labels import Label
 from skelight.core.options import ExtractOptions
 from skelight.core.organs import columns_of, organs_of
 from skelight.core.survey import POINT_ROWS
+from skelight.curve.voxels import voxel_surface
 from skelight.errors import SkelightError
 from skelight.geometry.candidates import MIN_POINTS
 from skelight.geometry.preparation import surface_points
@@ -27,7 +28,9 @@ def survey_cloud(
     options: ExtractOptions,
 ) -> Skeleton:
     """Run `solve` on the points that may be a plant's, and on their organs if the user has them."""
-    points, organs = surface_points(cloud), None
+    is_plain = cloud.faces is None and not cloud.attributes
+    hollow = voxel_surface(cloud.points) if is_plain else None
+    points, organs = surface_points(cloud) if hollow is None else hollow, None
     is_ground = is_noise = np.zeros(len(points), bool)
     if options.labels is not None:
         organs = _given_organs(cloud, options.labels, points)
@@ -42,7 +45,7 @@ def survey_cloud(
     survey.diameter_at = None if options.diameter_at is None else float(options.diameter_at)
     survey.ground += int(is_ground.sum())
     rows: np.ndarray | slice = slice(None)
-    if cloud.faces is not None:
+    if cloud.faces is not None or hollow is not None:
         rows = KDTree(points, balanced_tree=False).query(cloud.points)[1]
     for name, none in POINT_ROWS.items():
         values = np.full(len(points), none)

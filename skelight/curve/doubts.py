@@ -3,14 +3,18 @@
 import numpy as np
 
 from skelight.core.labels import Label
+from skelight.curve.fitting import nearest_edges
+from skelight.curve.graph import SkeletonGraph
 from skelight.curve.votes import AxisVotes
 from skelight.errors import SkelightError
 from skelight.skeleton import Skeleton
 
 # Shares of an object's points: from the first there is a warning, and from the second a refusal.
-_SLABS = 0.15, 0.35
+_SLABS = 0.15, 0.25
 _UNEXPLAINED = 0.15, 0.7
 _BRIDGED = 0.2  # of the length
+_ON_SURFACE, _SPARSER = 0.1, 10.0  # in radii; and against the usual density
+_STUB = 6.0  # in radii
 _USE_MEDIAL = "for a solid or a thin-walled shape, use --kind medial"
 
 
@@ -31,8 +35,10 @@ def review(skeleton: Skeleton, slabs: float) -> None:
             f"it has no curve skeleton: {slabs:.0%} of it is slabs or boxes; {_USE_MEDIAL}"
         )
     lengths = np.linalg.norm(np.diff(skeleton.nodes[skeleton.edges], axis=1)[:, 0], axis=1)
-    if wood > leaf and lengths.sum() < 2 * skeleton.radii.max():
-        raise SkelightError(f"it has no curve skeleton: it is no longer than thick; {_USE_MEDIAL}")
+    # A stub on much ground is rather the corner of a slab than a plant.
+    least = 2 if survey.ground < survey.tallies.sum() else _STUB
+    if wood > leaf and lengths.sum() < least * skeleton.radii.max():
+        raise SkelightError(f"it has no curve skeleton: it is too stubby; {_USE_MEDIAL}")
     if slabs > _SLABS[0]:
         skeleton.warnings.append(
             f"{slabs:.0%} of it looks like slabs or boxes, which have no axis; --kind medial may "
@@ -48,10 +54,18 @@ def review(skeleton: Skeleton, slabs: float) -> None:
         )
 
 
-def slab_share(votes: AxisVotes, probabilities: np.ndarray) -> float:
+def slab_share(votes: AxisVotes, probabilities: np.ndarray, skeleton: Skeleton) -> float:
     """The share of the objects' points that look like ground, but have something beneath them.
 
-    `probabilities` (M, 4) are the cells' final ones, in which only what is lowest is ground.
+    `probabilities` (M, 4) are the cells' final ones, in which only what is lowest is ground. Points
+    on the surface of the `skeleton`'s tubes do not count, and nor does sparse noise.
     """
-    counts = votes.cells.counts * (probabilities.argmax(axis=1) != Label.GROUND)
-    return float(counts @ votes.probabilities[:, Label.GROUND] / max(counts.sum(), 1))
+    means, counts = votes.cells.means, votes.cells.counts
+    tubes = SkeletonGraph.plain(skeleton.nodes, skeleton.radii, skeleton.edges)
+    is_off = np.abs(nearest_edges(tubes, means, means)[1]) > _ON_SURFACE
+    steps = means[votes.neighbours[:, -1]] - means
+    densities = np.log(counts[votes.neighbours].sum(axis=1) / (np.vecdot(steps, steps) + 1e-300))
+    is_dense = densities > np.average(densities, weights=counts) - np.log(_SPARSER)
+    counts = counts * (probabilities.argmax(axis=1) != Label.GROUND)
+    slabs = (counts * is_off * is_dense) @ votes.probabilities[:, Label.GROUND]
+    return float(slabs / max(counts.sum(), 1))

@@ -66,7 +66,9 @@ def nearest_edges(
     gaps = np.sqrt(np.vecdot(offsets, offsets)) - graph.radii[b][near]
     best = gaps.argmin(axis=1)[:, None]
     edges = np.take_along_axis(near, best, 1)[:, 0]
-    return edges, np.take_along_axis(gaps, best, 1)[:, 0] / graph.sizes[b][edges]
+    off_start = np.linalg.norm(places - starts[edges], axis=1) - graph.radii[a][edges]
+    gap = np.minimum(np.take_along_axis(gaps, best, 1)[:, 0], off_start)  # which may be a soma
+    return edges, gap / graph.sizes[b][edges]
 
 
 @compiled(fastmath=True)

@@ -54,15 +54,19 @@ def grounded(
     """
     if len(ground) < _GROUND_AROUND:
         return graph, roots
-    tips, headings, radii = ends_of(graph, 3.0)
-    stands = np.isin(tips, roots) & (headings[:, 2] < -0.5)
-    tips, headings, radii = tips[stands], headings[stands], radii[stands]
+    # A root that is no tip has a branch just where the scan begins.
+    headings, radii = -graph.directions * np.sign(graph.directions[:, 2:]), graph.radii.copy()
+    tips, *ends = ends_of(graph, 3.0)
+    headings[tips], radii[tips] = ends
+    tips = roots[headings[roots, 2] < -0.5]
+    headings, radii = headings[tips], radii[tips]
     gaps, near = KDTree(ground).query(graph.centres[tips], _GROUND_AROUND)
     offsets = np.median(ground[near], axis=1) - graph.centres[tips]
     drops, touches = -offsets[:, 2], gaps[:, 0] < _FOOT * graph.sizes[tips]
     steps = np.where(touches, drops.clip(-radii, _FOOT * radii), drops) / -headings[:, 2]
     feet, centres = graph.centres[tips] + steps[:, None] * headings, graph.centres.copy()
-    centres[tips[touches]] = feet[touches]
+    moved = touches & (graph.degrees[tips] == 1)
+    centres[tips[moved]] = feet[moved]
     own, (low, high) = graph.components[tips], graph.component_heights
     hidden = ~touches & (headings[:, 2] < -_UPRIGHT) & (drops > _UPRIGHT * gaps[:, 0])
     hidden &= drops < 2 * (high - low)[own]

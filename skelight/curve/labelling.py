@@ -1,5 +1,7 @@
 """Which cells are wood, leaf, ground or stray."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -8,20 +10,52 @@ from scipy.spatial import KDTree
 from skelight.core.labels import Label
 from skelight.curve.votes import AxisVotes
 
-_SURE_GROUND = 0.9
+_SURE_GROUND, _SURE_LEAF = 0.9, 0.98
+_WIDER = 1.6  # a leaf's half-width, in the usual radius of the wood
+_NO_STEM, _MUCH_LEAF = 0.1, 0.25  # of the cells
 _DOUBTED = [Label.LEAF, Label.GROUND]
 _USUAL_SHARES = np.array([0.6, 0.2])  # of the cells, in scans that have any
 _LEAST_ODDS, _PRIOR_ROUNDS = 0.02, 6
 
 
-def label_probabilities(votes: AxisVotes) -> np.ndarray:
-    """(M, 4) label probabilities, smoothed over neighbours, with ground only at the bottom."""
+def with_lone_leaves(votes: AxisVotes) -> AxisVotes:
+    """The votes, with unsure ground as leaf in a scan that has much leaf and next to no stem."""
+    shares, labels = votes.probabilities.mean(axis=0), votes.probabilities.argmax(axis=1)
+    ground = votes.probabilities[labels == Label.GROUND, Label.GROUND]
+    is_lone = shares[Label.WOOD] < _NO_STEM and shares[Label.LEAF] > _MUCH_LEAF
+    if not (is_lone and ground.sum() < _SURE_GROUND * len(ground)):
+        return votes
+    merge = np.eye(len(Label))[[Label.WOOD, Label.LEAF, Label.LEAF, Label.STRAY]]
+    return replace(votes, probabilities=votes.probabilities @ merge)
+
+
+def leaf_share(votes: AxisVotes) -> float:
+    """The share of the plant's cells that are surely leaves, and wider than its stems.
+
+    A thin stem in a noisy scan looks much like a narrow blade, but is no wider than the others.
+    """
+    labels = votes.probabilities.argmax(axis=1)
+    is_wood = labels == Label.WOOD
+    least = _WIDER * np.median(votes.radii[is_wood]) if is_wood.mean() > _LEAST_ODDS else 0
+    is_sheet = votes.probabilities[:, _DOUBTED].sum(axis=1) > _SURE_LEAF
+    is_sure = is_sheet & (labels == Label.LEAF) & (votes.radii > least)
+    return float(is_sure.sum() / max((labels < Label.GROUND).sum(), 1))
+
+
+def label_probabilities(votes: AxisVotes, has_leaves: bool) -> np.ndarray:
+    """(M, 4) label probabilities, smoothed over neighbours, with ground only at the bottom.
+
+    Unless the scan `has_leaves`, what looks like a leaf is wood.
+    """
     means, sides = votes.cells.means, votes.cells.sides
     steps = means[votes.neighbours] - means[:, None]
     nearness = np.exp(-np.vecdot(steps, steps) / (1.3 * sides[:, None]) ** 2)
     probabilities = np.einsum("mk,mkc->mc", nearness, votes.probabilities[votes.neighbours])
     probabilities = (probabilities / nearness.sum(axis=1, keepdims=True) + votes.probabilities) / 2
     probabilities = _with_own_prior(probabilities)
+    if not has_leaves:
+        probabilities[:, Label.WOOD] += probabilities[:, Label.LEAF]
+        probabilities[:, Label.LEAF] = 0
     labels = probabilities.argmax(axis=1)
     ground, plant = np.flatnonzero(labels == Label.GROUND), labels <= Label.LEAF
     if len(ground) == 0 or not plant.any():

@@ -8,8 +8,9 @@ from skelight.curve.graph import SkeletonGraph
 from skelight.curve.link_candidates import LinkCandidates
 
 _HOLE = 1.5  # in sizes, and the noise scale besides: the least radius of a hole
+_SLIVER = 0.008  # of its perimeter besides, since a stem that swayed leaves a long, thin one
 _SAME_PLACE = 6.0  # in sizes
-_SURE_LOOP = 150.0  # in sizes round
+_SURE_LOOP = 600.0  # in sizes round
 _BIAS = 13.0  # below the fit's, since a false loop does more harm than an open one
 
 
@@ -69,5 +70,6 @@ def encloses_hole(graph: SkeletonGraph, tip: int, target: int, span: float) -> b
         path.append(before[path[-1]])
     ring = graph.centres[path] - graph.centres[tip]
     steps = ring - np.roll(ring, 1, axis=0)
-    hole = np.linalg.norm(np.cross(ring, steps).sum(axis=0)) / np.linalg.norm(steps, axis=1).sum()
+    perimeter = np.linalg.norm(steps, axis=1).sum()
+    hole = np.linalg.norm(np.cross(ring, steps).sum(axis=0)) / perimeter - _SLIVER * perimeter
     return bool(hole > np.median(_HOLE * graph.sizes[path] + graph.noise_scales[path]))

@@ -12,7 +12,7 @@ from skelight.core.options import ExtractOptions
 from skelight.curve.cloud_survey import survey_cloud
 from skelight.curve.doubts import review, slab_share
 from skelight.curve.given_labels import cell_probabilities, with_given_labels
-from skelight.curve.labelling import label_probabilities
+from skelight.curve.labelling import label_probabilities, leaf_share, with_lone_leaves
 from skelight.curve.network import FieldNetwork
 from skelight.curve.orientation import find_up, rotated_back, upright_axes
 from skelight.curve.plants import survey_plants
@@ -82,22 +82,30 @@ class CurveModel(SkeletonModel):
         require_enough(len(points))
         axes = upright_axes(points, up)
         octree = Octree(points @ axes)
-        votes = collect_votes(self.points, octree)
-        found = find_up(votes, axes, up) if seek_up else up
+        votes = with_lone_leaves(collect_votes(self.points, octree))
+        leafiness = leaf_share(votes) / self.settings.least_leaf_share
+        has_leaves = leafiness > 1
+        found = find_up(votes, axes, up, has_leaves) if seek_up else up
         if found != up and not found.startswith("-"):
             return self.skeleton(points, organs, tree=tree, up=found, root=root, strict=strict)
         place = None if root is None else octree.frame.normalise(np.array([root], float) @ axes)
         given = None if organs is None else octree.gather(organs)
-        shares = label_probabilities(votes) if given is None else cell_probabilities(votes, given)
-        counts = np.bincount(shares.argmax(axis=1), minlength=len(Label))
-        least = self.settings.least_leaf_share * counts[: Label.GROUND].sum() * (given is None)
-        if counts[Label.LEAF] > max(least, 3):
+        if given is None:
+            shares = label_probabilities(votes, has_leaves)
+        else:
+            shares = cell_probabilities(votes, given)
+        if (shares.argmax(axis=1) == Label.LEAF).sum() > 3:
             surveyed = survey_plants(octree, votes, shares, given, place, not tree, self.settings)
         else:
             surveyed = survey_tubes(votes, shares, place, not tree)
-        skeleton = rotated_back(octree.frame.restore(with_point_rows(*surveyed, octree)), axes, up)
         if strict:
-            review(skeleton, slab_share(votes, shares) if organs is None else 0.0)
+            review(surveyed[0], slab_share(votes, shares, surveyed[0]) if organs is None else 0.0)
+        skeleton = rotated_back(octree.frame.restore(with_point_rows(*surveyed, octree)), axes, up)
+        if organs is None and 0.5 < leafiness <= 1:
+            skeleton.warnings.append(
+                "A few parts look like leaves, but it was measured as bare stems; use --labels if "
+                "it has leaves."
+            )
         if found != up:
             skeleton.warnings.append(
                 f"It seems to grow along {found}, but heights and roots take {up} to be up; "

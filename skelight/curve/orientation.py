@@ -11,7 +11,7 @@ from skelight.geometry.vectors import unit
 from skelight.skeleton import Skeleton
 
 _ANGLE_STEP = 2.0**-20  # radians; rounding hides the order in which the points were summed
-_LEAST_SHARE = 0.05  # of the cells: fewer leaves or less ground show nothing
+_LEAST_SHARE = 0.05  # of the cells: less ground shows nothing
 _LEAST_RISE, _LEAST_ALONG = 0.05, 0.6  # a bare plant: of its diagonal; of its wood, along one axis
 _MARGIN = 0.6  # by which another axis must beat the assumed one, in scores of at most 2
 
@@ -44,7 +44,7 @@ def rotated_back(skeleton: Skeleton, axes: np.ndarray, up: str) -> Skeleton:
     return replace(skeleton, nodes=skeleton.nodes @ axes.T, survey=survey)
 
 
-def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str) -> str:
+def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str, has_leaves: bool) -> str:
     """The input's axis that is clearly up, such as `y` or `-z`, or else the `assumed` one.
 
     A plant stands away from its ground. Without one, its thick stems run upward, and its leaves
@@ -60,7 +60,7 @@ def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str) -> str:
     if is_ground.mean() > _LEAST_SHARE:
         plant, ground = means[is_wood | is_leaf][::8], means[is_ground]
         rise = (plant - ground[KDTree(ground).query(plant)[1]]).mean(axis=0)
-    elif is_leaf.mean() > _LEAST_SHARE:
+    elif has_leaves:
         rise = np.average(means, 0, is_leaf * areas) - np.average(means, 0, bulk)
     else:
         lengths = is_wood * areas / votes.radii
@@ -71,6 +71,7 @@ def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str) -> str:
     rises = axes @ unit(rise)
     scores = np.append(along + rises, along - rises)
     best = int(scores.argmax())
-    if scores[best] < scores["xyz".index(assumed)] + _MARGIN:
+    usual = "xyz".index(assumed)
+    if scores[best] < scores[usual] + _MARGIN or along[best % 3] < along[usual]:
         return assumed
     return "-" * (best // 3) + "xyz"[best % 3]

@@ -17,7 +17,8 @@ from skelight.geometry.point_graph import joined_links, nearest_neighbours
 _LONGEST_CONTACT = 2.0  # in spacings: a longer link crosses a gap
 _LEAST_STEM_SHARE = 0.03  # so many points count as stem in the search for a foot, however they look
 _RISE_COST = 4.0  # a stem that begins a quarter of the height further up must be e times as large
-_SECOND_STEM = 0.3  # of the best stem: what the stem of a plant beside it must have
+_ASIDE_COST = 0.7  # in height, per distance from the stem's middle, as of a dry leaf over the rim
+_SECOND_STEM = 0.15  # of the best stem: what the stem of a plant beside it must have
 
 
 @dataclass
@@ -146,7 +147,11 @@ def _standing_stems(graph: PlantGraph, ground: np.ndarray, settings: PlantSettin
     heights, (a, b) = graph.points[:, 2], graph.edges.T
     is_stem = graph.leaf_odds <= max(np.quantile(graph.leaf_odds, _LEAST_STEM_SHARE), 0)
     pieces = graph.components_by(is_stem[a] & is_stem[b] & graph.is_contact)
-    lowest = best_of_each(pieces, heights)
+    bulk = graph.radii**2
+    middles = np.column_stack([np.bincount(pieces, bulk * x) for x in graph.points.T[:2]])
+    aside = graph.points[:, :2] - (middles / np.bincount(pieces, bulk)[:, None])[pieces]
+    over_rim = _ASIDE_COST * np.linalg.norm(aside, axis=1) * (len(ground) > 0)
+    lowest = best_of_each(pieces, heights + over_rim)
     evidence = np.bincount(pieces, expit(-graph.leaf_odds) * graph.spacings**2)
     owners = graph.components[lowest]
     top, bottom = (heights[best_of_each(graph.components, sign * heights)] for sign in (-1, 1))
@@ -162,6 +167,8 @@ def _standing_stems(graph: PlantGraph, ground: np.ndarray, settings: PlantSettin
         bodies = graph.components_by(graph.is_contact)[lowest]
         stands &= bodies != bodies[best][owners]
     stands[best] = True
+    if len(ground):
+        return lowest[stands]
     # The very base may look like anything, so go on down from there.
     downward = np.where(heights[a] > heights[b], [a, b], [b, a])[:, graph.is_contact]
     descents = csr_array((np.ones(downward.shape[1]), tuple(downward)), (len(graph), len(graph)))

@@ -25,6 +25,7 @@ from skelight.skeleton import Skeleton
 
 _DOUBT = 0.02  # added to each probability, so that no one place outweighs the graph
 _LEAST_STEM_CELLS = 4
+_MOST_IN_SCENES = 100_000  # small cells, in a scan whose votes already number many
 
 
 def survey_plants(
@@ -55,13 +56,15 @@ def survey_plants(
     graph = link_points(cells.means[rows], np.log(leaf / wood), votes, voters[rows], settings)
     paths = grow_from_feet(graph, ground, root, settings)
     given = None if organs is None else organs[cells.starts[rows]]
-    point_leaves = _numbered_leaves(graph, paths, given, settings)
+    point_leaves, is_numbered = _divided_leaves(graph, paths, given, settings)
     traced = [
         _traced_stems(votes, probabilities, voters[rows[own]], point_leaves[own] == NO_LEAF, loops)
         for own in (paths.objects == number for number in range(len(paths.feet)))
     ]
     if given is None:
-        point_leaves = _with_leaf_bases(graph, paths, point_leaves, traced, settings)
+        point_leaves = _against_stems(graph, paths, point_leaves, traced, settings)
+    if not is_numbered:
+        point_leaves = _from_the_foot_up(point_leaves, paths)
     leaves = _measured_leaves(graph, paths, point_leaves)
     stems, roots, branches = _joined_plants(traced, leaves, graph.points[paths.feet], ground)
 
@@ -87,21 +90,26 @@ def survey_plants(
 def _small_cells(octree: Octree, cells: Cells, most: int) -> Cells:
     """The votes' cells, divided as finely as `most` allows; mostly down to single points."""
     divided = (octree.split(cells, np.full(len(cells), halvings)) for halvings in (3, 2, 1))
-    return next((finer for finer in divided if len(finer) <= max(most, 4 * len(cells))), cells)
+    most = max(most, min(4 * len(cells), _MOST_IN_SCENES))
+    return next((finer for finer in divided if len(finer) <= most), cells)
 
 
-def _numbered_leaves(
+def _divided_leaves(
     graph: PlantGraph, paths: Geodesics, given: np.ndarray | None, settings: PlantSettings
-) -> np.ndarray:
-    """(N,) each point's leaf: the user's number, or from 1, by plant and from the foot up."""
+) -> tuple[np.ndarray, bool]:
+    """Each point's leaf (N,), and whether those are the user's numbers, which are then kept."""
     is_leaf = leaf_points(graph, paths, settings) if given is None else given > 0
     is_leaf &= paths.objects >= 0
-    if given is not None and len(np.unique(given[is_leaf])) > 1:
-        leaves = np.where(is_leaf, given * len(paths.feet) + paths.objects, NO_LEAF)
-        if len(np.unique(leaves[is_leaf])) == len(np.unique(given[is_leaf])):
-            return np.where(is_leaf, given, NO_LEAF)
-    else:
-        leaves = separate_leaves(graph, paths, is_leaf, settings)
+    if given is None or len(np.unique(given[is_leaf])) <= 1:
+        return separate_leaves(graph, paths, is_leaf, settings), False
+    per_plant = np.where(is_leaf, given * len(paths.feet) + paths.objects, NO_LEAF)
+    if len(np.unique(per_plant[is_leaf])) > len(np.unique(given[is_leaf])):
+        return per_plant, False
+    return np.where(is_leaf, given, NO_LEAF), True
+
+
+def _from_the_foot_up(leaves: np.ndarray, paths: Geodesics) -> np.ndarray:
+    """Number the points' `leaves` (N,) from 1, plant by plant and by the distance of their base."""
     rows = np.flatnonzero(leaves != NO_LEAF)
     groups = np.unique(leaves[rows], return_inverse=True)[1]
     bases = rows[best_of_each(groups, paths.distances[rows])]
@@ -146,20 +154,22 @@ def _traced_stems(
     return trace_wood(votes, chosen, probabilities[:, Label.WOOD] + _DOUBT, loops, whole=True)
 
 
-def _with_leaf_bases(
+def _against_stems(
     graph: PlantGraph,
     paths: Geodesics,
     point_leaves: np.ndarray,
     traced: list[SkeletonGraph | None],
     settings: PlantSettings,
 ) -> np.ndarray:
-    """(N,) the leaves, grown over the stem points that the traced tubes do not explain."""
-    is_leaf = point_leaves != NO_LEAF
-    is_free = is_leaf.copy()
+    """(N,) the leaves that stand clear of the traced stems, grown down to those stems' surface."""
+    gaps = np.full(len(graph), np.inf)
     for number, stems in enumerate(traced):
-        own = (paths.objects == number) & ~is_leaf
-        places = graph.points[own]
-        is_free[own] = not stems or nearest_edges(stems, places, places)[1] > settings.off_stem
+        if stems is not None:
+            places = graph.points[own := paths.objects == number]
+            gaps[own] = nearest_edges(stems, places, places)[1]
+    is_clear = np.isin(point_leaves, point_leaves[gaps > settings.clear_of_stem])
+    point_leaves = np.where(is_clear, point_leaves, NO_LEAF)
+    is_free = (point_leaves != NO_LEAF) | (gaps > settings.off_stem)
     return spread_leaves(graph, point_leaves, is_free[graph.edges].all(axis=1) & graph.is_contact)
 
 
@@ -170,7 +180,8 @@ def _joined_plants(
     parts = [stems or _midribs(leaves, number) for number, stems in enumerate(traced)]
     roots = np.cumsum([0, *map(len, parts[:-1])])
     roots += [roots_of(stems, feet[n])[0] if stems else 0 for n, stems in enumerate(traced)]
-    graph, roots = grounded(SkeletonGraph.concatenated(parts), roots, ground)
+    # Thinned, so that its level is not taken from just the stem's own base.
+    graph, roots = grounded(SkeletonGraph.concatenated(parts), roots, ground[::6])
     edges, branches = branches_of(graph, roots)
     stemless = graph.components[roots[[stems is None for stems in traced]]]
     on_stems = ~np.isin(graph.components[edges[:, 0]], stemless)

@@ -10,7 +10,7 @@ class PlantSettings:
     A spacing is the distance from a point to its fourth nearest neighbour.
 
     Attributes:
-        least_leaf_share: of the cells. With less, what looks like a leaf is taken as an error.
+        least_leaf_share: of the cells. With fewer sure, wide leaves, the scan is of bare stems.
         most_points: a scan is thinned to about this many, which bounds the time.
         neighbours: the links of each point. Fewer break thin leaves, and more join close ones.
         widest_gap: the longest link across a gap, as a share of the scan's diagonal.
@@ -32,10 +32,11 @@ class PlantSettings:
         tip_spacings: how far a leaf's tip must stand out from the next leaf, in spacings,
         tip_widths: and in its own half-widths besides, so that a lobe is no leaf.
         least_leaf: the fewest points that show a leaf.
+        clear_of_stem: some part of a leaf lies this many radii outside the traced stem.
         off_stem: a point this many radii outside the traced stem belongs to a leaf that it adjoins.
     """
 
-    least_leaf_share: float = 0.05
+    least_leaf_share: float = 0.08
     most_points: int = 16_000
     neighbours: int = 8
     widest_gap: float = 0.12
@@ -48,12 +49,13 @@ class PlantSettings:
     stalk_swelling: float = 1.4
     stalk_reach: float = 1.4
     stalk_odds: float = 3.0
-    arm_odds: float = 0.7
+    arm_odds: float = 1.0
     return_cost: float = 0.1
     sure_leaf: float = 1.0
     least_stem: float = 0.015
     crossing: float = 1.0
     tip_spacings: float = 6.0
     tip_widths: float = 1.0
-    least_leaf: int = 15
-    off_stem: float = 0.4
+    least_leaf: int = 10
+    clear_of_stem: float = 3.0
+    off_stem: float = 0.5

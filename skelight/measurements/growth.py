@@ -10,13 +10,14 @@ from scipy.spatial.distance import cdist
 from skelight.core.leaves import SECTIONS, Leaves
 from skelight.core.skeleton_data import SkeletonData
 from skelight.core.survey import NO_LEAF
+from skelight.geometry.vectors import unit
 
 _HEADINGS = np.radians(np.arange(0, 360, 15))  # that a pot may have been turned by
-_TURN_COST = 0.05  # per leaf and for a half turn, so that an unturned pot wins a tie
-_SHRINKING, _GROWING = 0.6, 0.15  # the cost of a change in length by a factor of e
-_TURNS, _MOVES = 0.4, 2.0  # of a change in direction, in radians; of place, in the plant's size
-_NO_MATCH = 1.0  # a pair that costs more are two leaves
-_ABSENCE = 0.1  # the cost of a leaf that the scan before did not show
+# Costs, chosen on the validation plants of the crops.
+_TURN_COST = 0.2  # per leaf, of half a turn of the pot
+_SHRINKING, _GROWING = 1.5, 0.1  # of a change in length by a factor of e
+_TURNS, _MOVES = 0.3, 2.0  # of a change in direction, per radian; and in place, per plant's size
+_NO_MATCH = 2.0  # a pair that costs more are two leaves
 
 
 def leaf_shapes(skeleton: SkeletonData) -> np.ndarray:
@@ -33,18 +34,17 @@ def track_leaves(scans: Sequence[np.ndarray]) -> list[np.ndarray]:
     Each scan is matched to the last sight of every leaf so far, by the Hungarian method, at the
     heading that fits best. A leaf without a match takes the next number, from 1.
     """
-    known, absent = np.empty((0, SECTIONS, 3)), np.empty(0)
+    known = np.empty((0, SECTIONS, 3))
     numbers = []
     for shapes in scans:
         own = np.full(len(shapes), NO_LEAF)
         if len(known) and len(shapes):
-            trials = (_matched(known, absent, shapes, heading) for heading in _HEADINGS)
+            trials = (_matched(known, shapes, heading) for heading in _HEADINGS)
             _, known, rows, columns = min(trials, key=lambda trial: trial[0])
             own[columns], known[rows] = rows, shapes[columns]
         is_new = own == NO_LEAF
         own[is_new] = len(known) + np.arange(is_new.sum())
         known = np.concatenate([known, shapes[is_new]])
-        absent = ~np.isin(np.arange(len(known)), own)
         numbers.append(own + 1)
     return numbers
 
@@ -63,7 +63,7 @@ def renumbered[S: SkeletonData](skeleton: S, numbers: np.ndarray) -> S:
 
 
 def _matched(
-    known: np.ndarray, absent: np.ndarray, shapes: np.ndarray, heading: float
+    known: np.ndarray, shapes: np.ndarray, heading: float
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     """The total cost at that heading, the known leaves as they then lie, and the matched rows."""
     cos, sin = np.cos(heading), np.sin(heading)
@@ -71,9 +71,8 @@ def _matched(
     lengths = [np.linalg.norm(np.diff(s, axis=1), axis=2).sum(axis=1) for s in (known, shapes)]
     growth = np.log((lengths[1] + 1e-300) / (lengths[0][:, None] + 1e-300))
     reaches = [(s[:, : SECTIONS * 2 // 3].mean(axis=1) - s[:, 0]) for s in (known, shapes)]
-    turns = cdist(*(r / (np.linalg.norm(r, axis=1, keepdims=True) + 1e-300) for r in reaches))
+    turns = cdist(*map(unit, reaches))
     costs = np.maximum(_GROWING * growth, -_SHRINKING * growth) + _TURNS * turns
-    costs += _ABSENCE * absent[:, None]
     size = np.linalg.norm(shapes, axis=2).max()
     # The stem bends and lengthens, which moves all leaves alike.
     shift = np.zeros(3)

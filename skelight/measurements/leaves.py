@@ -34,10 +34,11 @@ def plant_columns(survey: Survey) -> Columns:
     """Each object's leaves and canopy. What was not measured is NaN."""
     count, leaves, canopies = len(survey.roots), survey.leaves, survey.canopies
     unknown = np.full(count, np.nan)
-    areas = leaves and np.bincount(leaves.objects, _section_areas(leaves).sum(axis=1), count)
+    known = leaves or Leaves.none()
+    areas = np.bincount(known.objects, _section_areas(known).sum(axis=1), count).astype(float)
     return {
         "leaves": np.bincount(leaves.objects, minlength=count) if leaves else unknown,
-        "leaf_area": unknown if areas is None else areas.astype(float),
+        "leaf_area": areas if leaves else unknown,
         "canopy_width": canopies.widths if canopies else unknown,
         "projected_area": canopies.projected_areas if canopies else unknown,
         "hull_volume": canopies.hull_volumes if canopies else unknown,

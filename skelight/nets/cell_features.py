@@ -53,7 +53,7 @@ def describe_cells(
         The descriptors (N, DESCRIPTOR_CHANNELS), and the offsets (N, 3) to the neighbourhood means.
     """
     if (route or fastest_route(cubes)) == "compiled":
-        arrays = map(as_array, (cubes, log_counts, covariances))
+        arrays = as_array(cubes), as_array(log_counts), as_array(covariances)
         described, pulls = _describe(*arrays, senders.numpy())
         return torch.from_numpy(described), torch.from_numpy(pulls)
     sides, logs, own = cubes[:, 3:], log_counts[senders], log_counts[:, None]
