@@ -30,7 +30,7 @@ class GeneratedSolids(CloudDataModule):
     """Tubes, rods, plates, slabs, blocks, shells, branches, foliage, and bulky and slender unions.
 
     Args:
-        train: the number of training shapes, which have noise, holes and strays.
+        train: the number of training shapes, which have noise, holes and outliers.
         val: the number of validation shapes. These and the test shapes are clean, and hold all
             families in equal shares.
         test: the number of test shapes.

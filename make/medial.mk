@@ -12,5 +12,5 @@ medial-weights: install ## Retrain the shipped medial weights, and replace them
 	$(SKELIGHT) test --ckpt_path $(SECOND_STAGE) --data.split_seed=0 --name medial-test
 	$(BIN)/python -m skelight.tools.ship $(FIRST_STAGE) $(SECOND_STAGE) --scores $(RUNS)/medial-test
 
-medial-results: install ## Train and score every medial row of docs/results.md (needs DATA=)
-	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS) --args="$(ARGS)"
+medial-results: install ## Score the default and its baselines for docs/results/medial.md (needs DATA=)
+	$(BIN)/python benchmarks/medial_results.py --data $(DATA) --runs $(RUNS)

@@ -42,7 +42,7 @@ class GraphSteps:
     @classmethod
     def from_record(cls, values: dict[str, Any]) -> GraphSteps:
         """The inverse of `asdict`. Older records lack `fit` and `mesh`, and get the defaults."""
-        nested = {
+        nested: dict[str, Any] = {
             "fit": FitSettings(**values.get("fit", {})),
             "mesh": MeshSettings(**values.get("mesh", {})),
         }

@@ -34,7 +34,9 @@ class NormalEquations:
         _accumulate(
             blends.indices.astype(np.int64).reshape(-1, 3),
             blends.data.reshape(-1, 3),
-            *(np.array(array, float, order="C") for array in (slopes, errors, weights)),
+            np.array(slopes, float, order="C"),
+            np.array(errors, float, order="C"),
+            np.array(weights, float, order="C"),
             self._slots,
             self.blocks,
             self.gradient,

@@ -32,7 +32,8 @@ _POINT2SKELETON = Run(
     "shapenet-point2skeleton",
     "skeleton_point/shapenet",
     DATA_SETS["shapenet"],
-    "--config baselines/saved",
+    # It saw whole clouds, and would be blamed for its nodes on any sparse cord that cleaning drops.
+    "--config baselines/saved --data.remove_outliers=false",
     trains=False,
     saved="point2skeleton.npz",
 )
@@ -58,6 +59,8 @@ _TABLE_3 = {
 _SCORES = (
     Column("Chamfer", "chamfer_diagonal", ".4f"),
     Column("F1", "f1_diagonal"),
+    Column("Chamfer in [-1, 1]", "chamfer", ".4f"),
+    Column("F1 in [-1, 1]", "f1"),
     Column("reconstruction", "reconstruction", ".4f"),
 )
 _NOTE = (
