@@ -83,7 +83,8 @@ def test_members_trained_apart_combine_and_one_test_scores_every_rule(cli):
     accuracies = {rule: logged("runs/all", f"test/accuracy_{rule}")[0] for rule in RULES}
     assert logged("runs/all", "test/accuracy") == [accuracies["accuracy_weighted"]]
     assert logged("runs/all", "test/mpjpe_mm") == logged("runs/all", "test/mpjpe_mm_limit_radius")
-    assert logged("runs/all", "test/mpjpe_mm_centroid") and len(set(accuracies.values())) > 1
+    errors = {logged("runs/all", f"test/mpjpe_mm_{rule}")[0] for rule in RULES}
+    assert logged("runs/all", "test/mpjpe_mm_centroid") and len(errors) > 1
 
     cli(
         f"fit {PAPER} {SMALL} --model.weights=[{files}] --trainer.limit_train_batches=1 "
