@@ -62,10 +62,10 @@ CONDITIONS: dict[str, tuple[Change, str | None]] = {
 }
 
 
-def shapes(data: Path, split: str) -> Iterator[tuple[str, str, np.ndarray]]:
+def shapes(data: Path, split: str, every: int) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each shape's name, class and points."""
     module = ModelNet40(root=str(data / "modelnet40"), val_share=0.06)
-    for item in module.find()[split]:
+    for item in sorted(module.find()[split], key=lambda item: item.id)[::every]:
         yield item.id, item.category, module.load(item).cloud.points
 
 
@@ -74,6 +74,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", choices=["val", "test"], default="test")
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
+    parser.add_argument("--every", type=int, default=1, help="take every n-th shape")
     parser.add_argument("--weights", type=Path)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
@@ -81,7 +82,7 @@ if __name__ == "__main__":
     header("condition", "shapes", "first answer is right", "likeliest class is right", UNKNOWN)
     for condition in options.conditions:
         (change, up), outcomes = CONDITIONS[condition], []
-        for name, true, points in shapes(options.data, options.split):
+        for name, true, points in shapes(options.data, options.split, options.every):
             changed = change(points, np.random.default_rng(zlib.crc32(name.encode())))
             first, second = (label for label, _ in classifier(changed, up)[:2])
             outcomes.append([first == true, (second if first == UNKNOWN else first) == true])

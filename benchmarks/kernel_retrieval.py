@@ -1,9 +1,10 @@
-"""Finding the same subject in another pose, and the same class in ModelNet40: `SCRIPT DATA`."""
+"""Finding a subject in another pose, a sparse cloud's mesh, and a shape's class: `SCRIPT DATA`."""
 
 import sys
 from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import load_file
 from scipy.spatial.distance import cdist, pdist
 from skelight.datamodules import ModelNet40
 from timing import header, row
@@ -14,20 +15,20 @@ from skelight.bodies.characters import Character
 from skelight.core.cloud import Cloud
 from skelight.geometry.mesh_sampling import sample_surface
 from skelight.geometry.preparation import Preprocessing, prepare
-from skelight.kernel.similarity import descriptors, kernel
+from skelight.kernel.similarity import METRIC, descriptors, kernel
 from skelight.synthetic.people.body_bank import make_body_bank
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose
 
-BODIES, POSES = 20, 6
+BODIES, POSES, BINS = 20, 6, 64
 
 
 def subjects(data: Path) -> list[tuple[str, str, Cloud]]:
     """Each pose's source, subject and mesh."""
     rng, found = np.random.default_rng(2027), []
-    stock = make_body_bank(rng, BODIES)
+    bank = make_body_bank(rng, BODIES)
     for body in list(range(BODIES)) * POSES:
-        person = Person(stock, body)
+        person = Person(bank, body)
         posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), rng.random(2))
         found.append(("generated", str(body), Cloud(posed.vertices, posed.faces)))
     for file in sorted(data.glob("rigged/*.glb")):
@@ -42,20 +43,23 @@ def subjects(data: Path) -> list[tuple[str, str, Cloud]]:
 
 def straight_histogram(cloud: Cloud) -> np.ndarray:
     """Osada et al.'s D2."""
-    gaps = pdist(prepare(cloud, Preprocessing(1024, "random")).points)
-    return np.histogram(gaps / gaps.mean(), 64, (0, 3), density=True)[0]
+    distances = pdist(prepare(cloud, Preprocessing(1024, "random")).points)
+    return np.histogram(distances / distances.mean(), BINS, (0, 3), density=True)[0]
 
 
-def scores(clouds: list[Cloud]) -> dict[str, np.ndarray]:
-    """By method, how alike each pair is."""
-    rows, plain = (
-        descriptors(clouds),
-        np.array(list(map(straight_histogram, clouds))),
-    )
+def described(clouds: list[Cloud]) -> np.ndarray:
+    """A row each: the descriptor, and then the histogram."""
+    return np.hstack([descriptors(clouds), list(map(straight_histogram, clouds))])
+
+
+def scores(first: np.ndarray, second: np.ndarray) -> dict[str, np.ndarray]:
+    """By method, how alike each pair of described shapes is."""
+    ours, theirs, metric = first[:, :-BINS], second[:, :-BINS], load_file(METRIC)["metric"]
     return {
-        "similarity": kernel(rows, rows, rigid=False),
-        "rigid": kernel(rows, rows, rigid=True),
-        "histogram of straight distances": -cdist(plain, plain, "cityblock"),
+        "similarity": kernel(ours, theirs, rigid=False),
+        "rigid": kernel(ours, theirs, rigid=True),
+        "geodesics alone": -cdist(*(rows[:, : len(metric)] @ metric for rows in (ours, theirs))),
+        "histogram of straight distances": -cdist(first[:, -BINS:], second[:, -BINS:], "cityblock"),
     }
 
 
@@ -65,25 +69,51 @@ def hits(alike: np.ndarray, names: np.ndarray) -> np.ndarray:
     return names[np.argsort(-alike, axis=1)[:, :-1]] == names[:, None]
 
 
-if __name__ == "__main__":
-    data = Path(sys.argv[1])
-    shapes = ModelNet40(root=str(data / "modelnet40")).shapes("test")
-    objects, classes = [Cloud(s.points) for s in shapes], np.array([s.category for s in shapes])
+def other_poses(data: Path, distractors: np.ndarray, classes: np.ndarray) -> None:
     sources, names, meshes = zip(*subjects(data), strict=True)
     groups = list(dict.fromkeys(sources))
     header("nearest is the same subject", *groups, "all")
     clouds = [Cloud(sample_surface(mesh.points, mesh.faces, 20_000)) for mesh in meshes]
-    for form, queries in (("meshes", meshes), ("clouds", clouds)):
-        for method, alike in scores([*queries, *objects[::8]]).items():
-            right = hits(alike, np.array([*names, *classes[::8]]))[: len(names), 0]
+    for form, queries in (("meshes", list(meshes)), ("clouds", clouds)):
+        rows = np.vstack([described(queries), distractors])
+        for method, alike in scores(rows, rows).items():
+            right = hits(alike, np.array([*names, *classes]))[: len(names), 0]
             shares = [right[np.array(sources) == group].mean() for group in groups]
             row(f"{form}, {method}", *(f"{100 * share:.0f} %" for share in [*shares, right.mean()]))
-    header("ModelNet40's test shapes", "nearest is of the class", "mAP")
-    for method, alike in scores(objects).items():
+
+
+def sparse_clouds(data: Path) -> None:
+    """Three sets of 40 meshes. Each class's first eight chose the settings, so are left out."""
+    rng, folders = np.random.default_rng(0), sorted(data.glob("modelnet_off/*"))
+    meshes = [skelight.read(f) for folder in folders for f in sorted(folder.glob("*/*.off"))[8:]]
+    dense = (sample_surface(mesh.points, mesh.faces, 30_000) for mesh in meshes)
+    sparse = described([Cloud(rng.permutation(points)[:1000]) for points in dense])
+    references = described(meshes)
+    header("1,000 points", "find their own mesh among 40")
+    for method, alike in scores(sparse, references).items():
+        found = [alike[n::3, n::3].argmax(axis=1) == np.arange(40) for n in range(3)]
+        row(method, f"{100 * np.mean(found):.1f} %")
+    noise = described([Cloud(rng.random((count, 3))) for count in (1000, 20_000)])
+    alike = scores(noise, references)["similarity"]
+    header("a cube of noise is at most like", "a bathtub", "any mesh")
+    row("similarity", f"{alike[:, : len(meshes) // len(folders)].max():.2f}", f"{alike.max():.2f}")
+
+
+def same_class(rows: np.ndarray, classes: np.ndarray) -> None:
+    header(f"{len(rows)} of ModelNet40's test shapes", "nearest is of the class", "mAP")
+    for method, alike in scores(rows, rows).items():
         right = hits(alike, classes)
         precisions = right.cumsum(axis=1) / np.arange(1, len(classes))
-        row(
-            method,
-            f"{100 * right[:, 0].mean():.1f} %",
-            f"{(np.vecdot(precisions, right) / right.sum(axis=1)).mean():.3f}",
-        )
+        average = np.vecdot(precisions, right) / right.sum(axis=1)
+        row(method, f"{100 * right[:, 0].mean():.1f} %", f"{average.mean():.3f}")
+
+
+if __name__ == "__main__":
+    data = Path(sys.argv[1])
+    module = ModelNet40(root=str(data / "modelnet40"))
+    items = sorted(module.find()["test"], key=lambda item: item.id)[::8]
+    objects = described([module.load(item).cloud for item in items])
+    classes = np.array([item.category for item in items])
+    other_poses(data, objects, classes)
+    sparse_clouds(data)
+    same_class(objects, classes)

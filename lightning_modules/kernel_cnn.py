@@ -53,7 +53,7 @@ class KernelCNN(TrainableModule):
 
     def __init__(
         self,
-        encoder: str | None = "skelight.nets.ObjectEncoder",
+        encoder: str | None = "skelight.nets.PatchPyramid",
         encoder_args: dict[str, Any] | None = None,
         graph: Graph | None = "geodesic",
         weights: str | None = None,

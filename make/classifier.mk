@@ -1,20 +1,27 @@
-POINTS_FIT := $(RUNS)/classifier-points/checkpoints/best.ckpt
-CLASSIFIER_FIT := $(RUNS)/classifier/checkpoints/best.ckpt
-MODELNET := --config kernel_cnn/modelnet40 --data.root=$(DATA)/modelnet40
+UPRIGHT_CLASSIFIER := $(RUNS)/classifier-0.4.0.safetensors
+CLASSIFIER_FIT := $(RUNS)/classifier/checkpoints
 
-.PHONY: kernel-weights kernel-results classifier-weights
+.PHONY: kernel-weights kernel-results classifier-weights classifier-results
 
-kernel-weights: install ## Fit the similarity's linear map again, and replace it
+kernel-weights: install ## Fit the similarity's linear maps again, and replace them
 	$(BIN)/python -m skelight.tools.fit_metric
 
-kernel-results: install ## Score retrieval and raw meshes, and draw the paper's matrices (needs DATA=)
+kernel-results: install ## Score retrieval, and draw the paper's matrices (needs DATA=)
 	$(BIN)/python benchmarks/kernel_retrieval.py $(DATA)
-	$(BIN)/python benchmarks/classifier_meshes.py $(DATA)
 	$(REPRODUCE) kernel-matrices --data $(DATA) --runs $(RUNS) --results $(RUNS)
 
-classifier-weights: install ## Retrain the shipped classifier, and replace it (needs DATA=)
-	$(SKELIGHT) fit $(MODELNET) --config ablation/points_alone --name classifier-points $(IN_RUNS) $(ARGS)
-	$(SKELIGHT) fit $(MODELNET) --model.weights=$(POINTS_FIT) --model.frozen=true \
-		--trainer.max_epochs=40 --name classifier $(IN_RUNS) $(ARGS)
-	$(SKELIGHT) test --ckpt_path $(CLASSIFIER_FIT) --name classifier-test
-	$(BIN)/python -m skelight.tools.ship $(POINTS_FIT) $(CLASSIFIER_FIT) --scores $(RUNS)/classifier-test
+# It starts from the weights of 0.4.0, which that release's own target trains from nothing.
+classifier-weights: install ## Retrain the shipped classifier, and replace it (needs DATA= and git)
+	mkdir -p $(RUNS)
+	git show bbf7e8e:skelight/weights/classifier.safetensors > $(UPRIGHT_CLASSIFIER)
+	$(SKELIGHT) fit --config kernel_cnn/modelnet40_fine_tune --data.root=$(DATA)/modelnet40 \
+		--model.weights=$(UPRIGHT_CLASSIFIER) --name classifier $(IN_RUNS) $(ARGS)
+	$(BIN)/python -m skelight.tools.join_classifier $(CLASSIFIER_FIT)/best.ckpt \
+		$(UPRIGHT_CLASSIFIER) $(CLASSIFIER_FIT)/joined.ckpt
+	$(SKELIGHT) test --ckpt_path $(CLASSIFIER_FIT)/joined.ckpt --name classifier-test
+	$(BIN)/python -m skelight.tools.ship $(CLASSIFIER_FIT)/joined.ckpt --scores $(RUNS)/classifier-test
+
+classifier-results: install ## Score the classifier in any pose, on floors and on files (needs DATA=)
+	$(BIN)/python benchmarks/classifier_conditions.py $(DATA) --conditions any-axis any-rotation --every 5
+	$(BIN)/python benchmarks/classifier_conditions.py $(DATA) --conditions floor one-side one-side-told-up --every 8
+	$(BIN)/python benchmarks/classifier_meshes.py $(DATA)

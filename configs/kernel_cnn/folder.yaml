@@ -2,8 +2,6 @@
 model:
   class_path: skelight.lightning_modules.KernelCNN
   init_args:
-    encoder: skelight.nets.PatchPyramid
-    graph: null
     weights: classifier
     up: z
     learning_rate: 0.002
@@ -13,6 +11,7 @@ data:
     root: data/scans
     points: 1024
     sampler: random
+    graph: geodesic
     batch_size: 16
 trainer:
   max_epochs: 30

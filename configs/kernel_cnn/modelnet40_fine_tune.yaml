@@ -2,7 +2,6 @@
 model:
   class_path: skelight.lightning_modules.KernelCNN
   init_args:
-    encoder: skelight.nets.PatchPyramid
     graph: null
     weights: runs/classifier-0.4.0.safetensors
     any_pose: true
@@ -25,9 +24,8 @@ data:
     num_workers: 0
     val_share: 0.06
 trainer:
-  max_epochs: 12
-  check_val_every_n_epoch: null
-  val_check_interval: 3480
+  max_epochs: 7
+  check_val_every_n_epoch: 7
   gradient_clip_val: 2.0
   callbacks:
     - class_path: skelight.callbacks.ClassAccuracy

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize, one_hot, pad
 from skelight.classifier import scanning
 from skelight.classifier.orientation import boxed, long_side_along_x
 from skelight.classifier.outliers import outliers
-from skelight.classifier.randomness import chance, uniform
+from skelight.classifier.randomness import bernoulli, uniform
 from skelight.geometry.neighbours import gather
 
 
@@ -52,7 +52,7 @@ class Augmentation:
 
 
 @dataclass
-class TrainingViews:
+class AugmentedShapes:
     """The network's inputs and their truth.
 
     Attributes:
@@ -75,7 +75,7 @@ def augmented(
     settings: Augmentation,
     rng: np.random.Generator,
     upright: bool = True,
-) -> TrainingViews:
+) -> AugmentedShapes:
     """Vary aligned clouds (B, N, 3) of the classes `labels` (B,).
 
     Unless they are `upright`, on Y, any of their sides is taken as the top.
@@ -115,14 +115,14 @@ def augmented(
 
     rotations = long_side_along_x(points, _poses(points, settings))
     noise = uniform(points, 0, settings.noise, clouds, 1, 1)
-    noise = noise * chance(points, settings.noisy, clouds, 1, 1)
+    noise = noise * bernoulli(points, settings.noisy, clouds, 1, 1)
     points = boxed(_shuffled(points) @ rotations) + noise * torch.randn_like(points)
     sizes, shifts = (
         uniform(points, 0.93, 1.07, clouds, 1, 1),
         uniform(points, -0.03, 0.03, clouds, 1, 3),
     )
     up = torch.cat([rotations[:, 1], -rotations[:, 1]], dim=1).argmax(dim=1)
-    return TrainingViews(points * sizes + shifts, targets, up, has_floor)
+    return AugmentedShapes(points * sizes + shifts, targets, up, has_floor)
 
 
 def augmented_communities(profiles: Tensor, kernels: Tensor) -> list[Tensor]:
@@ -143,15 +143,15 @@ def _headings(like: Tensor, any_heading: float) -> Tensor:
     clouds = len(like)
     quarters = uniform(like, 0, 4, clouds)
     angles = (
-        torch.where(chance(like, any_heading, clouds), quarters, quarters.floor()) * torch.pi / 2
+        torch.where(bernoulli(like, any_heading, clouds), quarters, quarters.floor()) * torch.pi / 2
     )
     x, y, _ = torch.eye(3, device=like.device)
-    return _rotations(angles[:, None] * y) * (1 - 2 * x * chance(like, 0.5, clouds, 1, 1))
+    return _rotations(angles[:, None] * y) * (1 - 2 * x * bernoulli(like, 0.5, clouds, 1, 1))
 
 
 def _cube_symmetries(like: Tensor) -> Tensor:
     """(B, 3, 3) permutations of the axes, with any signs."""
-    signs = torch.where(chance(like, 0.5, len(like), 1, 3), 1.0, -1.0)
+    signs = torch.where(bernoulli(like, 0.5, len(like), 1, 3), 1.0, -1.0)
     return one_hot(uniform(like, 0, 1, len(like), 3).argsort(dim=1), 3) * signs
 
 
@@ -165,9 +165,9 @@ def _poses(like: Tensor, settings: Augmentation) -> Tensor:
     draw = uniform(like, 0, 1, clouds, 1, 1)
     poses = torch.where(draw < settings.any_rotation + settings.any_axis, of_cube, eye)
     poses = torch.where(draw < settings.any_rotation, arbitrary, poses)
-    tilts = uniform(like, -4.6, -2.1, clouds, 1).exp() * chance(like, settings.noisy, clouds, 1)
+    tilts = uniform(like, -4.6, -2.1, clouds, 1).exp() * bernoulli(like, settings.noisy, clouds, 1)
     # Alignment to a slanted face, such as a chair's back, leaves a rotation about one axis.
-    slants = uniform(like, -0.6, 0.6, clouds, 1) * chance(like, settings.slanted, clouds, 1)
+    slants = uniform(like, -0.6, 0.6, clouds, 1) * bernoulli(like, settings.slanted, clouds, 1)
     slants = slants * of_cube[:, 0] * (draw[:, 0] < settings.any_rotation + settings.any_axis)
     return poses @ _rotations(slants + tilts * torch.randn_like(first))
 

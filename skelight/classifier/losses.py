@@ -4,13 +4,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from skelight.classifier.augmentation import TrainingViews
+from skelight.classifier.augmentation import AugmentedShapes
 from skelight.classifier.networks import PointScores
 
 _POSE_WEIGHT = 0.3  # which way is up and whether there is a floor only serve the class
 
 
-def point_loss(scores: PointScores, views: TrainingViews, smoothing: float) -> Tensor:
+def point_loss(scores: PointScores, views: AugmentedShapes, smoothing: float) -> Tensor:
     """Cross-entropies of the class with and without being told up, of up, and of the floor."""
     if not scores.up.numel():
         return cross_entropy(scores.classes, views.targets[:, :-1], label_smoothing=smoothing)

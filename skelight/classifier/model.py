@@ -113,13 +113,16 @@ class ClassifierModel(Model):
         denser: Callable[[], np.ndarray] | None = None,
     ) -> Evidence:
         """Run every branch on one shape. `recognise` explains the other arguments."""
-        scores, found = [], None
+        of_graph, found = None, None
         with full_precision(self.trust):
-            if self._points:
-                found = recognise(self.point_branch, shape.points, up, count, self.viewing, denser)
-                scores.append(found.scores)
             if self.graph:
-                scores.append(self.branches["graph"](*self.graph_inputs([shape]))[0].cpu().numpy())
+                of_graph = self.branches["graph"](*self.graph_inputs([shape]))[0].cpu().numpy()
+            if self._points:
+                branch, points = self.point_branch, shape.points
+                found = recognise(branch, points, up, count, self.viewing, denser, of_graph)
+        scores = [found.scores] if found else []
+        if of_graph is not None:  # the graph of a shape with its floor tells nothing
+            scores.append(0 * of_graph if found and found.has_floor else of_graph)
         return Evidence(np.array(scores, float), found)
 
     def ranked(self, evidence: Evidence) -> list[tuple[str, float]]:

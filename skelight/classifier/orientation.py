@@ -103,6 +103,6 @@ def _squared_histograms(points: np.ndarray, directions: np.ndarray) -> np.ndarra
             low = np.uint32(position)
             counts[low] += 1 - (position - low)
             counts[low + np.uint32(1)] += position - low
-        for low in range(len(counts) - 1):
-            found[row] += (counts[low] + counts[low + 1]) ** 2
+        for left in range(len(counts) - 1):
+            found[row] += (counts[left] + counts[left + 1]) ** 2
     return found

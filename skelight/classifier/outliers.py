@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from skelight.classifier.randomness import chance, uniform
+from skelight.classifier.randomness import bernoulli, uniform
 from skelight.geometry.neighbours import gather
 
 _PARTS = 8
@@ -26,10 +26,10 @@ def outliers(like: Tensor, clouds: int) -> Tensor:
     cube = uniform(like, -1, 1, clouds, count, 3)
     directions = normalize(torch.randn_like(cube), dim=-1)
     ball = directions * uniform(like, 0, 1, clouds, count, 1) ** (1 / 3)
-    noise = torch.where(chance(like, 0.5, clouds, 1, 1), ball, torch.randn_like(cube))
-    noise = torch.where(chance(like, 0.4, clouds, 1, 1), cube, noise)
+    noise = torch.where(bernoulli(like, 0.5, clouds, 1, 1), ball, torch.randn_like(cube))
+    noise = torch.where(bernoulli(like, 0.4, clouds, 1, 1), cube, noise)
     noise = noise * uniform(like, 0.5, 1, clouds, 1, 3)
-    return torch.where(chance(like, 0.08, clouds, 1, 1), noise, solids)
+    return torch.where(bernoulli(like, 0.08, clouds, 1, 1), noise, solids)
 
 
 @dataclass
@@ -64,7 +64,7 @@ class _Assemblies:
         each, eye = (clouds, _PARTS), torch.eye(3, device=like.device)
         part = torch.arange(_PARTS, device=like.device)
         is_body, continues = part == 0, (part % 2 == 0) & (part > 0)
-        organic, is_quadruped = chance(like, 0.7, clouds, 1), chance(like, 0.45, clouds, 1)
+        organic, is_quadruped = bernoulli(like, 0.7, clouds, 1), bernoulli(like, 0.45, clouds, 1)
         is_quadruped = is_quadruped & organic
 
         # A quadruped's limbs are a neck with a head, two pairs of legs, and a tail.
@@ -76,7 +76,7 @@ class _Assemblies:
         along = torch.randn(*each, 3, device=like.device)
         along = torch.where(is_quadruped[..., None], 0.4 * along + usual_direction, along)
         along = torch.where(is_body[:, None], 0.25 * along + eye[2], along)
-        square = ~organic & chance(like, 0.7, clouds, 1)
+        square = ~organic & bernoulli(like, 0.7, clouds, 1)
         along = torch.where(square[..., None], eye[along.abs().argmax(-1)] * along.sign(), along)
         along = normalize(along, dim=-1)
         other = torch.where(square[..., None], along.roll(1, -1), torch.randn_like(along))
@@ -87,11 +87,11 @@ class _Assemblies:
         radius = body_radius * torch.where(is_body, 1.0, uniform(like, -1.8, -0.2, *each).exp())
         length = uniform(like, 0, 1, *each) * torch.where(is_body, 0.6, 0.35)
         length = torch.where(is_quadruped, length * 0.6 + 0.2 * is_body, length)
-        fin = 0.25 * uniform(like, 0, 1, *each) * chance(like, 0.15, *each)
+        fin = 0.25 * uniform(like, 0, 1, *each) * bernoulli(like, 0.15, *each)
         soft = torch.stack([length, fin, torch.zeros_like(fin)], dim=-1)
         hard = torch.stack([length + 0.03, radius, radius * uniform(like, 0.2, 1, *each)], dim=-1)
         is_ring = uniform(like, 0, 1, *each) < 0.35 - 0.25 * organic
-        is_hollow = organic | chance(like, 0.4, *each)
+        is_hollow = organic | bernoulli(like, 0.4, *each)
         ring = torch.where(is_ring & ~is_quadruped, uniform(like, 0.2, 0.6, *each) * is_hollow, -1)
         thinning = torch.where(ring > 0, 0.4, 1.0)
 
@@ -110,7 +110,7 @@ class _Assemblies:
             ring=ring,
             present=part <= fewest + uniform(like, 0, 1, clouds, 1) * (_PARTS - fewest),
             blend=torch.where(organic, body_radius * uniform(like, 0.03, 0.2, clouds, 1), 0.002),
-            mirrored=is_quadruped | chance(like, 0.5, clouds, 1),
+            mirrored=is_quadruped | bernoulli(like, 0.5, clouds, 1),
             organic=organic,
         )
 

@@ -8,6 +8,6 @@ def uniform(like: Tensor, low: float, high: float, *size: int) -> Tensor:
     return like.new_empty(size).uniform_(low, high)
 
 
-def chance(like: Tensor, probability: float, *size: int) -> Tensor:
+def bernoulli(like: Tensor, probability: float, *size: int) -> Tensor:
     """Booleans, each true with this probability."""
     return uniform(like, 0, 1, *size) < probability

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from skelight.classifier.randomness import chance, uniform
+from skelight.classifier.randomness import bernoulli, uniform
 from skelight.geometry.neighbours import gather, knn
 
 _GOLDEN = 0.6180339887
@@ -52,7 +52,7 @@ def mirror_image(points: Tensor) -> tuple[Tensor, Tensor]:
 def resampled(points: Tensor) -> Tensor:
     """Another sample of each symmetric shape, in which half of the points are mirrored."""
     image, fits = mirror_image(points)
-    return torch.where((fits & chance(points, 0.5, *points.shape[:2]))[..., None], image, points)
+    return torch.where((fits & bernoulli(points, 0.5, *points.shape[:2]))[..., None], image, points)
 
 
 def seen_from_one_side(points: Tensor) -> Tensor:
@@ -65,7 +65,7 @@ def seen_from_one_side(points: Tensor) -> Tensor:
     both = torch.cat([points, image], dim=1)
     eye = torch.randn(clouds, 1, 3, device=points.device)
     eye[..., 1:2] = torch.where(
-        chance(eye, 0.7, clouds, 1, 1), 0.7 * eye[..., 1:2].abs(), eye[..., 1:2]
+        bernoulli(eye, 0.7, clouds, 1, 1), 0.7 * eye[..., 1:2].abs(), eye[..., 1:2]
     )
     eye = normalize(eye, dim=-1)
     depths = -(both * eye).sum(dim=-1, keepdim=True)
@@ -84,7 +84,7 @@ def seen_from_one_side(points: Tensor) -> Tensor:
     shadows = shadows.sub_(squares[:, :count].mT).baddbmm_(picture, picture[:, :count].mT, alpha=2)
     hidden = shadows.amax(dim=-1) > squares[..., 0] + _ROUNDING
     plane = depths.mean(dim=1) + depths.std(dim=1) * uniform(points, -0.1, 0.6, clouds, 1)
-    hidden = torch.where(chance(points, _CUT_IN_HALF, clouds, 1), depths[..., 0] > plane, hidden)
+    hidden = torch.where(bernoulli(points, _CUT_IN_HALF, clouds, 1), depths[..., 0] > plane, hidden)
     is_original = torch.arange(2 * count, device=points.device) < count
     return filled(both, count, ~hidden & (is_original | fits))
 
@@ -113,10 +113,10 @@ def on_a_floor(points: Tensor) -> Tensor:
         torch.ones_like(footprint), uniform(points, 0, 1.5, clouds, 1, 1).clamp_max(1)
     )
     widening = uniform(points, 0, 1, clouds, 1, 1) ** 2
-    plan = torch.where(chance(points, 0.3, clouds, 1, 1), disc, square)
+    plan = torch.where(bernoulli(points, 0.3, clouds, 1, 1), disc, square)
     plan = plan + 0.3 * widening * uniform(points, -1, 1, clouds, 1, 2)
     x, z = (plan * halves * (1.1 + 3 * widening) * uniform(points, 1, 1.2, clouds, 1, 2)).unbind(-1)
-    angle = uniform(points, 0, torch.pi, clouds, 1) * chance(points, 0.4, clouds, 1)
+    angle = uniform(points, 0, torch.pi, clouds, 1) * bernoulli(points, 0.4, clouds, 1)
     y = points[..., 1].amin(dim=1, keepdim=True).expand_as(x)
     floor = torch.stack(
         [x * angle.cos() - z * angle.sin(), y, x * angle.sin() + z * angle.cos()], -1

@@ -23,21 +23,23 @@ from skelight.geometry.up import to_y_up
 # Orthogonal matrices that put each of UP_DIRECTIONS on Y, and four that keep Y where it is.
 _STANDINGS = np.array([to_y_up(axis) for axis in ("x", "y", "z", "-x", "-y", "-z")])
 _HEADINGS = np.array([np.diag([x, 1.0, z]) for x, z in ((1, 1), (-1, -1), (1, -1), (-1, 1))])
+_UPRIGHT = 1  # the row of UP_DIRECTIONS for +Y
 
 
 @dataclass(frozen=True)
 class Viewing:
-    """How a shape is shown to the network. The time is proportional to the number of views.
+    """How a shape is shown to the network.
 
     Attributes:
-        searching: views that find which way is up, if that is not given; at most 6.
-        upright: views in all, of which the rest show the upright shape at different headings.
-        floor: the probability of a floor above which it is removed before the upright views.
+        headings: the upright views whose scores are averaged, from 2 to 4. Each takes time.
+        floor: the probability of a floor above which it is removed.
+        graph_weight: the weight of the graph branch's logits in choosing which way is up. On
+            validation shapes, more helps whole ones a little and harms one-sided ones.
     """
 
-    searching: int = 2
-    upright: int = 4
+    headings: int = 4
     floor: float = 0.5
+    graph_weight: float = 0.3
 
 
 @dataclass
@@ -64,30 +66,38 @@ def recognise(
     count: int,
     settings: Viewing,
     denser: Callable[[], np.ndarray] | None = None,
+    graph_scores: np.ndarray | None = None,
 ) -> Recognition:
     """Classify `points` (N, 3), of which the network sees `count`. `up` is an axis, or None.
 
-    The first views find up and the floor. The others show the shape upright and without its
-    floor, and the log-probabilities of all are averaged. `denser` gives more points of the same
-    shape, which make up for those on the floor.
+    Without `up`, the shape is stood on each of its six sides. The view that is most surely an
+    upright shape of some class wins, helped by the `graph_scores` (classes,), which hold in any
+    pose. Then the log-probabilities of that shape's headings are averaged, without its floor.
+    `denser` gives more points of the same shape, which make up for those on the floor.
     """
     if not branch.any_pose:
         return _upright_only(branch, points[:count], to_y_up(up or "y"))
     if up:
-        standing = to_y_up(up) @ heading_alignment(points @ to_y_up(up))
-        first, floor = _upright_views(branch, points @ standing, count, _HEADINGS[-1:])
+        frame, poses = to_y_up(up) @ heading_alignment(points @ to_y_up(up)), np.eye(3)[None]
     else:
-        frame = manhattan_alignment(points)
-        joint, floor = _views(branch, points @ frame, count, _STANDINGS[: settings.searching])
-        best = logsumexp(joint.mean(axis=0), axis=0).argmax()
-        first, standing = logsumexp(joint, axis=2), frame @ _STANDINGS[best]
-    upright, has_floor = points @ standing, floor > settings.floor
-    if has_floor:
+        frame, poses = manhattan_alignment(points), _STANDINGS
+    joint, floor = _views(branch, points @ frame, count, poses)
+    if floor > settings.floor:  # a floor shows in every view which way is up
+        best = 0 if up else logsumexp(joint.mean(axis=0), axis=0).argmax()
+        standing = frame @ poses[best]
         upright = above_floor((denser() if denser else points) @ standing, count)
+        first = np.empty((0, joint.shape[1]))
+    else:
+        if_upright = joint[np.arange(len(poses)), :, _UPRIGHT if up else np.arange(len(poses))]
+        prior = 0 if graph_scores is None else settings.graph_weight * graph_scores
+        best = (if_upright[:, :-1] + prior).max(axis=1).argmax()
+        standing = frame @ poses[best]
+        upright, first = points @ standing, log_softmax(if_upright[[best]], axis=1)
     upright = upright @ heading_alignment(upright)
-    others = _upright_views(branch, upright, count, _HEADINGS[: settings.upright - len(first)])[0]
-    scores = (others if has_floor else np.vstack([first, others])).mean(axis=0)
-    return Recognition(scores[:-1], scores[-1] - scores[:-1].max(), standing[:, 1], has_floor)
+    others = _views(branch, upright, count, _HEADINGS[len(first) : settings.headings])[0]
+    scores = np.vstack([first, log_softmax(others[..., _UPRIGHT], axis=1)]).mean(axis=0)
+    novelty = scores[-1] - scores[:-1].max()
+    return Recognition(scores[:-1], novelty, standing[:, 1], floor > settings.floor)
 
 
 def _views(
@@ -107,14 +117,6 @@ def _views(
     posed = (UP_DIRECTIONS @ matrices.cpu().numpy() @ UP_DIRECTIONS.T).argmax(axis=2)
     joint = log_softmax(classes, axis=1)[..., None] + np.take_along_axis(ups, posed[:, None], 2)
     return joint, float(expit(floors.mean()))
-
-
-def _upright_views(
-    branch: PointBranch, points: np.ndarray, count: int, headings: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """As `_views`, but (V, C) given that Y is up."""
-    joint, floor = _views(branch, points, count, headings)
-    return log_softmax(joint[..., 1], axis=1), floor
 
 
 def _upright_only(branch: PointBranch, points: np.ndarray, standing: np.ndarray) -> Recognition:

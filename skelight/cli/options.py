@@ -72,7 +72,7 @@ def add_to_compare(parser: argparse.ArgumentParser) -> None:
 def add_to_classify(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     _add_inputs(parser)
-    add("--up", type=str.lower, choices=list("xyz"), help="default: y for glTF, else z")
+    add("--up", type=str.lower, choices=list("xyz"), help="default: it is found")
     add("--top", type=int, default=3, metavar="K", help="classes per shape; default: 3")
     add("--out", type=Path, metavar="FILE.csv", help="also write them as a table")
     add_columns(parser)

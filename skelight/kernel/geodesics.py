@@ -37,7 +37,7 @@ class GeodesicGraph:
 
     @classmethod
     def over(cls, cloud: Cloud) -> GeodesicGraph:
-        """Of evenly spread points. A mesh says which of them only touch."""
+        """The graph of 2,048 farthest-point samples. A mesh tells which of them only touch."""
         if cloud.faces is None:
             points, frame, *_ = candidates(cloud, POINTS)
             points = points.astype(float)
@@ -53,16 +53,19 @@ class GeodesicGraph:
         scale: float = 1.0,
         joined: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
     ) -> GeodesicGraph:
-        """Neighbours are linked, unless `joined` denies it. Pieces are bridged."""
-        gaps, near = knn_arrays(points, _NEIGHBOURS + 1)
-        starts, ends = np.arange(len(points)).repeat(near.shape[1]), near.ravel()
+        """The k-nearest-neighbour graph of `points` (N, 3), with its components bridged.
+
+        `joined` takes the links' two ends, each (E,), and says which of the links to keep.
+        """
+        distances, neighbours = knn_arrays(points, _NEIGHBOURS + 1)
+        starts, ends = np.arange(len(points)).repeat(neighbours.shape[1]), neighbours.ravel()
         kept = joined(starts, ends) if joined else np.ones(len(starts), bool)
-        areas = np.pi * gaps[:, -1] ** 2 / kept.reshape(near.shape).sum(axis=1)
+        areas = np.pi * distances[:, -1] ** 2 / kept.reshape(neighbours.shape).sum(axis=1)
         return cls(points, areas, _bridged(points, starts[kept], ends[kept]), scale)
 
     def distances(self, sources: np.ndarray) -> np.ndarray:
-        """(S, N) the shortest ways over the links."""
-        return _shortest(self.links.indptr, self.links.indices, self.links.data, sources)
+        """(S, N) the geodesic distances from the points `sources` (S,)."""
+        return _shortest_paths(self.links.indptr, self.links.indices, self.links.data, sources)
 
 
 def _on_mesh(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Frame, np.ndarray]:
@@ -80,56 +83,62 @@ def _on_mesh(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Frame
 def _along_the_mesh(
     surface: Surface, corners: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
-    """False for links between far parts of one piece, such as a hand and the hip under it."""
+    """(E,) false for links between parts that only touch, such as a hand and the hip under it.
+
+    Those are in one component of the mesh, but over three geodesic Voronoi cells apart.
+    """
     seeds, cell_of = np.unique(surface.node_of[corners], return_inverse=True)
     nearest = surface.nearest(seeds)[1]
     borders = nearest[surface.starts] != nearest[surface.ends]
     pairs = tuple(
         seeds.searchsorted(nearest[side[borders]]) for side in (surface.starts, surface.ends)
     )
-    steps = csr_array((np.ones(borders.sum(), bool), pairs), shape=(len(seeds),) * 2)
-    steps = steps + eye_array(len(seeds), dtype=bool)
-    pieces, a, b = connected_components(steps)[1], cell_of[starts], cell_of[ends]
-    return (steps @ steps @ steps).toarray()[a, b] | (pieces[a] != pieces[b])
+    adjacent = csr_array((np.ones(borders.sum(), bool), pairs), shape=(len(seeds),) * 2)
+    adjacent = adjacent + eye_array(len(seeds), dtype=bool)
+    components, a, b = connected_components(adjacent)[1], cell_of[starts], cell_of[ends]
+    return (adjacent @ adjacent @ adjacent).toarray()[a, b] | (components[a] != components[b])
 
 
 def _bridged(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> csr_array:
-    """The links with their lengths, both ways, and the shortest ones that make them one piece."""
+    """(N, N) the links' lengths, both ways, with the shortest links that join all components."""
     while True:
         links = links_between(starts, ends, len(points))
-        count, pieces = connected_components(links, directed=False)
+        count, components = connected_components(links, directed=False)
         if count == 1:
             starts, ends = links.nonzero()
             lengths = np.linalg.norm(points[starts] - points[ends], axis=1)
             return csr_array((lengths.astype(np.float32), (starts, ends)), shape=links.shape)
-        for piece in range(count):
-            inside, outside = np.flatnonzero(pieces == piece), np.flatnonzero(pieces != piece)
-            gaps, nearest = KDTree(points[inside]).query(points[outside])
+        for component in range(count):
+            inside, outside = (
+                np.flatnonzero(components == component),
+                np.flatnonzero(components != component),
+            )
+            distances, nearest = KDTree(points[inside]).query(points[outside])
             starts, ends = (
-                np.append(starts, inside[nearest[gaps.argmin()]]),
-                np.append(ends, outside[gaps.argmin()]),
+                np.append(starts, inside[nearest[distances.argmin()]]),
+                np.append(ends, outside[distances.argmin()]),
             )
 
 
 @compiled()
-def _shortest(
-    firsts: np.ndarray, targets: np.ndarray, lengths: np.ndarray, sources: np.ndarray
+def _shortest_paths(
+    indptr: np.ndarray, indices: np.ndarray, lengths: np.ndarray, sources: np.ndarray
 ) -> np.ndarray:
-    """A queue that revisits a point when its way shortens. On even links that beats a heap."""
-    count = len(firsts) - 1
+    """(S, N) by Bellman-Ford with a queue, on a CSR graph. On even links that beats Dijkstra."""
+    count = len(indptr) - 1
     found = np.full((len(sources), count), np.float32(np.inf))
     queue, queued = np.empty(count + 1, np.uint32), np.zeros(count, np.bool_)
     for row, source in enumerate(sources):
-        ways, head, tail = found[row], 0, 1
-        ways[source], queue[0] = 0, source
+        reached, head, tail = found[row], 0, 1
+        reached[source], queue[0] = 0, source
         while head != tail:
             point = queue[head]
             head, queued[point] = 0 if head == count else head + 1, False
-            way = ways[point]
-            for link in range(np.uint32(firsts[point]), np.uint32(firsts[point + 1])):
-                other = np.uint32(targets[link])
-                if way + lengths[link] < ways[other]:
-                    ways[other] = way + lengths[link]
+            distance = reached[point]
+            for link in range(np.uint32(indptr[point]), np.uint32(indptr[point + 1])):
+                other = np.uint32(indices[link])
+                if distance + lengths[link] < reached[other]:
+                    reached[other] = distance + lengths[link]
                     if not queued[other]:
                         queue[tail], queued[other] = other, True
                         tail = 0 if tail == count else tail + 1

@@ -2,21 +2,29 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from skelight.errors import SkelightError
 from skelight.kernel.descriptor_cache import Describer, descriptor_cache
 from skelight.runtime.cores import cores
 
 METRIC = Path(__file__).parents[1] / "weights" / "kernel.safetensors"
-_WIDTH = 22.0  # three quarters of the usual distance between two unrelated objects
-_PER_BEND, _PER_SIZE = 20.0, 60.0  # a tenth more size then counts like a clear change of pose
+# The widths of the Gaussians, after each metric's linear map.
+_GEODESIC_WIDTH = 22.0  # three quarters of the usual distance between two unrelated objects
+_STRAIGHT_WIDTH = 6.0  # about six times the distance between two samplings of one object
+_SIZE_WIDTH = 0.37  # in natural logarithms: a shape twice as large keeps a sixth of its similarity
+# The share that geodesics keep in a shape that looks rigid, in case it does bend.
+_GEODESIC_SHARE = 0.2
+# Poses of one person differ by a few per cent in similarity, so the gate must not waver on them.
+_GATE_SHARPNESS, _GATE_BIAS = 4.0, np.array([1.25, 0, 0])
 
 
 def similarity(
@@ -34,9 +42,17 @@ def similarity(
 
 
 def kernel(first: np.ndarray, second: np.ndarray, rigid: bool) -> np.ndarray:
-    """A Gaussian of the distance between linear images of descriptors, and so a kernel."""
-    from_first, from_second = (_embedded(rows, rigid) for rows in (first, second))
-    return np.exp(cdist(from_first, from_second, "sqeuclidean") / (-2 * _WIDTH**2))
+    """(q, r) between descriptors `first` (q, 505) and `second` (r, 505).
+
+    It is the sum over three parts of w(x) w(y) k(x, y), where each k is a Gaussian of a linear
+    image of the descriptors and each shape's weights w have unit length. So it is a kernel.
+    """
+    ours, theirs = (_Embedding.of(rows, rigid) for rows in (first, second))
+    matrix = _gaussian(ours.geodesic, theirs.geodesic)
+    matrix *= np.outer(ours.bends, theirs.bends)
+    solid = np.outer(ours.rigid, theirs.rigid) + np.outer(ours.filled, theirs.filled)
+    matrix += solid * _gaussian(ours.straight, theirs.straight)
+    return np.where(matrix > 1 - 1e-12, 1.0, matrix)  # the weights' squares sum to 1 only nearly
 
 
 def descriptors(sources: Iterable[Any]) -> np.ndarray:
@@ -64,9 +80,34 @@ def descriptors(sources: Iterable[Any]) -> np.ndarray:
     return np.array(rows)
 
 
-def _embedded(rows: np.ndarray, rigid: bool) -> np.ndarray:
-    metric = load_file(METRIC)["metric"]
-    bends, sizes = rows[:, len(metric) : -1], rows[:, -1:]
-    return np.hstack(
-        [rows[:, : len(metric)] @ metric, *[_PER_BEND * bends, _PER_SIZE * sizes] * rigid]
-    )
+@dataclass
+class _Embedding:
+    """S shapes' `geodesic` and `straight` vectors (S, ...), and their weights (S,) for each part.
+
+    A gate judges by the straight distances how likely a shape is to bend, to be rigid, or to be
+    noise that has filled a volume. The weights are the square roots of those probabilities.
+    """
+
+    geodesic: np.ndarray
+    straight: np.ndarray
+    bends: np.ndarray
+    rigid: np.ndarray
+    filled: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, all_rigid: bool) -> Self:
+        maps = load_file(METRIC)
+        geodesic, straight, size = np.split(rows, [len(maps["metric"]), -1], axis=1)
+        logits = straight @ maps["gate"][:-1] + maps["gate"][-1]
+        bends, rigid, filled = softmax(_GATE_SHARPNESS * (logits + _GATE_BIAS), axis=1).T
+        share = np.zeros(len(rows)) if all_rigid else bends + _GEODESIC_SHARE * rigid
+        sizes = [size / _SIZE_WIDTH] if all_rigid else []
+        return cls(
+            geodesic @ maps["metric"] / _GEODESIC_WIDTH,
+            np.hstack([straight @ maps["straight_metric"] / _STRAIGHT_WIDTH, *sizes]),
+            *np.sqrt([share, (bends + rigid - share).clip(0), filled]),
+        )
+
+
+def _gaussian(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.exp(cdist(first, second, "sqeuclidean") / -2)

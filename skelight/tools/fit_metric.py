@@ -1,95 +1,172 @@
-"""Fit the kernel's linear map on generated shapes: `python -m skelight.tools.fit_metric`.
+"""Fit the similarity's linear maps on generated shapes: `python -m skelight.tools.fit_metric -h`.
 
-It shrinks the directions in which one shape's descriptor moves with its pose or its sampling, and
-keeps those in which shapes then differ most.
+Each metric is a linear discriminant analysis. It shrinks the directions in which one shape's
+descriptor moves with its pose or its sampling, and keeps those in which shapes then differ most.
 """
 
+import argparse
 import hashlib
 import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from time import process_time
-from typing import Any
 
 import numpy as np
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 from tqdm import trange
 
 from skelight.core.cloud import Cloud
 from skelight.geometry.mesh_sampling import sample_surface
-from skelight.kernel.descriptor import GEODESIC, describe
+from skelight.kernel import training_shapes
+from skelight.kernel.descriptor import geodesic_descriptor, straight_descriptor
 from skelight.kernel.similarity import METRIC
 from skelight.synthetic.families import FAMILIES
 from skelight.synthetic.people.body_bank import make_body_bank
-from skelight.synthetic.people.outfits import dress, simplify
-from skelight.synthetic.people.person import Person
-from skelight.synthetic.people.poses import random_pose
 
-SETTINGS: dict[str, Any] = {
-    "bodies": 320,
-    "poses": 6,
-    "solids": 300,
-    "sampling": 0.15,
-    "contact": 0.3,
-    "floor": 0.005,
-    "axes": 40,
-}
-_DENSITIES = (1024, 20_000)
+_SPARSE, _DENSE = 1024, 20_000
 
 
-def fit_metric(
-    bodies: int, poses: int, solids: int, sampling: float, contact: float, floor: float, axes: int
-) -> np.ndarray:
-    """(336, axes). `sampling` weighs changes of density against those of pose.
+@dataclass(frozen=True)
+class GeodesicFit:
+    """The metric on geodesic descriptors, which ignores pose.
 
-    `contact` is the share of the latter that comes from clouds, whose touching limbs merge.
+    Attributes:
+        bodies: generated people, each in `poses` poses, as a mesh and as a cloud.
+        solids: generated solids, each at two densities.
+        sampling: the weight of changes of density against those of pose.
+        contact: the share of the latter that comes from clouds, whose touching limbs merge.
+        floor: the variance added in every direction, as a share of the mean variance.
+        axes: the dimensions that are kept.
     """
-    rng = np.random.default_rng(12)
-    stock, means, by_sampling = make_body_bank(rng, bodies), [], []
-    by_pose = []
-    for row in trange(bodies, desc="Bodies"):
-        person, each = Person(stock, row), []
-        if row % 4 == 0:
-            person.reproportion(rng, cartoon=True)
-            simplify(rng, person)
-        elif row % 4 == 1:
-            dress(rng, person)
-        for _ in range(poses):
-            posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), rng.random(2))
-            points = sample_surface(posed.vertices, posed.faces, _DENSITIES[1])
-            each.append([_described(posed.vertices, posed.faces), _described(points)])
-        means.append(np.mean(each, axis=0)[0])
-        by_pose += list(each - np.mean(each, axis=0))
-        mesh, dense = each[-1]
-        by_sampling += [dense - mesh, _described(points[: _DENSITIES[0]]) - mesh]
-    for row in trange(solids, desc="Solids"):
-        points = list(FAMILIES.values())[row % len(FAMILIES)](rng).surface(rng, 20_000).points
-        sparse, dense = (_described(points[:count]) for count in _DENSITIES)
-        means.append(dense)
-        by_sampling.append(sparse - dense)
-    of_meshes, of_clouds = map(_second_moments, np.swapaxes(by_pose, 0, 1))
-    moved = (1 - contact) * of_meshes + contact * of_clouds
-    moved += sampling * _second_moments(np.array(by_sampling))
-    variances, directions = np.linalg.eigh(moved)
-    whitening = directions / np.sqrt(variances + floor * variances.mean())
-    # People differ far less than solids do, so each of the two gets an equal say.
-    spreads = [np.cov((group @ whitening).T) for group in np.split(np.array(means), [bodies])]
-    between = sum(spread / np.trace(spread) for spread in spreads)
-    return whitening @ np.linalg.eigh(between).eigenvectors[:, -axes:]
+
+    bodies: int = 320
+    poses: int = 6
+    solids: int = 300
+    sampling: float = 0.15
+    contact: float = 0.3
+    floor: float = 0.005
+    axes: int = 40
+
+    def __call__(self) -> dict[str, np.ndarray]:
+        rng = np.random.default_rng(12)
+        bank, people, solids = make_body_bank(rng, self.bodies), [], []
+        by_pose, by_sampling = [], []
+        for row in trange(self.bodies, desc="Bodies"):
+            each = []
+            for mesh in training_shapes.person(rng, bank, row, self.poses):
+                assert mesh.faces is not None
+                points = sample_surface(mesh.points, mesh.faces, _DENSE)
+                each.append([geodesic_descriptor(mesh), geodesic_descriptor(Cloud(points))])
+            people.append(np.mean(each, axis=0)[0])
+            by_pose += list(each - np.mean(each, axis=0))
+            of_mesh, dense = each[-1]
+            by_sampling += [dense - of_mesh, geodesic_descriptor(Cloud(points[:_SPARSE])) - of_mesh]
+        for row in trange(self.solids, desc="Solids"):
+            points = list(FAMILIES.values())[row % len(FAMILIES)](rng).surface(rng, _DENSE).points
+            sparse, dense = (geodesic_descriptor(Cloud(points[:n])) for n in (_SPARSE, _DENSE))
+            solids.append(dense)
+            by_sampling.append(sparse - dense)
+        of_meshes, of_clouds = map(_second_moments, np.swapaxes(by_pose, 0, 1))
+        within = (1 - self.contact) * of_meshes + self.contact * of_clouds
+        within += self.sampling * _second_moments(np.array(by_sampling))
+        # People differ far less than solids do, so each of the two gets an equal say.
+        groups = np.array(people), np.array(solids)
+        return {"metric": _discriminants(within, groups, self.floor, self.axes)}
 
 
-def _described(points: np.ndarray, faces: np.ndarray | None = None) -> np.ndarray:
-    return describe(Cloud(points, faces))[GEODESIC]
+@dataclass(frozen=True)
+class StraightFit:
+    """The metric on straight distances, and the gate that tells what sort of thing a shape is.
+
+    Attributes:
+        bodies: generated people, which with `creatures` and `snakes` are the shapes that bend.
+        assemblies: generated rigid things, like furniture.
+        volumes: clouds that fill a volume.
+        floor: as in `GeodesicFit`.
+        axes: likewise.
+        decay: the L2 penalty on the gate's weights, for standardised descriptors.
+    """
+
+    bodies: int = 100
+    creatures: int = 200
+    snakes: int = 100
+    assemblies: int = 400
+    volumes: int = 60
+    floor: float = 3.0
+    axes: int = 20
+    decay: float = 3.0
+
+    def __call__(self) -> dict[str, np.ndarray]:
+        rng = np.random.default_rng(13)
+        bank = make_body_bank(rng, self.bodies)
+
+        def described(shape: Cloud) -> list[np.ndarray]:
+            clouds = training_shapes.samplings(rng, shape)
+            return [straight_descriptor(cloud)[:-1] for cloud in clouds]
+
+        people = (training_shapes.person(rng, bank, row, 1) for row in trange(self.bodies))
+        bending = [described(next(poses)) for poses in people]
+        bending += [described(training_shapes.creature(rng)) for _ in trange(self.creatures)]
+        rigid = [described(training_shapes.assembly(rng)) for _ in trange(self.assemblies)]
+        volumes = [described(training_shapes.volume(rng)) for _ in trange(self.volumes)]
+        bending += [described(training_shapes.snake(rng)) for _ in trange(self.snakes)]
+        dense, sparse = np.swapaxes(rigid, 0, 1)
+        metric = _discriminants(_second_moments(dense - sparse), [dense], self.floor, self.axes)
+        sorts = [np.concatenate(pairs) for pairs in (bending, rigid, volumes)]
+        return {"straight_metric": metric, "gate": _logistic_regression(sorts, self.decay)}
 
 
 def _second_moments(rows: np.ndarray) -> np.ndarray:
     return rows.T @ rows / len(rows)
 
 
+def _discriminants(
+    within: np.ndarray, groups: Sequence[np.ndarray], floor: float, axes: int
+) -> np.ndarray:
+    """(D, axes) a map that whitens `within` (D, D), onto the principal axes of the `groups`."""
+    variances, directions = np.linalg.eigh(within)
+    whitening = directions / np.sqrt(variances + floor * variances.mean())
+    covariances = [np.cov((group @ whitening).T) for group in groups]
+    between = sum(covariance / np.trace(covariance) for covariance in covariances)
+    return whitening @ np.linalg.eigh(between).eigenvectors[:, -axes:]
+
+
+def _logistic_regression(classes: Sequence[np.ndarray], decay: float) -> np.ndarray:
+    """(D + 1, classes) the weights, and last the biases, given each class's rows (S, D)."""
+    rows = np.concatenate(classes)
+    true = np.eye(len(classes)).repeat([len(own) for own in classes], axis=0)
+    mean, deviation = rows.mean(axis=0), rows.std(axis=0)
+    inputs = np.column_stack([(rows - mean) / deviation, np.ones(len(rows))])
+
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(-1, len(classes))
+        logs = log_softmax(inputs @ weights, axis=1)
+        gradient = inputs.T @ (np.exp(logs) - true) + decay * weights
+        return decay / 2 * flat @ flat - (true * logs).sum(), gradient.ravel()
+
+    start = np.zeros(inputs.shape[1] * len(classes))
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x
+    weights, biases = np.split(best.reshape(-1, len(classes)), [-1])
+    weights = weights / deviation[:, None]
+    return np.vstack([weights, biases - mean @ weights])
+
+
 if __name__ == "__main__":
-    save_file({"metric": np.ascontiguousarray(fit_metric(**SETTINGS))}, METRIC)
-    record = {
-        "sha256": hashlib.sha256(METRIC.read_bytes()).hexdigest(),
-        "terms": "MIT. Fitted on generated solids, and on bodies of Anny (NAVER, Apache-2.0).",
-        "settings": SETTINGS,
-        "minutes": round(process_time() / 60, 1),
+    fits: dict[str, GeodesicFit | StraightFit] = {
+        "geodesic": GeodesicFit(),
+        "straight": StraightFit(),
     }
-    METRIC.with_suffix(".json").write_text(json.dumps(record, indent=1) + "\n")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=fits, help="keep the other part as it is")
+    only, record_file = parser.parse_args().only, METRIC.with_suffix(".json")
+    tensors, record = load_file(METRIC), json.loads(record_file.read_text())
+    for name in [only] if only else fits:
+        start = process_time()
+        tensors |= {key: np.ascontiguousarray(value) for key, value in fits[name]().items()}
+        minutes = round((process_time() - start) / 60, 1)
+        record[name] = {"settings": asdict(fits[name]), "minutes": minutes}
+    save_file(tensors, METRIC)
+    record["sha256"] = hashlib.sha256(METRIC.read_bytes()).hexdigest()
+    record_file.write_text(json.dumps(record, indent=1) + "\n")

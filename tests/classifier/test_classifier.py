@@ -13,12 +13,13 @@ from skelight.datamodules import GeneratedSolids, base
 
 import skelight
 from skelight.batch import Classification, Shape
+from skelight.classification import Classifier
 from skelight.classifier.networks import CommunityBranch
 from skelight.kernel.geodesics import GeodesicGraph
 from skelight.kernel.graph_features import graph_features, in_unit_sphere
 from skelight.weights import load_weights, locate
 from tests.support import miniatures
-from tests.support.known import box, capsule, logged, state, table
+from tests.support.known import box, capsule, logged, state, table, torus
 
 SMOKE = "--config overlays/smoke"
 DEFAULT = f"--config kernel_cnn/generated {SMOKE} --data.families=[tube,plate]"
@@ -160,7 +161,7 @@ def test_shipped_weights_adapt_to_just_the_users_classes(cli):
         Path("data/scans", old).rename(Path("data/scans", new))
     cli("fit --config kernel_cnn/folder --trainer.max_epochs=1 --name fit")
     found = skelight.classify(CHAIR, weights="runs/fit/checkpoints/last.ckpt")
-    assert dict(found).keys() == {"door", "lamp"}
+    assert dict(found).keys() == {"door", "lamp", "unknown"}
 
 
 def test_the_papers_network_learns_its_training_shapes(cli):
@@ -186,18 +187,38 @@ def test_a_frozen_branch_stays_also_through_a_resume(cli):
 
 
 @pytest.mark.parametrize(("mesh", "name"), [(TABLE, "table"), (CHAIR, "chair")])
-def test_shipped_weights_name_furniture_at_any_heading_unit_and_up(mesh, name):
+def test_shipped_weights_name_furniture_in_any_pose_and_unit_and_on_a_floor(mesh, name):
     probabilities = skelight.classify(mesh)
-    assert len(probabilities) == 40 and sum(share for _, share in probabilities) == pytest.approx(1)
-    assert probabilities[0][0] == name and probabilities == sorted(
-        probabilities, key=lambda pair: -pair[1]
-    )
+    assert len(probabilities) == 41 and sum(dict(probabilities).values()) == pytest.approx(1)
+    assert probabilities[0][0] == name
+    assert probabilities == sorted(probabilities, key=lambda pair: -pair[1])
     moved = skelight.Cloud(1000 * mesh.vertices + 5e6, mesh.faces)
     assert dict(skelight.classify(moved)) == pytest.approx(dict(probabilities), abs=1e-3)
-    for heading in (0.4, 2, 4):
-        turned = Rotation.from_euler("z", heading).apply(mesh.sample(3000, seed=0))
-        assert skelight.classify(turned[:, [1, 2, 0]], up="y")[0][0] == name
+    points = mesh.sample(3000, seed=0)
+    floor = np.random.default_rng(0).uniform(-1.5, 1.5, (4000, 3)) * [1, 1, 0]
+    assert skelight.classify(points[:, [1, 2, 0]], up="y")[0][0] == name
+    for seed, cloud in enumerate([points, points, np.vstack([points, floor])]):
+        rotation = Rotation.random(rng=seed)
+        found = Classifier().evidence(rotation.apply(cloud)).points
+        assert found.has_floor == (cloud is not points)
+        assert found.up @ rotation.apply([0, 0, 1]) > 0.99
+        assert skelight.classify(rotation.apply(cloud))[0][0] == name
     assert sum(p.numel() for p in load_weights("classifier").model.parameters()) < 1_000_000
+
+
+def test_shipped_weights_know_no_class_for_a_ring_or_a_ball():
+    for points in (torus(1, 0.3)[0], capsule(1, 0.01)[0]):
+        assert skelight.classify(points)[0][0] == "unknown"
+
+
+def test_a_checkpoint_of_0_4_0_classifies_and_can_learn_any_pose(cli):
+    old = Path(__file__).parents[1] / "stored/0.4.0/kernel_cnn.ckpt"
+    assert "unknown" not in dict(skelight.classify(CHAIR, weights=old))
+    cli(
+        f"fit --config {old.with_suffix('.yaml')} --model.weights={old} --model.any_pose=true "
+        "--trainer.max_epochs=1 --name fit"
+    )
+    assert "unknown" in dict(skelight.classify(CHAIR, weights="runs/fit/checkpoints/last.ckpt"))
 
 
 @pytest.mark.parametrize("name", AWKWARD)

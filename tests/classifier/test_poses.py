@@ -8,7 +8,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 from torch.nn.functional import normalize
 
@@ -18,7 +17,6 @@ from skelight.classifier.floor import above_floor
 from skelight.classifier.model import ClassifierModel, Evidence
 from skelight.classifier.orientation import UP_DIRECTIONS, heading_alignment, manhattan_alignment
 from skelight.classifier.views import Recognition
-from skelight.nets.object_encoder import ObjectEncoder, hard_core_sample
 from tests.support.known import box
 
 SEEDS = st.integers(0, 10_000)
@@ -108,23 +106,10 @@ def test_every_change_at_once_leaves_even_degenerate_shapes_finite():
     assert views.targets[4:, -1].min() >= 0.49
 
 
-def test_the_hard_core_sample_is_of_the_points_farthest_from_all_before_them():
-    points = spheres(1, 300)
-    distances = np.where(np.tri(300, k=-1), cdist(points[0], points[0]), np.inf).min(axis=1)
-    assert set(hard_core_sample(points, 40)[0].tolist()) == set(np.argsort(-distances)[:40])
-
-
-def test_the_encoder_computes_the_same_with_and_without_gradients():
-    encoder, points = ObjectEncoder(32, 1, 32, 16).eval(), spheres(2, 64)
-    with torch.no_grad():
-        expected = encoder(points)
-    torch.testing.assert_close(encoder(points), expected)
-
-
 @pytest.mark.parametrize(("shapes", "least", "most"), [(5, 0, 0), (1000, 0.005, 0.03)])
 def test_few_known_shapes_are_called_unknown_however_few_validate(shapes, least, most):
     arguments = {"width": 32, "depth": 1}
-    branch = {"encoder": "skelight.nets.ObjectEncoder", "encoder_args": arguments, "any_pose": True}
+    branch = {"encoder": "skelight.nets.PatchPyramid", "encoder_args": arguments, "any_pose": True}
     model, scores = ClassifierModel(branch, None, ["a", "b"]), np.array([2.0, 0])
     known = [
         Evidence(scores[None], Recognition(scores, novelty, UP_DIRECTIONS[1]))

@@ -13,9 +13,11 @@ from scipy.spatial.transform import Rotation
 
 import skelight
 from skelight import Cloud, SkelightError
+from skelight.geometry.mesh_sampling import sample_surface
 from skelight.kernel import descriptor
 from skelight.kernel.geodesics import GeodesicGraph
 from skelight.kernel.similarity import kernel
+from skelight.kernel.training_shapes import assembly
 from skelight.synthetic.families import FAMILIES
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose
@@ -33,28 +35,28 @@ def described():
     return np.array([descriptor.describe(Cloud(points)) for points in solids()])
 
 
-def bent_tube(turn):
-    """A tube 10 long, bent through `turn` radians."""
+def bent_tube(angle):
+    """A tube 10 long, bent through `angle` radians."""
     mesh = trimesh.creation.revolve(
         np.column_stack([np.full(80, 0.3), np.linspace(0, 10, 80)]), sections=16
     )
     x, y, z = mesh.vertices.T
-    radius, angles = 10 / turn - x, z * turn / 10
+    radius, angles = 10 / angle - x, z * angle / 10
     return Cloud(np.column_stack([radius * np.cos(angles), y, radius * np.sin(angles)]), mesh.faces)
 
 
 def test_geodesics_on_a_sphere_are_its_arcs():
-    web = GeodesicGraph.over(
+    graph = GeodesicGraph.over(
         Cloud((sphere := trimesh.creation.icosphere(4)).vertices, sphere.faces)
     )
-    arcs = np.arccos((web.points[:5] @ web.points.T).clip(-1, 1))
-    np.testing.assert_allclose(web.distances(np.arange(5)), arcs, rtol=0.05, atol=0.1)
-    assert web.areas.sum() == pytest.approx(4 * np.pi, rel=0.12)
+    arcs = np.arccos((graph.points[:5] @ graph.points.T).clip(-1, 1))
+    np.testing.assert_allclose(graph.distances(np.arange(5)), arcs, rtol=0.05, atol=0.1)
+    assert graph.areas.sum() == pytest.approx(4 * np.pi, rel=0.12)
 
 
 def test_a_mesh_whose_ends_touch_has_no_short_cut():
-    web = GeodesicGraph.over(bent_tube(2 * np.pi - 0.01))
-    assert web.distances(np.arange(50)).max() * web.scale > 8
+    graph = GeodesicGraph.over(bent_tube(2 * np.pi - 0.01))
+    assert graph.distances(np.arange(50)).max() * graph.scale > 8
 
 
 @given(st.integers(0, 10_000), st.booleans())
@@ -66,12 +68,21 @@ def test_the_kernel_is_positive_semi_definite(seed, rigid):
 
 
 def test_it_ignores_rotation_scale_order_and_density():
-    turn = Rotation.random(random_state=0).as_matrix()
-    moved = [torch.from_numpy(1000 * points[::-1] @ turn + 5e6) for points in solids()]
+    rotation = Rotation.random(random_state=0).as_matrix()
+    moved = [torch.from_numpy(1000 * points[::-1] @ rotation + 5e6) for points in solids()]
     for changed, least in ((moved, 0.95), (solids(3000), 0.85)):
         matrix = skelight.similarity(changed, solids())
         assert matrix.argmax(axis=1).tolist() == list(range(len(matrix)))
         assert np.median(matrix.diagonal()) > least > 2 * np.median(matrix)
+
+
+def test_a_sparse_cloud_finds_its_own_mesh_and_noise_finds_none():
+    rng = np.random.default_rng(0)
+    meshes = [assembly(rng) for _ in range(6)]
+    clouds = [rng.permutation(sample_surface(m.points, m.faces, 9000))[:1000] for m in meshes]
+    matrix = skelight.similarity([*clouds, rng.random((3000, 3))], meshes)
+    assert matrix[:-1].argmax(axis=1).tolist() == list(range(6))
+    assert np.median(matrix.diagonal()) > 0.85 and matrix[-1].max() < 0.3
 
 
 def test_only_rigid_sees_bending_and_size():
