@@ -17,6 +17,8 @@ _LEAST_POINTS = 64
 _CLOSE, _FAR = 1 / 120, 1 / 40  # of the canopy's height: the spacings at which a crown is viewed
 _MOST_SHEETS = 0.15  # real trees have up to 0.08, or 0.13 if sparse; most crop plants have more
 _LEAST_BARE_FILL = 0.62  # real bare trees have 0.68 to 0.89
+_LEAST_PLOT_FILL = 0.72  # saplings and frames of a few tubes, side by side, have under 0.68
+_LEAST_ROUGHNESS = 0.01  # real stems have 0.04 to 0.15
 _LEAST_LEAFY_FILL = 0.87  # real trees in leaf have 0.89 to 0.94, and crop plants up to 0.81
 _LEAST_LYING_FILL = 0.8  # likewise for a plot on its side, whose ground counts too
 _WIDE = 1.5  # in canopy heights. So wide a scan may be a slice of a plot, without its crowns.
@@ -87,17 +89,19 @@ class View:
 
     @property
     def sure_stems(self) -> int:
-        """How many stems are long, round and hollow beyond doubt."""
-        return sum(trunk.support > _SURE_SUPPORT for trunk in self.trunks)
+        """How many stems are long, round and hollow beyond doubt, yet no smoother than bark."""
+        return sum(
+            t.support > _SURE_SUPPORT and t.roughness > _LEAST_ROUGHNESS for t in self.trunks
+        )
 
     @property
     def is_plot(self) -> bool:
         """Whether it has several trees; or their stems on the ground, without their crowns."""
-        if self.has_ground and self.sure_stems > 2:
-            return True
         if self.form.is_leafy:
             return len(self.trunks) > 1
-        return self.form.is_twiggy and self.sure_stems > 1
+        if self.form.sheets >= _MOST_SHEETS:  # as thick stems are, in a low slice
+            return self.has_ground and self.sure_stems > 2
+        return self.form.fill > _LEAST_PLOT_FILL and self.sure_stems > 1
 
     @property
     def is_canopy_alone(self) -> bool:

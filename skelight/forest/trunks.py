@@ -23,6 +23,7 @@ _SHRINK, _SWELL = 0.65, 1.25  # of the radius from one step to the next, going u
 _LEAST_SECTIONS = 5
 _LEAST_EVIDENCE = 1200.0  # a stem's support, times the length that was seen of it in radii
 _UNSEEN_BEND = 0.3  # aside, for each unit of height below a trace
+_SLIGHT = 0.25  # of the surest stem's radius
 _LEAST_UPRIGHT = 0.7  # the cosine of the lean
 
 
@@ -48,6 +49,11 @@ class Trunk:
     @cached_property
     def support(self) -> float:
         return sum(section.support for section in self.sections)
+
+    @cached_property
+    def roughness(self) -> float:
+        """Its sections' median residual over their radius. A blurred section counts as 1."""
+        return float(np.median([s.residual / s.radius if s.seen else 1 for s in self.sections]))
 
     @cached_property
     def course(self) -> np.ndarray:
@@ -106,7 +112,16 @@ def find_trunks(
         is_open[near] &= np.linalg.norm(places[near] - centres, axis=1) > radii
         if _stands(trunk, terrain, spacing, settings.least_trunk * canopy):
             trunks.append(trunk)
-    return _without_limbs(trunks, terrain)
+    trunks = _without_limbs(trunks, terrain)
+    if terrain.is_scanned:
+        return trunks
+    # With no ground there is no shrub to hide a foot, so a slight stem that ends in the air hangs.
+    return trunks[:1] + [
+        trunk
+        for trunk in trunks[1:]
+        if terrain.heights(trunk.centres[:1])[0] < settings.stem_band[0] * canopy
+        or trunk.radius > _SLIGHT * trunks[0].radius
+    ]
 
 
 def follow_trunk(index: ColumnIndex, seed: Section, spacing: float) -> Trunk:
