@@ -1,4 +1,4 @@
-# The curve method from scratch. The shipped weights had this as their first stage.
+# The curve method from scratch. The shipped weights began so, with the generator of release 0.4.0.
 model:
   class_path: skelight.lightning_modules.AxisField
 data:

@@ -63,7 +63,7 @@ def write_growth(report: Report, entries: list[Entry], folder: OutputFolder, job
     except SkelightError as error:
         complain(str(error))
         return False
-    count = max(row["leaf"] for row in rows)
+    count = max(numbers.max() for numbers in tracks)
     say(f"{count} leaves over {len(found)} scans -> {folder.path / table}, .png")
     for note in report.notes:
         complain(note)

@@ -12,20 +12,20 @@ from skelight.curve.votes import AxisVotes
 
 _SURE_GROUND, _SURE_LEAF = 0.9, 0.98
 _WIDER = 1.6  # a leaf's half-width, in the usual radius of the wood
-_NO_STEM, _MUCH_LEAF = 0.1, 0.25  # of the cells
+_NO_STEM, _MUCH = 0.1, 0.25  # of the cells
 _DOUBTED = [Label.LEAF, Label.GROUND]
 _USUAL_SHARES = np.array([0.6, 0.2])  # of the cells, in scans that have any
 _LEAST_ODDS, _PRIOR_ROUNDS = 0.02, 6
 
 
 def with_lone_leaves(votes: AxisVotes) -> AxisVotes:
-    """The votes, with unsure ground as leaf in a scan that has much leaf and next to no stem."""
+    """The votes as leaf throughout, if they show much leaf and unsure ground, and no stem."""
     shares, labels = votes.probabilities.mean(axis=0), votes.probabilities.argmax(axis=1)
     ground = votes.probabilities[labels == Label.GROUND, Label.GROUND]
-    is_lone = shares[Label.WOOD] < _NO_STEM and shares[Label.LEAF] > _MUCH_LEAF
+    is_lone = shares[Label.WOOD] < _NO_STEM and shares[_DOUBTED].min() > _MUCH
     if not (is_lone and ground.sum() < _SURE_GROUND * len(ground)):
         return votes
-    merge = np.eye(len(Label))[[Label.WOOD, Label.LEAF, Label.LEAF, Label.STRAY]]
+    merge = np.eye(len(Label))[[Label.LEAF, Label.LEAF, Label.LEAF, Label.STRAY]]
     return replace(votes, probabilities=votes.probabilities @ merge)
 
 

@@ -36,7 +36,7 @@ class PlantSettings:
         off_stem: a point this many radii outside the traced stem belongs to a leaf that it adjoins.
     """
 
-    least_leaf_share: float = 0.08
+    least_leaf_share: float = 0.16
     most_points: int = 16_000
     neighbours: int = 8
     widest_gap: float = 0.12

@@ -37,7 +37,7 @@ def test_scores_are_logged_and_predict_agrees_with_extract(cli):
     np.save("scans/a.npy", tubes(TRUNK, (leaning([0, 0, 0.4], 50, 0.5), 0.01)) * 7 + 100)
     data = "--data=Folder --data.root=scans --data.points=null"
     cli(f"predict --model=AxisField --model.weights=curve {data} --name predict")
-    (file,) = Path("runs/predict/predictions").iterdir()
+    (file,) = Path("runs/predict/predictions").glob("a*.json")
     np.testing.assert_allclose(
         skelight.Skeleton.load(file).balls, skelight.extract("scans/a.npy").balls, atol=2e-3
     )
