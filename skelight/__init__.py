@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from skelight.kernel.similarity import similarity
     from skelight.skeleton import Rig, Skeleton
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Cloud", "Rig", "Skeleton", "SkelightError", "classify", "extract", "read", "similarity"]
 
 # Imported on first use, so that `skelight --help` does not wait for torch.

@@ -4,7 +4,7 @@ import numpy as np
 
 from skelight.core.labels import Label
 from skelight.core.survey import NO_BRANCH
-from skelight.editing.working_copy import Part, WorkingCopy
+from skelight.editing.working_copy import Subtree, WorkingCopy
 from skelight.errors import SkelightError
 
 
@@ -55,14 +55,14 @@ def move_root(plant: WorkingCopy, at: np.ndarray) -> None:
     plant.rewired.add(owner)
 
 
-def _drop_midribs(plant: WorkingCopy, part: Part) -> None:
+def _drop_midribs(plant: WorkingCopy, part: Subtree) -> None:
     """Where leaves were not told apart, a midrib goes with its nearest edge."""
     if not len(plant.leaves.numbers) and len(plant.midribs) and len(plant.edges):
         nearest = plant.nearest_edges(np.arange(len(plant.edges)), plant.midribs.mean(axis=1))
         plant.midribs = plant.midribs[~part.edges[nearest]]
 
 
-def _remove(plant: WorkingCopy, part: Part) -> None:
+def _remove(plant: WorkingCopy, part: Subtree) -> None:
     _drop_midribs(plant, part)
     plant.relabel(part.points, Label.STRAY)
     plant.drop_leaves(part.leaves)
@@ -72,7 +72,7 @@ def _remove(plant: WorkingCopy, part: Part) -> None:
         plant.roots[part.owner] = None
 
 
-def _attach(plant: WorkingCopy, part: Part, targets: np.ndarray, at: np.ndarray | None) -> None:
+def _attach(plant: WorkingCopy, part: Subtree, targets: np.ndarray, at: np.ndarray | None) -> None:
     """Bridge from a node of the edges `targets` to the part's base."""
     branch = int(plant.branches[part.edges & (plant.branches != NO_BRANCH)][0])
     links, base = _links(plant, part)
@@ -84,7 +84,7 @@ def _attach(plant: WorkingCopy, part: Part, targets: np.ndarray, at: np.ndarray 
     plant.add_path(np.array([anchor, base]), branch, owner, bridged=True)
 
 
-def _links(plant: WorkingCopy, part: Part) -> tuple[np.ndarray, int]:
+def _links(plant: WorkingCopy, part: Subtree) -> tuple[np.ndarray, int]:
     """The edges (E,) that tie a part to the rest, and the node that it starts at without them.
 
     They are its first edge, the rest of any bridge that it began with, and those that close loops.

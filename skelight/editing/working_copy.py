@@ -16,7 +16,7 @@ from skelight.geometry.tube_distances import nearest_tubes
 
 
 @dataclass
-class Part:
+class Subtree:
     """A branch, or its outer stretch, with all that it carries.
 
     Attributes:
@@ -116,13 +116,13 @@ class WorkingCopy:
             return np.full(len(rows), among[0])
         return self.nearest_edges(among, self.points[rows])
 
-    def whole(self, owner: int) -> Part:
+    def whole(self, owner: int) -> Subtree:
         """All of an object."""
         self.check_object(owner)
         members = (self.objects, self.leaves.objects, self.point_objects)
-        return Part(owner, True, *(objects == owner for objects in members))
+        return Subtree(owner, True, *(objects == owner for objects in members))
 
-    def part(self, branch: int, at: np.ndarray | None) -> Part:
+    def part(self, branch: int, at: np.ndarray | None) -> Subtree:
         """A branch from its base, or from its node nearest to `at`, with all that it carries."""
         rows = self.branch_edges(branch)
         tails, owner = self.edges[rows, 0], int(self.objects[rows[0]])
@@ -141,7 +141,7 @@ class WorkingCopy:
         is_loose = (self.point_branches == NO_BRANCH) & (self.point_leaves == NO_LEAF)
         loose = np.flatnonzero(is_loose & (self.point_objects == owner))
         points[loose] = edges[self.edges_of_points(self.wood_of(owner), loose)]
-        return Part(owner, False, edges, leaves, points)
+        return Subtree(owner, False, edges, leaves, points)
 
     def share_out(self, branch: int, among: np.ndarray, numbers: np.ndarray) -> None:
         """Give a branch's points and leaves the `numbers` (E,) of their nearest edges `among`."""
@@ -150,7 +150,7 @@ class WorkingCopy:
         own = self.leaves.branches == branch
         self.leaves.branches[own] = numbers[self.nearest_edges(among, self.leaves.midribs[own, 0])]
 
-    def give(self, part: Part, owner: int) -> None:
+    def give(self, part: Subtree, owner: int) -> None:
         """Make a part belong to another object."""
         self.objects[part.edges] = self.leaves.objects[part.leaves] = owner
         self.point_objects[part.points] = owner

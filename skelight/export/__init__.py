@@ -79,8 +79,8 @@ def write(
         writer = WRITERS.get(suffix or max(endings, key=len, default=""))
         if writer is None:
             raise SkelightError(f"unknown format; the known ones are {', '.join(WRITERS)}")
-        with atomic_write(path) as draft:
-            writer(skeleton, draft, cloud, up)
+        with atomic_write(path) as temporary:
+            writer(skeleton, temporary, cloud, up)
 
 
 def write_rig(rig: RigData, path: Path, cloud: Cloud | None) -> None:
@@ -89,7 +89,7 @@ def write_rig(rig: RigData, path: Path, cloud: Cloud | None) -> None:
         if path.suffix.lower() == ".bvh":
             write_bvh_files(rig, path)
         elif path.suffix.lower() == ".glb":
-            with atomic_write(path) as draft:
-                _write_rigged_glb(rig, cloud, draft)
+            with atomic_write(path) as temporary:
+                _write_rigged_glb(rig, cloud, temporary)
         else:
             raise SkelightError("a rig is saved as .glb or .bvh")

@@ -28,8 +28,8 @@ def write_bvh_files(rig: RigData, path: Path) -> None:
         for index, clip in enumerate(person.clips[:-1] or person.clips):
             tags = [f"person{number + 1}"] * bool(number)
             tags += [quote(clip.name, " ")] * bool(index)
-            with atomic_write(path.with_stem(".".join([path.stem, *tags]))) as draft:
-                write_bvh(person, clip, draft)
+            with atomic_write(path.with_stem(".".join([path.stem, *tags]))) as temporary:
+                write_bvh(person, clip, temporary)
 
 
 def write_pose(skeleton: SkeletonData, path: Path) -> None:

@@ -17,8 +17,8 @@ def write_table(
         rows = list(rows)
         columns = list(dict.fromkeys(key for row in rows for key in row))
     with (
-        atomic_write(path) as draft,
-        draft.open("w", newline="", encoding="utf-8", errors="replace") as file,
+        atomic_write(path) as temporary,
+        temporary.open("w", newline="", encoding="utf-8", errors="replace") as file,
     ):
         writer = csv.DictWriter(file, columns)
         writer.writerow({name: _as_text(name) for name in columns})

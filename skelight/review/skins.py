@@ -15,7 +15,7 @@ from skelight.rigging.retargeting import Clip
 from skelight.rigging.rig import SCAN, PersonRig, RigData
 from skelight.rigging.skinning import skin_of
 from skelight.viz.colours import leaf_colours
-from skelight.viz.layers import Layer
+from skelight.viz.layers import SceneLayer
 from skelight.viz.sample import some_rows
 
 _MOST_VERTICES = 80_000  # a larger scan is skinned as a sample of its points
@@ -78,7 +78,9 @@ class Skins:
             scanned.append(points[skin.sources])
             colours.append(weights @ leaf_colours(np.arange(len(person.heads))))
         ways = {"side": np.full(3, 190, np.uint8), WEIGHTS: np.vstack(colours).astype(np.uint8)}
-        self.layer = Layer(SKIN, "points", np.vstack(scanned), ways, opacity=0.35, is_surface=True)
+        self.layer = SceneLayer(
+            SKIN, "points", np.vstack(scanned), ways, opacity=0.35, is_surface=True
+        )
         if triangles:
             self.layer.shape, self.layer.faces = "triangles", np.vstack(triangles)
 

@@ -10,9 +10,9 @@ from uuid import uuid4
 def atomic_write(path: Path) -> Iterator[Path]:
     """Give a hidden path beside `path` to write to, and rename it into place on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid4().hex}{path.suffix}")
+    temporary = path.with_name(f".{uuid4().hex}{path.suffix}")
     try:
-        yield draft
-        draft.replace(path)
+        yield temporary
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from skelight.geometry.tube_distances import nearest_tubes
 from skelight.measurements.curves import Measurements
 from skelight.viz import colours as palette
 from skelight.viz.figures import heading_of
-from skelight.viz.layers import Key, Layer, by_radius, key_of, scale_key
+from skelight.viz.layers import Key, SceneLayer, by_radius, key_of, scale_key
 from skelight.viz.part_tables import object_noun
 from skelight.viz.sample import Sample, is_unexplained
 from skelight.viz.tubes import end_radii, thickest
@@ -25,7 +25,7 @@ _RESIDUAL_QUANTILE = 0.95  # where the scale ends
 
 def curve_layers(
     skeleton: SkeletonData, sample: Sample | None, most_tubes: int
-) -> tuple[list[Layer], dict[str, Key]]:
+) -> tuple[list[SceneLayer], dict[str, Key]]:
     """The layers, and the key of each way to colour them."""
     survey, measured = skeleton.survey, Measurements(skeleton)
     assert survey is not None
@@ -55,7 +55,7 @@ def curve_layers(
         colours["evidence"] = evidence[1 * skeleton.stand.inferred[skeleton.edges[shown, 1]]]
         keys["evidence"] = key_of(evidence, "radius fitted to points", "radius inferred")
     rows = {"branches": own, "objects": branches["object"][own]}
-    tubes = Layer("", "tubes", ends[shown], colours, radii[shown], rows=rows, table="branches")
+    tubes = SceneLayer("", "tubes", ends[shown], colours, radii[shown], rows=rows, table="branches")
     is_bridged = survey.bridged[shown]
     layers = [
         tubes.subset("Tubes", ~is_bridged),
@@ -80,13 +80,15 @@ def curve_layers(
     return [*layers, wood, *others], keys
 
 
-def _point_layers(survey: Survey, sample: Sample, noun: str) -> list[Layer]:
+def _point_layers(survey: Survey, sample: Sample, noun: str) -> list[SceneLayer]:
     labels, objects = sample.of(survey.labels, Label.WOOD), sample.of(survey.point_objects)
     branches, numbers = sample.of(survey.point_branches), sample.of(survey.point_leaves)
     has_labels = survey.labels is not None and len(survey.labels) == sample.scanned
     is_missed = is_unexplained(labels, branches) & has_labels
     rows = {"branches": branches, "objects": objects, "leaves": _leaf_rows(survey.leaves, numbers)}
-    points = Layer("", "points", sample.points, {noun: palette.leaf_colours(objects)}, rows=rows)
+    points = SceneLayer(
+        "", "points", sample.points, {noun: palette.leaf_colours(objects)}, rows=rows
+    )
     wood = points.subset(
         "Wood points" if has_labels else "Scan", (labels == Label.WOOD) & ~is_missed
     )
@@ -98,8 +100,8 @@ def _point_layers(survey: Survey, sample: Sample, noun: str) -> list[Layer]:
     )
     wood.width, leaf.is_surface = 1.1, True
     leaf.table = None if survey.leaves is None else "leaves"
-    ground = Layer("Ground", "points", sample.points[labels == Label.GROUND], {_PARTS: sand})
-    missed = Layer("Unexplained points", "points", sample.points[is_missed], {}, width=2.5)
+    ground = SceneLayer("Ground", "points", sample.points[labels == Label.GROUND], {_PARTS: sand})
+    missed = SceneLayer("Unexplained points", "points", sample.points[is_missed], {}, width=2.5)
     missed.colours, missed.framed = {_PARTS: palette.UNEXPLAINED}, False
     return [wood, leaf, replace(ground, framed=False), missed]
 
@@ -112,9 +114,9 @@ def _leaf_rows(leaves: Leaves | None, numbers: np.ndarray) -> np.ndarray:
     return rows[numbers]
 
 
-def _midribs(survey: Survey) -> Layer:
+def _midribs(survey: Survey) -> SceneLayer:
     segments = survey.midribs if survey.leaves is None else survey.leaves.segments
-    layer = Layer("Midribs", "tubes", segments, {"label": palette.MIDRIB})
+    layer = SceneLayer("Midribs", "tubes", segments, {"label": palette.MIDRIB})
     if (leaves := survey.leaves) is not None:
         rows = np.repeat(np.arange(len(leaves.numbers)), SECTIONS - 1)
         layer.colours[_PARTS] = palette.darker(palette.leaf_colours(leaves.numbers[rows]))
@@ -123,10 +125,10 @@ def _midribs(survey: Survey) -> Layer:
     return layer
 
 
-def _roots(skeleton: SkeletonData) -> Layer:
+def _roots(skeleton: SkeletonData) -> SceneLayer:
     assert skeleton.survey is not None
     roots, rows = skeleton.survey.roots, {"objects": np.arange(len(skeleton.survey.roots))}
     sizes = np.linalg.norm(skeleton.survey.tops - skeleton.nodes[roots], axis=1)
     radii = np.maximum(1.1 * skeleton.radii[roots], _ROOT_RADIUS * sizes)
     spheres = skeleton.nodes[roots], {_PARTS: palette.ROOT}, radii
-    return Layer("Roots", "spheres", *spheres, rows=rows, table="objects")
+    return SceneLayer("Roots", "spheres", *spheres, rows=rows, table="objects")

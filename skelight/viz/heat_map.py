@@ -26,5 +26,5 @@ def write_heat_map(
         shown = range(0, len(names), 1 + (len(names) - 1) // _MOST_NAMES)
         texts = [printable(names[n][-_LONGEST_NAME:]) for n in shown]
         axis.set_ticks(shown, texts, rotation=rotation, fontsize=7, parse_math=False)
-    with atomic_write(path) as draft:
-        figure.savefig(draft, dpi=110, metadata={"Software": FORMAT})
+    with atomic_write(path) as temporary:
+        figure.savefig(temporary, dpi=110, metadata={"Software": FORMAT})

@@ -32,9 +32,9 @@ def write_index(cards: Sequence[tuple[str, Path, bytes]], rows: Sequence[Row], p
         {name: markup.data_url("image/png", picture) for name, _, picture in cards},
     )
     links = markup.links({"summary.csv": "./summary.csv"})
-    with atomic_write(path) as draft:
+    with atomic_write(path) as temporary:
         text = markup.document("Skeletons", markup.embedded("index.js"), links, table)
-        draft.write_text(text, encoding="utf-8")
+        temporary.write_text(text, encoding="utf-8")
 
 
 def scans_of(rows: Sequence[Row]) -> list[list[Row]]:

@@ -14,7 +14,7 @@ type Shape = Literal["points", "spheres", "tubes", "triangles"]
 
 
 @dataclass
-class Layer:
+class SceneLayer:
     """K things that are drawn alike, and are switched on and off together.
 
     Attributes:
@@ -45,7 +45,7 @@ class Layer:
     visible: bool = True
     framed: bool = True
 
-    def subset(self, name: str, kept: np.ndarray) -> Layer:
+    def subset(self, name: str, kept: np.ndarray) -> SceneLayer:
         """Some of a layer's things, under another name."""
         return replace(
             self,

@@ -9,7 +9,7 @@ from skelight.core.skeleton_data import SkeletonData
 from skelight.core.units import unit_name
 from skelight.viz import colours as palette
 from skelight.viz.figures import heading_of
-from skelight.viz.layers import Key, Layer, Shape, by_radius, key_of, scale_key, size_of
+from skelight.viz.layers import Key, SceneLayer, Shape, by_radius, key_of, scale_key, size_of
 from skelight.viz.sample import Sample
 
 _JOINT_RADIUS, _BONE_RADIUS = 0.015, 0.006  # as drawn, in body heights
@@ -21,7 +21,7 @@ BODY_POINTS = "Scan"
 
 def body_layers(
     skeleton: SkeletonData, sample: Sample | None
-) -> tuple[list[Layer], dict[str, Key]]:
+) -> tuple[list[SceneLayer], dict[str, Key]]:
     """The layers of people, and the key of each way to colour them."""
     assert skeleton.body is not None
     numbers, height = np.arange(len(skeleton.nodes)), tree.height(skeleton.nodes[: tree.JOINTS])
@@ -34,17 +34,17 @@ def body_layers(
         "confidence": scale_key(np.linspace(0, 1, 5), heading_of("confidence", "")),
     }
 
-    def layer(name: str, nodes: np.ndarray, radius: float) -> Layer:
+    def layer(name: str, nodes: np.ndarray, radius: float) -> SceneLayer:
         joints = nodes.reshape(len(nodes), -1)[:, -1]
         own = {way: values[joints] for way, values in colours.items()}
         drawn = skeleton.nodes[nodes], own, np.full(nodes.shape, radius * height)
         shape: Shape = "spheres" if nodes.ndim == 1 else "tubes"
-        return Layer(name, shape, *drawn, rows={"joints": joints}, table="joints", nodes=nodes)
+        return SceneLayer(name, shape, *drawn, rows={"joints": joints}, table="joints", nodes=nodes)
 
     layers = [layer("Joints", numbers, _JOINT_RADIUS), layer("Bones", skeleton.edges, _BONE_RADIUS)]
     if sample is not None:
         parts = sample.of(skeleton.body.labels, 0)
-        points = Layer("", "points", sample.points, {"side": _GREY}, opacity=_opacity(sample))
+        points = SceneLayer("", "points", sample.points, {"side": _GREY}, opacity=_opacity(sample))
         if skeleton.body.labels is not None:
             points.colours["body part"], keys["body part"] = palette.body_colours(parts), []
         around = points.subset("Surroundings", parts == NO_PART)
@@ -55,7 +55,7 @@ def body_layers(
 
 def medial_layers(
     skeleton: SkeletonData, sample: Sample | None
-) -> tuple[list[Layer], dict[str, Key]]:
+) -> tuple[list[SceneLayer], dict[str, Key]]:
     """The layers of a medial mesh, and the key of each way to colour them."""
     numbers, kinds = np.arange(len(skeleton.nodes)), np.array([palette.CURVE, palette.SHEET])
     radius, radius_key = by_radius(skeleton.radii, heading_of("radius", unit_name(skeleton.unit)))
@@ -66,15 +66,19 @@ def medial_layers(
     edge_colours = {"curve or sheet": palette.edge_colours(skeleton), "radius": radius[edges[:, 1]]}
     markers, wires = np.full(len(nodes), marker), np.full(edges.shape, marker / 3)
     layers = [
-        Layer("Nodes", "spheres", nodes, colours, markers, rows=rows, table="nodes"),
-        Layer("Edges", "tubes", nodes[edges], edge_colours, wires),
-        Layer("Spheres", "spheres", nodes, colours, skeleton.radii, rows=rows, opacity=0.25),
+        SceneLayer("Nodes", "spheres", nodes, colours, markers, rows=rows, table="nodes"),
+        SceneLayer("Edges", "tubes", nodes[edges], edge_colours, wires),
+        SceneLayer("Spheres", "spheres", nodes, colours, skeleton.radii, rows=rows, opacity=0.25),
     ]
     if len(faces := skeleton.faces):
         sheet_colours = {"curve or sheet": palette.SHEET, "radius": radius}
-        layers.append(Layer("Sheets", "triangles", nodes, sheet_colours, faces=faces, opacity=0.7))
+        layers.append(
+            SceneLayer("Sheets", "triangles", nodes, sheet_colours, faces=faces, opacity=0.7)
+        )
     if sample is not None:
-        layers.append(Layer("Scan", "points", sample.points, {"": _GREY}, opacity=_opacity(sample)))
+        layers.append(
+            SceneLayer("Scan", "points", sample.points, {"": _GREY}, opacity=_opacity(sample))
+        )
     return layers, keys
 
 

@@ -12,7 +12,7 @@ from skelight.core.skeleton_data import SkeletonData
 from skelight.core.units import unit_name
 from skelight.viz.axes import viewing_axes
 from skelight.viz.curve_layers import curve_layers
-from skelight.viz.layers import Key, Layer, size_of
+from skelight.viz.layers import Key, SceneLayer, size_of
 from skelight.viz.node_layers import body_layers, medial_layers
 from skelight.viz.part_tables import part_tables
 from skelight.viz.sample import sample_of, some_rows
@@ -42,7 +42,7 @@ class Scene:
     """
 
     name: str
-    layers: list[Layer]
+    layers: list[SceneLayer]
     colourings: dict[str, Key]
     tables: dict[str, dict[str, Any]]
     unit: str
@@ -74,7 +74,7 @@ class Scene:
         header += b" " * (-(len(header) + 4) % 8)
         return len(header).to_bytes(4, "little") + header + arrays
 
-    def _described(self, layer: Layer) -> dict[str, Any]:
+    def _described(self, layer: SceneLayer) -> dict[str, Any]:
         own = {"count": len(layer.positions), "positions": self.placed(layer.positions)}
         own |= {"spacing": _spacing(layer.positions) if layer.is_surface else 0.0}
         own |= {"radii": None if layer.radii is None else layer.radii.astype(np.float32)}

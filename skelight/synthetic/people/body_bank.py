@@ -63,7 +63,7 @@ class BodyBank:
         """Write an NPZ file, with the vertices as 16-bit steps of 0.06 mm to halve its size."""
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays["vertices"] = np.rint(self.vertices * _STEPS_PER_METRE).astype(np.int16)
-        with atomic_write(path) as draft, draft.open("wb") as file:
+        with atomic_write(path) as temporary, temporary.open("wb") as file:
             np.savez_compressed(file, **arrays)
 
     @classmethod
