@@ -37,10 +37,17 @@ def test_a_rod_is_one_chain_on_its_axis_from_end_to_end(radius):
 
 @pytest.mark.parametrize("half_thickness", [0.03, 0.1, 0.25])
 def test_a_slab_is_one_sheet_in_its_middle_with_no_holes(half_thickness):
-    skeleton = medial(box([1, 0.8, half_thickness]))
+    """A box's medial axis is equally near to two faces: its middle, and fins to its edges."""
+    half_sizes = np.array([1, 0.8, half_thickness])
+    skeleton = medial(box(half_sizes))
     assert pieces(skeleton) == euler(skeleton) == 1 and len(skeleton.faces) > 100
-    assert np.median(np.abs(skeleton.nodes[:, 2])) < 0.1 * half_thickness
-    assert np.median(skeleton.radii) == pytest.approx(half_thickness, rel=0.1)
+    to_faces = np.sort(np.hstack([half_sizes - skeleton.nodes, half_sizes + skeleton.nodes]))
+    assert np.median(to_faces[:, 1] - to_faces[:, 0]) < 0.1 * half_thickness
+    assert np.median(np.abs(skeleton.radii - to_faces[:, 0])) < 0.1 * half_thickness
+    is_inner = (np.abs(skeleton.nodes[:, :2]) < half_sizes[:2] - half_thickness).all(axis=1)
+    assert is_inner.sum() >= 10
+    assert np.median(np.abs(skeleton.nodes[is_inner, 2])) < 0.1 * half_thickness
+    assert np.median(skeleton.radii[is_inner]) == pytest.approx(half_thickness, rel=0.1)
 
 
 def test_a_ring_keeps_its_loop():

@@ -9,32 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import trimesh
 
 from skelight import Cloud, classify, extract, similarity
 from skelight.runtime.workers import Workers
 from skelight.synthetic.example import potted_plant, stool
 from skelight.synthetic.forest import generate_stand
+from skelight.synthetic.people.mannequin import mannequin
 
 _POINTS = 20_000
-# The two ends and the radius of each part, in metres, with Z up.
-_TRUNK = [((0, 0, 0.95), (0, 0, 1.35), 0.14), ((0, 0, 1.56), (0, 0, 1.62), 0.09)]
-_LEFT_LIMBS = [((0.1, 0, 1.4), (0.75, 0, 1.15), 0.045), ((0.09, 0, 0.9), (0.16, 0, 0.05), 0.065)]
-
-
-def _mannequin() -> Cloud:
-    """A mesh of capsules that passes for a person."""
-    mirror = np.array([-1, 1, 1])
-    right_limbs = [(mirror * start, mirror * end, radius) for start, end, radius in _LEFT_LIMBS]
-    capsules = []
-    for start, end, radius in (*_TRUNK, *_LEFT_LIMBS, *right_limbs):
-        span = np.subtract(end, start)
-        pose = trimesh.geometry.align_vectors([0, 0, 1], span)
-        pose[:3, 3] = start + span / 2
-        capsules.append(trimesh.creation.capsule(np.linalg.norm(span), radius, [8, 8], pose))
-    return Cloud(
-        *trimesh.util.append_faces([c.vertices for c in capsules], [c.faces for c in capsules])
-    )
 
 
 def _stool() -> Cloud:
@@ -50,7 +32,7 @@ def _extract(cloud: Cloud, kind: str, *suffixes: str) -> None:
 
 def _curves() -> None:
     _extract(Cloud(potted_plant(np.random.default_rng(4), _POINTS)), "curve", ".summary.csv")
-    _extract(_mannequin(), "curve")
+    _extract(Cloud(*mannequin()), "curve")
 
 
 def _trees() -> None:
@@ -62,12 +44,12 @@ def _solids() -> None:
 
 
 def _people() -> None:
-    _extract(_mannequin(), "human", ".glb")
+    _extract(Cloud(*mannequin()), "human", ".glb")
 
 
 def _classes_and_similarities() -> None:
     classify(_stool())
-    similarity([_stool(), _mannequin()])
+    similarity([_stool(), Cloud(*mannequin())])
 
 
 def _run(feature: Callable[[], None]) -> None:

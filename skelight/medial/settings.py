@@ -23,7 +23,7 @@ class MeshSettings:
         sag: how far a sheet may curve from a triangle, as a share of its longest side.
         sliver_height: the least height of a triangle, as a share of its longest side.
         sliver_height_in_radii: the same in its nodes' radii. Flatter ones lie along a curve.
-        notch_misfit: the largest misfit of a triangle that fills a notch. BallVotes thin out at a
+        notch_misfit: the largest misfit of a triangle that fills a notch. Votes thin out at a
             rim, so it is above 1.
         hole_misfit: a small hole is closed below this misfit. Random sampling leaves bare
             patches, so a hole needs strong evidence.

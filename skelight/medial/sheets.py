@@ -37,7 +37,7 @@ def triangulate_sheets(
         candidates = candidates[~_is_sliver(balls, candidates, settings)]
         faces = _add_triangles(balls, faces, candidates[misfits(candidates) < 1])
     faces = _remove_junction_patches(faces, adjacent)
-    # BallVotes thin out at a rim, so a notch there is filled more readily.
+    # Votes thin out at a rim, so a notch there is filled more readily.
     for _ in range(2):
         notches = _notches(faces, adjacent)
         notches = notches[~_is_sliver(balls, notches, settings)]

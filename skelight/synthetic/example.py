@@ -1,6 +1,7 @@
 """Scans to try `extract` on: `python -m skelight.synthetic.example DIR/stool.xyz DIR/plant.xyz`.
 
-The name picks the scan: `stool`, `plant`, `forest`, or `maize` and a day, as in `maize6`.
+The name picks the scan: `stool`, `plant`, `forest`, `person`, `walk`, or `maize` and a day, as in
+`maize6`.
 """
 
 import re

@@ -84,7 +84,8 @@ def batch_table(rows: Sequence[Row], pages: Mapping[str, str], pictures: Mapping
 def _account_cells(row: Row) -> list[str]:
     """The cells of a scan's status with its causes, and of its review."""
     status, mark = row["status"], row.get("review") or ""
-    causes = " ".join(filter(None, (row.get("problem"), row.get("warnings"))))
+    problem = row.get("problem") and f"{Path(row['source']).name}: {row['problem']}"
+    causes = " ".join(filter(None, (problem, row.get("warnings"))))
     edits = f"<small>corrections: {count}</small>" if (count := row.get("corrections")) else ""
     edits += '<small class="unsaved">has unsaved edits</small>' * bool(row.get("unsaved"))
     return [
