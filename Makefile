@@ -18,6 +18,7 @@ export UV_COMPILE_BYTECODE ?= 1
 EXTRAS := bodies,dask,wandb,dev
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+BODY_CACHE := .venv/anny
 SKELIGHT := $(BIN)/skelight
 IN_RUNS := --trainer.default_root_dir $(RUNS)
 REPRODUCE := $(BIN)/python -m skelight.reproduction
@@ -55,8 +56,19 @@ lint: install ## Run ruff, import-linter and mypy
 	$(BIN)/lint-imports
 	$(BIN)/mypy skelight lightning_modules datamodules callbacks
 
-test: lint ## Run the linters and pytest
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -q
+# The body model unpacks a gigabyte on its first use, which the tests would otherwise do each time.
+$(BODY_CACHE): $(INSTALLED)
+	ANNY_CACHE_DIR=$@ $(BIN)/python -c 'import numpy; \
+		from skelight.synthetic.people.body_bank import make_body_bank; \
+		make_body_bank(numpy.random.default_rng(0), 1)'
+	touch $@
+
+# One thread for each of the two processes, and a heap that keeps freed memory for the next step.
+test: export OMP_NUM_THREADS = 1
+test: export MALLOC_MMAP_THRESHOLD_ = 1000000000
+test: export MALLOC_TRIM_THRESHOLD_ = 1000000000
+test: $(BODY_CACHE) lint ## Run the linters and pytest
+	ANNY_CACHE_DIR='$(CURDIR)/$(BODY_CACHE)' $(BIN)/pytest --numprocesses 2 --dist worksteal -q
 
 check-install: install ## Install a wheel and a git URL elsewhere, and run the commands there
 	$(BIN)/python tests/check_install.py $(UV)

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -89,3 +90,12 @@ def shell(tmp_path):
         return done.stdout + done.stderr
 
     return run
+
+
+def pytest_collection_finish():
+    """The libraries' millions of objects would slow every search for garbage."""
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.unfreeze()  # or Triton reports leaks at exit

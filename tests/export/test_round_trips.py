@@ -210,7 +210,9 @@ def test_the_picture_shows_each_branch(tmp_path, plant):
     plant[0].save(tmp_path / "s.png", plant[1])
     pixels = (255 * imread(tmp_path / "s.png")[..., :3]).round().reshape(-1, 3)
     colours, sizes = np.unique(pixels[np.ptp(pixels, axis=1) > 100], axis=0, return_counts=True)
-    assert len(colours[sizes > 60]) == len(SAPLING)
+    common = colours[sizes > 60]
+    is_alike = np.abs(common - common[:, None]).max(axis=2) <= 1  # antialiasing rounds either way
+    assert len(np.unique(is_alike, axis=0)) == len(SAPLING)
 
 
 @pytest.mark.parametrize("suffix", [".ply", ".labels.ply", ".obj", ".glb", ".csv", ".nodes.csv"])

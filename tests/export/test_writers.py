@@ -6,6 +6,7 @@ from matplotlib.image import imread
 
 from skelight import Cloud, Skeleton, SkelightError
 from skelight.export.tables import write_table
+from skelight.viz.colours import CURVE
 from tests.support.known import table
 
 
@@ -46,8 +47,8 @@ def test_other_json_is_refused(tmp_path, text, cause):
 
 def test_the_picture_shows_the_edges(tmp_path, skeleton):
     skeleton.save(tmp_path / "s.png", Cloud(skeleton.nodes))
-    red, green, *_ = imread(tmp_path / "s.png").T
-    assert ((red > 0.6) & (green < 0.35)).sum() > 200
+    pixels = 255 * imread(tmp_path / "s.png")[..., :3]
+    assert (np.abs(pixels - CURVE).max(axis=-1) < 25).sum() > 200
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, skeleton):
