@@ -16,9 +16,9 @@ SIZES, ANGLES = ("length", "width", "area"), ("inclination", "azimuth")
 
 def true_row(blade):
     """The blade's own midrib and flattened widths, through the table's formulas."""
-    places = np.linspace(0, 1, SECTIONS), np.linspace(0, 1, len(blade.path))
-    midrib = np.column_stack([np.interp(*places, x) for x in blade.path.T])
-    widths = 2 * np.interp(*places, blade.radii) * np.hypot(1, blade.fold)
+    positions = np.linspace(0, 1, SECTIONS), np.linspace(0, 1, len(blade.path))
+    midrib = np.column_stack([np.interp(*positions, x) for x in blade.path.T])
+    widths = 2 * np.interp(*positions, blade.radii) * np.hypot(1, blade.fold)
     columns = leaf_columns(Leaves([1], [0], [0], midrib, widths), midrib[:1], midrib[:1], "z")
     return {name: values[0] for name, values in columns.items()}
 

@@ -64,8 +64,8 @@ def plots() -> None:
         forms = [form_factor(row) for row in rows]
         print(f"{file.stem}: {len(rows)} trees, form factors {min(forms):.2f} to {max(forms):.2f}")
         if listed := [stem for stem in table("stems.csv") if stem["plot"] == file.stem]:
-            places = np.array([[float(stem["x"]), float(stem["y"])] for stem in listed])
-            pairs = matched_stems(places, np.array([[row["x"], row["y"]] for row in rows]), 0.6)
+            positions = np.array([[float(stem["x"]), float(stem["y"])] for stem in listed])
+            pairs = matched_stems(positions, np.array([[row["x"], row["y"]] for row in rows]), 0.6)
             known = np.array([float(listed[true]["dbh"] or "nan") for true, _ in pairs])
             errors = abs(np.array([rows[found]["diameter"] for _, found in pairs]) - known)
             print(

@@ -51,8 +51,8 @@ def write_tiles(folder: Path, side: int) -> tuple[np.ndarray, int]:
     for i, j in np.ndindex(side, side):
         turn = Rotation.from_euler("z", rng.integers(4) * np.pi / 2).as_matrix().T
         points, under, stems = (
-            (places - middle) @ turn + middle + [10 * i, 10 * j, 0]
-            for places in (stand.points, anchors, feet)
+            (positions - middle) @ turn + middle + [10 * i, 10 * j, 0]
+            for positions in (stand.points, anchors, feet)
         )
         records = laspy.create(point_format=0)
         records.header.scales = np.full(3, 0.001)

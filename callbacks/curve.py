@@ -62,14 +62,18 @@ class ForkScore(ShapeMetric):
     def row(self, prediction: Prediction) -> Row:
         shape, skeleton = prediction.shape, prediction.skeleton
         truth = _true_axis(shape)
-        places = truth.nodes[scores.forks_of(truth)] if truth else shape.forks
-        if places is None:
+        positions = truth.nodes[scores.forks_of(truth)] if truth else shape.forks
+        if positions is None:
             return Row(shape.category, {})
         share = _FORK_SHARE * float(np.linalg.norm(np.ptp(shape.points, axis=0)))
         within = share if self.within is None else self.within / shape.frame.scale
         forks = scores.forks_of(skeleton)
-        ours, theirs = scores.matches(skeleton.nodes[forks], places, within)
-        counts = {"forks_found": len(forks), "forks_true": len(places), "forks_matched": len(ours)}
+        ours, theirs = scores.matches(skeleton.nodes[forks], positions, within)
+        counts = {
+            "forks_found": len(forks),
+            "forks_true": len(positions),
+            "forks_matched": len(ours),
+        }
         angles = []
         if shape.fork_angles is not None:
             measured = scores.fork_angles(skeleton)[forks[ours]]

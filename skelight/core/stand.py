@@ -47,7 +47,7 @@ class Stand:
             setattr(self, name, np.asarray(getattr(self, name), np.float64))
 
     def ground_levels(self, plan: np.ndarray) -> np.ndarray:
-        """(N,) the terrain under the places (N, 2)."""
+        """(N,) the terrain under the positions (N, 2)."""
         return sample_grid(self.terrain, (plan - self.terrain_origin) / self.terrain_step)
 
 
@@ -56,8 +56,8 @@ def upright_axes(up: str) -> list[int]:
     return np.roll([0, 1, 2], 2 - "xyz".index(up)).tolist()
 
 
-def sample_grid(grid: np.ndarray, places: np.ndarray) -> np.ndarray:
+def sample_grid(grid: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """(N,) bilinear samples at fractional indices (N, 2). Past its edge the grid is level."""
     from scipy.ndimage import map_coordinates
 
-    return map_coordinates(grid, places.T, order=1, mode="nearest")
+    return map_coordinates(grid, positions.T, order=1, mode="nearest")

@@ -50,7 +50,7 @@ def fitted(graph: SkeletonGraph, votes: AxisVotes, chosen: np.ndarray) -> Skelet
 
 
 def nearest_edges(
-    graph: SkeletonGraph, places: np.ndarray, votes: np.ndarray
+    graph: SkeletonGraph, positions: np.ndarray, votes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Among the edges near each vote, the one whose tube passes closest to its place.
 
@@ -60,13 +60,13 @@ def nearest_edges(
     starts, steps = graph.centres[a], graph.centres[b] - graph.centres[a]
     ranks = list(range(1, min(_CANDIDATE_EDGES, len(a)) + 1))
     near = KDTree(starts + steps / 2).query(votes, ranks)[1]
-    offsets, along = places[:, None] - starts[near], steps[near]
+    offsets, along = positions[:, None] - starts[near], steps[near]
     shares = (np.vecdot(offsets, along) / (np.vecdot(along, along) + 1e-30)).clip(0, 1)
     offsets -= shares[..., None] * along
     gaps = np.sqrt(np.vecdot(offsets, offsets)) - graph.radii[b][near]
     best = gaps.argmin(axis=1)[:, None]
     edges = np.take_along_axis(near, best, 1)[:, 0]
-    off_start = np.linalg.norm(places - starts[edges], axis=1) - graph.radii[a][edges]
+    off_start = np.linalg.norm(positions - starts[edges], axis=1) - graph.radii[a][edges]
     gap = np.minimum(np.take_along_axis(gaps, best, 1)[:, 0], off_start)  # which may be a soma
     return edges, gap / graph.sizes[b][edges]
 

@@ -146,13 +146,13 @@ def _standing_stems(graph: PlantGraph, ground: np.ndarray, settings: PlantSettin
     """
     heights, (a, b) = graph.points[:, 2], graph.edges.T
     is_stem = graph.leaf_odds <= max(np.quantile(graph.leaf_odds, _LEAST_STEM_SHARE), 0)
-    pieces = graph.components_by(is_stem[a] & is_stem[b] & graph.is_contact)
+    stems = graph.components_by(is_stem[a] & is_stem[b] & graph.is_contact)
     bulk = graph.radii**2
-    middles = np.column_stack([np.bincount(pieces, bulk * x) for x in graph.points.T[:2]])
-    aside = graph.points[:, :2] - (middles / np.bincount(pieces, bulk)[:, None])[pieces]
+    middles = np.column_stack([np.bincount(stems, bulk * x) for x in graph.points.T[:2]])
+    aside = graph.points[:, :2] - (middles / np.bincount(stems, bulk)[:, None])[stems]
     over_rim = _ASIDE_COST * np.linalg.norm(aside, axis=1) * (len(ground) > 0)
-    lowest = best_of_each(pieces, heights + over_rim)
-    evidence = np.bincount(pieces, expit(-graph.leaf_odds) * graph.spacings**2)
+    lowest = best_of_each(stems, heights + over_rim)
+    evidence = np.bincount(stems, expit(-graph.leaf_odds) * graph.spacings**2)
     owners = graph.components[lowest]
     top, bottom = (heights[best_of_each(graph.components, sign * heights)] for sign in (-1, 1))
     if len(ground):

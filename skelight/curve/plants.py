@@ -68,8 +68,8 @@ def survey_plants(
     leaves = _measured_leaves(graph, paths, point_leaves)
     stems, roots, branches = _joined_plants(traced, leaves, graph.points[paths.feet], ground)
 
-    def nearest_branches(places: np.ndarray) -> np.ndarray:
-        return np.append(branches, NO_BRANCH)[nearest_edges(stems, places, places)[0]]
+    def nearest_branches(positions: np.ndarray) -> np.ndarray:
+        return np.append(branches, NO_BRANCH)[nearest_edges(stems, positions, positions)[0]]
 
     is_stem = (paths.objects >= 0) & (point_leaves == NO_LEAF)
     labels[rows] = np.select([is_stem, paths.objects >= 0], [Label.WOOD, Label.LEAF], Label.STRAY)
@@ -165,8 +165,8 @@ def _against_stems(
     gaps = np.full(len(graph), np.inf)
     for number, stems in enumerate(traced):
         if stems is not None:
-            places = graph.points[own := paths.objects == number]
-            gaps[own] = nearest_edges(stems, places, places)[1]
+            positions = graph.points[own := paths.objects == number]
+            gaps[own] = nearest_edges(stems, positions, positions)[1]
     is_clear = np.isin(point_leaves, point_leaves[gaps > settings.clear_of_stem])
     point_leaves = np.where(is_clear, point_leaves, NO_LEAF)
     is_free = (point_leaves != NO_LEAF) | (gaps > settings.off_stem)

@@ -103,7 +103,7 @@ def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[C
     if shape.axis is not None and shape.axis_edges is not None:
         nodes, degrees = octree.frame.normalise(shape.axis), np.bincount(shape.axis_edges.flat)
         tips_and_forks, has_axis = (nodes[degrees == 1, :3], nodes[degrees > 2, :3]), True
-        landmarks = [_nearness(feet, cells.sides, places) for places in tips_and_forks]
+        landmarks = [_nearness(feet, cells.sides, positions) for positions in tips_and_forks]
     measured = {
         "offsets": (feet[:, :3] - cells.means) / cells.sides[:, None],
         "radii": feet[:, 3] / cells.sides,
@@ -193,9 +193,9 @@ def _joined(targets: Sequence[Targets]) -> Targets:
     return Targets(**{name: torch.cat([getattr(own, name) for own in targets]) for name in names})
 
 
-def _nearness(feet: np.ndarray, sides: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(N,) 1 within about `_LANDMARK` sizes of one of the places, and soon 0 beyond."""
-    gaps = cdist(feet[:, :3], places).min(axis=1, initial=np.inf)
+def _nearness(feet: np.ndarray, sides: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """(N,) 1 within about `_LANDMARK` sizes of one of the positions, and soon 0 beyond."""
+    gaps = cdist(feet[:, :3], positions).min(axis=1, initial=np.inf)
     return 1 / (1 + (gaps / (_LANDMARK * np.maximum(feet[:, 3], SIDE_SHARE * sides))) ** 6)
 
 

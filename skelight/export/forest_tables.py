@@ -55,20 +55,20 @@ def write_treeqsm(skeleton: SkeletonData, path: Path) -> None:
 def write_geojson(skeleton: SkeletonData, path: Path) -> None:
     """A point for each stem, with its inventory row: in WGS 84, or without a CRS as scanned."""
     inventory = Inventory(skeleton)
-    places = skeleton.nodes[inventory.survey.roots][:, upright_axes(inventory.survey.up)[:2]]
+    positions = skeleton.nodes[inventory.survey.roots][:, upright_axes(inventory.survey.up)[:2]]
     if (crs := inventory.stand.crs) is not None:
         from pyproj import CRS, Transformer
 
         if (source := CRS(crs)).geodetic_crs is not None:  # a site's own grid has none
             to_degrees = Transformer.from_crs(source, "EPSG:4326", always_xy=True)
-            places = np.column_stack(to_degrees.transform(*places.T))
+            positions = np.column_stack(to_degrees.transform(*positions.T))
     features = [
         {
             "type": "Feature",
             "geometry": {"type": "Point", "coordinates": place},
             "properties": row | {"unit": unit_name(skeleton.unit)},
         }
-        for place, row in zip(places.tolist(), inventory.trees, strict=True)
+        for place, row in zip(positions.tolist(), inventory.trees, strict=True)
     ]
     document = {"type": "FeatureCollection", "features": features}
     path.write_text(json.dumps(document, allow_nan=False) + "\n")

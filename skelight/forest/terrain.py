@@ -58,10 +58,10 @@ def canopy_height(points: np.ndarray) -> float:
     return float(np.quantile(rough_heights(sample, sample, span / 10), 0.999))
 
 
-def rough_heights(places: np.ndarray, points: np.ndarray, spacing: float) -> np.ndarray:
-    """(Q,) of `places` (Q, 3) over the lowest of the sorted `points`, within a few `spacing`s."""
+def rough_heights(positions: np.ndarray, points: np.ndarray, spacing: float) -> np.ndarray:
+    """Heights (Q,) of `positions` (Q, 3) over the lowest sorted `points` within a few spacings."""
     lows = points[lowest_points(points, spacing)]
-    return places[:, 2] - lows[_nearest(lows, places, 6)[1], 2].min(axis=1)
+    return positions[:, 2] - lows[_nearest(lows, positions, 6)[1], 2].min(axis=1)
 
 
 def model_terrain(points: np.ndarray, canopy: float, settings: ForestSettings) -> Terrain:
@@ -85,8 +85,8 @@ def model_terrain(points: np.ndarray, canopy: float, settings: ForestSettings) -
     step = max(step, 2 * np.linalg.norm(reaches) / MOST_SAMPLES)
     halves = (reaches / step).astype(int) + 2
     origin, shape = middle - axes @ (step * halves), 2 * halves + 1
-    places = origin + step * np.indices(shape).reshape(2, -1).T @ axes.T
-    levels = _local_planes(ground, weights, places, step).reshape(shape)
+    positions = origin + step * np.indices(shape).reshape(2, -1).T @ axes.T
+    levels = _local_planes(ground, weights, positions, step).reshape(shape)
     is_scanned = weights.sum() > max(settings.least_ground_cover * len(lows), 3)
     return Terrain(levels, origin, step, bool(is_scanned), axes)
 
@@ -111,10 +111,10 @@ def _gently_sloping(lows: np.ndarray, step: float, canopy: float, slope: float) 
 
 
 def _local_planes(
-    ground: np.ndarray, weights: np.ndarray, places: np.ndarray, step: float
+    ground: np.ndarray, weights: np.ndarray, positions: np.ndarray, step: float
 ) -> np.ndarray:
-    """(Q,) levels at `places` (Q, 2), by moving least squares on `ground` (G, 3)."""
-    gaps, near = _nearest(ground, places, _NEIGHBOURS)
+    """(Q,) levels at `positions` (Q, 2), by moving least squares on `ground` (G, 3)."""
+    gaps, near = _nearest(ground, positions, _NEIGHBOURS)
     scales = step + gaps[:, :1]
     weights = (weights[near] + 1e-6) / (1 + (gaps / scales) ** 2)
     weights /= weights.sum(axis=1, keepdims=True)
@@ -124,9 +124,11 @@ def _local_planes(
     # The ridge keeps the plane level across a row of points, or around a single one.
     ridge = (0.1 * scales[..., None]) ** 2 * np.eye(2)
     slopes = np.linalg.solve(moments[:, :2, :2] + ridge, moments[:, :2, 2:])[..., 0]
-    return means[:, 2] + np.vecdot(slopes, places - means[:, :2])
+    return means[:, 2] + np.vecdot(slopes, positions - means[:, :2])
 
 
-def _nearest(points: np.ndarray, places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(
+    points: np.ndarray, positions: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Distances in the plan, and rows of `points`: each (Q, at most `count`)."""
-    return KDTree(points[:, :2]).query(places[:, :2], [*range(1, min(count, len(points)) + 1)])
+    return KDTree(points[:, :2]).query(positions[:, :2], [*range(1, min(count, len(points)) + 1)])

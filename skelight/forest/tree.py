@@ -153,10 +153,10 @@ def _trace(
     on_butt = np.linalg.norm((points - nodes.centres[0])[:, :2], axis=1) < _BUTT * nodes.radii[0]
     owners[is_low & on_butt & (owners < 0)] = 0
 
-    def paths_from(is_source: np.ndarray, places: np.ndarray, tolls: np.ndarray) -> Paths:
+    def paths_from(is_source: np.ndarray, positions: np.ndarray, tolls: np.ndarray) -> Paths:
         sources = np.flatnonzero(is_source)
-        costs, rates = _TRUNK_RATE * (places[sources, 2] - foot), np.ones(len(sources))
-        return cheapest_paths(places, links, spacings / 2, sources, costs, rates, tolls)
+        costs, rates = _TRUNK_RATE * (positions[sources, 2] - foot), np.ones(len(sources))
+        return cheapest_paths(positions, links, spacings / 2, sources, costs, rates, tolls)
 
     def trace(paths: Paths, tips: np.ndarray, first: int) -> int:
         return trace_limbs(index, spacings, paths.previous, tips, owners, nodes, first, scales)

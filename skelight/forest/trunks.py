@@ -99,8 +99,8 @@ def find_trunks(
     """Every stem that can be followed far enough, from near enough to the ground."""
     spacing, trunks = settings.scene_spacing * canopy, []
     seeds = _seed_sections(index, terrain.heights(index.points), canopy, settings)
-    places = np.array([seed.centre for seed in seeds]).reshape(-1, 3)
-    is_open, plan = np.ones(len(seeds), bool), KDTree(places[:, :2])
+    positions = np.array([seed.centre for seed in seeds]).reshape(-1, 3)
+    is_open, plan = np.ones(len(seeds), bool), KDTree(positions[:, :2])
     for number, seed in enumerate(seeds):
         if not is_open[number]:
             continue
@@ -108,8 +108,8 @@ def find_trunks(
         if len(trunk.sections) < _LEAST_SECTIONS:
             continue
         near = np.array(plan.query_ball_point(seed.centre[:2], canopy / 5))
-        centres, radii = trunk.at_levels(places[near, 2])
-        is_open[near] &= np.linalg.norm(places[near] - centres, axis=1) > radii
+        centres, radii = trunk.at_levels(positions[near, 2])
+        is_open[near] &= np.linalg.norm(positions[near] - centres, axis=1) > radii
         if _stands(trunk, terrain, spacing, settings.least_trunk * canopy):
             trunks.append(trunk)
     trunks = _without_limbs(trunks, terrain)
@@ -147,7 +147,7 @@ def foot_level(trunk: Trunk, terrain: Terrain, index: ColumnIndex) -> float:
 def _seed_sections(
     index: ColumnIndex, heights: np.ndarray, canopy: float, settings: ForestSettings
 ) -> list[Section]:
-    """Believed sections around the places that look most like upright bark, the best first."""
+    """Believed sections around the positions that look most like upright bark, the best first."""
     low, high = np.multiply(settings.stem_band, canopy)
     spacing = settings.scene_spacing * canopy
     points = index.points[(low < heights) & (heights < high)]

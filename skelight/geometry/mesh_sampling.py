@@ -8,12 +8,12 @@ from skelight.runtime.jit import compiled
 
 def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> np.ndarray:
     """`count` points spread over triangles by area, the same ones on every call."""
-    chosen, weights = places_on_surface(vertices, faces, count, np.random.default_rng(0))
+    chosen, weights = positions_on_surface(vertices, faces, count, np.random.default_rng(0))
     origins, first, second = (vertices[corner] for corner in faces[chosen].T)
     return origins + weights[:, 1:2] * (first - origins) + weights[:, 2:] * (second - origins)
 
 
-def places_on_surface(
+def positions_on_surface(
     vertices: np.ndarray, faces: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sample a mesh uniformly by area: each sample's face (N,) and barycentric weights (N, 3)."""

@@ -26,31 +26,31 @@ def nearest_neighbours(points: np.ndarray, count: int) -> tuple[np.ndarray, np.n
 
 
 def joined_links(
-    points: np.ndarray, gaps: np.ndarray, neighbours: np.ndarray, widest: float
+    points: np.ndarray, distances: np.ndarray, neighbours: np.ndarray, widest: float
 ) -> csr_array:
-    """Symmetric links (N, N) to the `neighbours` (N, K), and across the gaps between pieces.
+    """Symmetric links (N, N) to the `neighbours` (N, K), and across the gaps between components.
 
-    Pieces are joined as in Borůvka's algorithm. Each round looks among half as many points, and so
-    further. No link is longer than `widest`; `gaps` (N, K) are the neighbours' distances.
+    Components are joined as in Borůvka's algorithm. Each round looks among half as many points,
+    and so further. No link is longer than `widest`; `distances` (N, K) are those to the neighbours.
     """
     count, rows = len(points), np.arange(len(points))
-    near = np.where(gaps <= widest, neighbours, rows[:, None])[:, 1:]
+    near = np.where(distances <= widest, neighbours, rows[:, None])[:, 1:]
     links = _links(np.repeat(rows, near.shape[1]), near.ravel(), count)
-    total, pieces = connected_components(links, directed=False)
+    total, components = connected_components(links, directed=False)
     tails, heads, stride = [rows[:0]], [rows[:0]], 1
     while total > 1 and stride < count:
-        chosen = np.union1d(rows[::stride], np.unique(pieces, return_index=True)[1])
-        askers = chosen[pieces[chosen] != np.bincount(pieces).argmax()]
+        chosen = np.union1d(rows[::stride], np.unique(components, return_index=True)[1])
+        askers = chosen[components[chosen] != np.bincount(components).argmax()]
         tree = KDTree(points[chosen], balanced_tree=False, compact_nodes=False)
         found = tree.query(points[askers], 24, distance_upper_bound=widest)[1]
         found = np.where(found < len(chosen), chosen[found % len(chosen)], askers[:, None])
-        is_foreign = pieces[found] != pieces[askers, None]
+        is_foreign = components[found] != components[askers, None]
         crosses = is_foreign.any(axis=1)
         tails.append(askers[crosses])
         heads.append(found[crosses, is_foreign.argmax(axis=1)[crosses]])
-        merges = _links(pieces[tails[-1]], pieces[heads[-1]], total)
+        merges = _links(components[tails[-1]], components[heads[-1]], total)
         total, merged = connected_components(merges, directed=False)
-        pieces, stride = merged[pieces], 2 * stride
+        components, stride = merged[components], 2 * stride
     links = links + _links(np.concatenate(tails), np.concatenate(heads), count)
     return links + links.T
 

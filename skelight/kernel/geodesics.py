@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from skelight.core.cloud import Cloud
 from skelight.geometry.candidates import candidates
 from skelight.geometry.frame import Frame
-from skelight.geometry.mesh_sampling import places_on_surface
+from skelight.geometry.mesh_sampling import positions_on_surface
 from skelight.geometry.nearby import farthest_rows, knn_arrays
 from skelight.geometry.surface import Surface, links_between
 from skelight.runtime.jit import compiled
@@ -70,7 +70,7 @@ class GeodesicGraph:
 
 def _on_mesh(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Frame, np.ndarray]:
     """Points, their frame, and the nearest corner of each one's face."""
-    chosen, shares = places_on_surface(
+    chosen, shares = positions_on_surface(
         vertices, faces, _CANDIDATES * POINTS, np.random.default_rng(0)
     )
     points = (shares[:, None] @ vertices[faces[chosen]])[:, 0]

@@ -22,21 +22,21 @@ def fit_blade(points: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.nda
     Returns:
         The midrib (SECTIONS, 3) from base to tip, and the flattened blade's widths (SECTIONS,).
     """
-    centre, places = points.mean(axis=0), _spanning(along)
+    centre, positions = points.mean(axis=0), _spanning(along)
     points = points - centre
     count = int(np.clip(len(points) // _POINTS_PER_SECTION, 1, 2 * (SECTIONS - 1)))
     # A round leaf would let a freer curve wind about on it.
-    slenderness = np.ptp(along) / (4 * _spread_across(points, places, count) + 1e-300)
+    slenderness = np.ptp(along) / (4 * _spread_across(points, positions, count) + 1e-300)
     degree = int(np.clip(1.5 + slenderness / 1.5, 1, min(_MOST_DEGREE, count)))
     for _ in range(_ROUNDS):
-        curve = _regress(points, places, degree, count)
-        feet, speeds = _evaluate(curve, places)
+        curve = _regress(points, positions, degree, count)
+        feet, speeds = _evaluate(curve, positions)
         steps = np.vecdot(points - feet, speeds) / (np.vecdot(speeds, speeds) + 1e-300)
-        places = _spanning(places + steps.clip(-0.5, 0.5))
-    feet, speeds = _evaluate(_regress(points, places, degree, count), places)
-    sections = _sections(places, count)
+        positions = _spanning(positions + steps.clip(-0.5, 0.5))
+    feet, speeds = _evaluate(_regress(points, positions, degree, count), positions)
+    sections = _sections(positions, count)
     across, widths = _cross_sections(points - feet, unit(speeds), sections, count)
-    midrib = chebvander(_PLACES, degree) @ _regress(points - across, places, degree, count)
+    midrib = chebvander(_PLACES, degree) @ _regress(points - across, positions, degree, count)
     seen = np.flatnonzero(np.bincount(sections, minlength=count))
     return centre + midrib, _outline(widths[seen], (2 * seen + 1) / count - 1)
 
@@ -45,28 +45,28 @@ def _spanning(values: np.ndarray) -> np.ndarray:
     return 2 * (values - values.min()) / (np.ptp(values) + 1e-300) - 1
 
 
-def _sections(places: np.ndarray, count: int) -> np.ndarray:
-    return np.minimum((places + 1) / 2 * count, count - 1).astype(np.int64)
+def _sections(positions: np.ndarray, count: int) -> np.ndarray:
+    return np.minimum((positions + 1) / 2 * count, count - 1).astype(np.int64)
 
 
-def _spread_across(points: np.ndarray, places: np.ndarray, count: int) -> float:
+def _spread_across(points: np.ndarray, positions: np.ndarray, count: int) -> float:
     """The points' root mean square distance from a cubic through them."""
     degree = min(3, count)
-    residuals = points - chebvander(places, degree) @ _regress(points, places, degree, count)
+    residuals = points - chebvander(positions, degree) @ _regress(points, positions, degree, count)
     return float(np.sqrt(np.vecdot(residuals, residuals).mean()))
 
 
-def _regress(points: np.ndarray, places: np.ndarray, degree: int, count: int) -> np.ndarray:
+def _regress(points: np.ndarray, positions: np.ndarray, degree: int, count: int) -> np.ndarray:
     """(degree + 1, 3) Chebyshev coefficients. Narrow sections weigh more, so the tip is kept."""
-    sections = _sections(places, count)
-    basis = chebvander(places, degree)
+    sections = _sections(positions, count)
+    basis = chebvander(positions, degree)
     weighted = basis.T / np.sqrt(np.bincount(sections)[sections])
     return np.linalg.solve(weighted @ basis + 1e-9 * np.eye(degree + 1), weighted @ points)
 
 
-def _evaluate(curve: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _evaluate(curve: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The curve's points and derivatives, each (N, 3)."""
-    basis = chebvander(places, len(curve) - 1)
+    basis = chebvander(positions, len(curve) - 1)
     return basis @ curve, basis[:, :-1] @ chebder(curve)
 
 
@@ -100,8 +100,8 @@ def _cross_sections(
     return across, np.sqrt(12 * variances.clip(0))
 
 
-def _outline(widths: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _outline(widths: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """(SECTIONS,) each the mean of the widths around it, which keeps the area."""
     fine = np.linspace(-1, 1, 8 * (SECTIONS - 1) + 1)
     shares = np.maximum(1 - np.abs(fine - _PLACES[:, None]) * (SECTIONS - 1), 0) + 1e-12
-    return shares @ np.interp(fine, places, widths) / shares.sum(axis=1)
+    return shares @ np.interp(fine, positions, widths) / shares.sum(axis=1)

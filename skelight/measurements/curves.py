@@ -189,21 +189,21 @@ class Measurements:
     def _phyllotaxis(self) -> Columns:
         """Of all branches and then all leaves, each against the one before it on its parent."""
         firsts, midribs = self._starts[:-1], self._leaves.midribs
-        places = self._along[self._arrival[self._edges[firsts, 0]] + 1].clip(
+        positions = self._along[self._arrival[self._edges[firsts, 0]] + 1].clip(
             self._along[firsts[self._parents]]
         )
-        leaf_places = np.zeros(len(midribs))
+        leaf_positions = np.zeros(len(midribs))
         if (held := self._leaf_edges >= 0).any():
             edges = self._leaf_edges[held]
             tails, heads = self._nodes[self._edges[edges].T]
             ahead = np.vecdot(midribs[held, 0] - tails, unit(heads - tails))
-            leaf_places[held] = self._along[edges] + ahead
+            leaf_positions[held] = self._along[edges] + ahead
         chords = (
             self._nodes[self._edges[self._starts[1:] - 1, 1]] - self._nodes[self._edges[firsts, 0]]
         )
         return phyllotaxis_columns(
             np.append(self._parents, self._leaves.branches),
-            np.append(places, leaf_places),
+            np.append(positions, leaf_positions),
             np.vstack([chords, midribs.mean(axis=1) - midribs[:, 0]]),
             self._survey.up,
         )
@@ -254,9 +254,9 @@ class Measurements:
         return unit(self._reached(edges, ends, spans) - self._reached(edges, ends, _COLLAR * spans))
 
     def _reached(self, edges: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> np.ndarray:
-        places = np.minimum(self._along[edges] + spans, self._along[ends])
-        rows = np.minimum(np.searchsorted(self._along, places, "right"), ends) - 1
-        shares = (places - self._along[rows]) / (self._lengths[rows] + 1e-300)
+        positions = np.minimum(self._along[edges] + spans, self._along[ends])
+        rows = np.minimum(np.searchsorted(self._along, positions, "right"), ends) - 1
+        shares = (positions - self._along[rows]) / (self._lengths[rows] + 1e-300)
         a, b = self._nodes[self._edges[rows].T]
         return a + shares[:, None] * (b - a)
 

@@ -46,18 +46,18 @@ def plant_columns(survey: Survey) -> Columns:
 
 
 def phyllotaxis_columns(
-    parents: np.ndarray, places: np.ndarray, directions: np.ndarray, up: str
+    parents: np.ndarray, positions: np.ndarray, directions: np.ndarray, up: str
 ) -> Columns:
     """Each organ's distance and horizontal angle from the one before it on the same branch.
 
-    `parents` (K,) are the organs' branches, or negative; `places` (K,) are distances along those;
-    and `directions` (K, 3) are where the organs point. The first on each branch has NaN.
+    `parents` (K,) are the organs' branches, or negative; `positions` (K,) are distances along
+    those; and `directions` (K, 3) are where the organs point. The first on each branch has NaN.
     """
-    order = np.lexsort((places, parents))
+    order = np.lexsort((positions, parents))
     follows = (np.diff(parents[order]) == 0) & (parents[order][1:] >= 0)
     before, after = order[:-1][follows], order[1:][follows]
     lengths, angles = np.full((2, len(parents)), np.nan)
-    lengths[after] = places[after] - places[before]
+    lengths[after] = positions[after] - positions[before]
     turns = azimuths(directions[after], up) - azimuths(directions[before], up)
     angles[after] = np.abs((turns + 180) % 360 - 180)
     return {"internode_length": lengths, "divergence_angle": angles}

@@ -88,7 +88,7 @@ def _remesh(
     points: np.ndarray, mesh: Skeleton, votes: BallVotes, count: int, settings: FitSettings
 ) -> Skeleton:
     """Split the edges that fit worst and collapse those that matter least, to `count` nodes."""
-    settings = replace(settings, wall_weight=0)  # nodes must first be free to find their places
+    settings = replace(settings, wall_weight=0)  # nodes must first be free to find their positions
     most = round(count * (1 + settings.remesh_surplus))
     for _ in range(settings.remesh_rounds):
         mesh = fit(points, mesh, settings.remesh_steps, votes, settings)

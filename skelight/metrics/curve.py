@@ -72,7 +72,7 @@ def _along(skeleton: Skeleton, truth: Skeleton) -> np.ndarray:
         return skeleton.balls
     ends = np.append(0, np.cumsum(edge_lengths(skeleton.nodes, skeleton.edges)))
     count = int(np.clip(_STEPS_PER_DIAGONAL * ends[-1] / diagonal(truth), 2, 1e6))
-    places = np.interp((np.arange(count) + 0.5) / count * ends[-1], ends, np.arange(len(ends)))
-    shares, edges = np.modf(places)
+    positions = np.interp((np.arange(count) + 0.5) / count * ends[-1], ends, np.arange(len(ends)))
+    shares, edges = np.modf(positions)
     a, b = skeleton.balls[skeleton.edges[edges.astype(int).clip(0, len(ends) - 2)].T]
     return a + shares[:, None] * (b - a)

@@ -12,7 +12,7 @@ _SAME_STEM = 0.5  # in metres
 
 
 def matched_stems(true: np.ndarray, found: np.ndarray, reach: float) -> np.ndarray:
-    """(K, 2) rows of the places `true` (T, 2) and `found` (F, 2), paired within `reach`."""
+    """(K, 2) rows of the positions `true` (T, 2) and `found` (F, 2), paired within `reach`."""
     gaps = cdist(true, found)
     pairs = np.column_stack(linear_sum_assignment(np.minimum(gaps, reach)))
     return pairs[gaps[*pairs.T] < reach]

@@ -8,7 +8,7 @@ from skelight.synthetic.choices import pick
 from skelight.synthetic.tubes import UP, Joint, Tube, TubeModel
 
 _GOLDEN_ANGLE = np.radians(137.5)
-_ALONG = np.linspace(0, 1, 25)  # the places along a blade, as shares of its length
+_ALONG = np.linspace(0, 1, 25)  # the positions along a blade, as shares of its length
 
 
 def grass(model: TubeModel) -> None:

@@ -111,8 +111,8 @@ def _cut_branches(rng: np.random.Generator, samples: Samples, truth: Skeleton) -
     for _ in range(4):
         reach = diagonal * rng.uniform(0.025, 0.04)
         room = np.linalg.norm(truth.nodes[:, None] - avoided, axis=2).min(axis=1, initial=np.inf)
-        if len(places := truth.nodes[room > 2.5 * reach]):
-            centre = rng.choice(places)
+        if len(positions := truth.nodes[room > 2.5 * reach]):
+            centre = rng.choice(positions)
             samples = samples[np.linalg.norm(samples.points - centre, axis=1) > reach]
             avoided = np.vstack([avoided, centre])
     return samples
@@ -231,9 +231,9 @@ def _evenly_spaced(model: TubeModel, samples: Samples) -> Samples:
 def _knots(model: TubeModel, samples: Samples) -> Samples:
     """Buds, scars and stubs, which belong to the axis that they sit on."""
     rng, wood = model.rng, np.flatnonzero(samples.labels == Label.WOOD)
-    places = rng.choice(wood, rng.integers(2, 10) if len(wood) else 0)
+    positions = rng.choice(wood, rng.integers(2, 10) if len(wood) else 0)
     knots = samples[
-        np.repeat(places, np.ceil(rng.random(len(places)) * len(wood) / 150).astype(int))
+        np.repeat(positions, np.ceil(rng.random(len(positions)) * len(wood) / 150).astype(int))
     ]
     sizes = np.minimum(knots.balls[:, 3:], 0.008)
     outward = knots.normals * rng.uniform(0, 3, (len(knots), 1))

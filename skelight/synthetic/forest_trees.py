@@ -75,11 +75,11 @@ def _wander(
     lift: float,
 ) -> np.ndarray:
     """(B, steps + 1, 3) random walks, each step of which turns by `jitter` and rises by `lift`."""
-    places = [starts]
+    positions = [starts]
     for _ in range(steps):
-        places.append(places[-1] + directions * lengths[:, None] / steps)
+        positions.append(positions[-1] + directions * lengths[:, None] / steps)
         directions = unit(directions + rng.normal(0, jitter, starts.shape) + lift * _UP)
-    return np.stack(places, axis=1)
+    return np.stack(positions, axis=1)
 
 
 def _limbs(
@@ -104,9 +104,9 @@ def _side_shoots(rng: np.random.Generator, parents: np.ndarray, spacing: float) 
     steps = parents[:, 1:, :3] - parents[:, :-1, :3]
     spans = np.linalg.norm(steps, axis=2)
     owners = np.repeat(np.arange(len(parents)), rng.poisson(spans.sum(axis=1) / spacing))
-    places = rng.uniform(0.2, 1, len(owners)) * steps.shape[1]
-    rows, onward = places.astype(int), (steps.shape[1] - places) * spans[owners, 0]
-    starts = parents[owners, rows, :3] + (places - rows)[:, None] * steps[owners, rows]
+    positions = rng.uniform(0.2, 1, len(owners)) * steps.shape[1]
+    rows, onward = positions.astype(int), (steps.shape[1] - positions) * spans[owners, 0]
+    starts = parents[owners, rows, :3] + (positions - rows)[:, None] * steps[owners, rows]
     along = unit(steps[owners, rows])
     directions = unit(along + 1.2 * unit(np.cross(along, rng.normal(size=along.shape))))
     lengths = onward * rng.uniform(0.2, 0.6, len(owners)) + 0.15

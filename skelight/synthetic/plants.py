@@ -106,8 +106,8 @@ def tree(model: TubeModel, leafy: bool = False) -> None:
             radius = max(joint[0].radii[joint[1]] * ratio * rng.uniform(0.7, 1.3), least)
             degrees = angle + rng.normal(0, 8) if order == 0 else rng.uniform(28, 70)
             if branch := model.add_branch(joint, degrees, length, radius, 0.55, 0.2, pull):
-                places = rng.uniform(0.25, 0.8, rng.integers(0, 4))
-                later += [(branch.at(p), length * rng.uniform(0.35, 0.65)) for p in places]
+                positions = rng.uniform(0.25, 0.8, rng.integers(0, 4))
+                later += [(branch.at(p), length * rng.uniform(0.35, 0.65)) for p in positions]
         joints = later
     if leafy:
         _foliate(model, model.log_uniform(0.03, 0.12), 1, rng.integers(2, 7))
@@ -149,8 +149,8 @@ def _add_support(model: TubeModel, radii: np.ndarray, heights: np.ndarray) -> No
 def _foliate(model: TubeModel, length: float, at_tip: SupportsIndex, along: SupportsIndex) -> None:
     rng, slimness = model.rng, model.rng.uniform(0.12, 0.42)
     for tube in list(model.tubes)[-24:]:
-        places = [1.0] * at_tip + list(rng.uniform(0.4, 1, along))
-        for place in places:
+        positions = [1.0] * at_tip + list(rng.uniform(0.4, 1, along))
+        for place in positions:
             size = length * rng.uniform(0.6, 1.2)
             add_leaf(model, tube.at(place), size, slimness, rng.uniform(10, 100))
 

@@ -25,8 +25,8 @@ def vessels(model: TubeModel) -> None:
     _rejoin(model, rng.integers(0, 6), bow=0.25)
     for tube in model.tubes if not model.tidy and rng.random() < 0.35 else []:
         # A stenosis or an aneurysm, a few radii long.
-        places = (np.linspace(0, 1, len(tube.radii)) - rng.uniform(0.2, 0.8)) * tube.length
-        bump = np.exp(-((places / (tube.radii[0] * rng.uniform(1.2, 4))) ** 2))
+        positions = (np.linspace(0, 1, len(tube.radii)) - rng.uniform(0.2, 0.8)) * tube.length
+        bump = np.exp(-((positions / (tube.radii[0] * rng.uniform(1.2, 4))) ** 2))
         tube.radii *= 1 + bump * pick(rng, [0.0, -rng.uniform(0.3, 0.9), rng.uniform(-0.9, 1.2)])
 
 

@@ -22,7 +22,7 @@ def write_stem_map(skeleton: SkeletonData, path: Path) -> None:
     inventory = Inventory(skeleton)
     stand, trees = inventory.stand, inventory.measurements.summary_columns
     names = ["xyz"[axis] for axis in upright_axes(inventory.survey.up)[:2]]
-    places = np.column_stack([trees[name] for name in names])
+    positions = np.column_stack([trees[name] for name in names])
     figure = Figure(figsize=(9, 8), layout="constrained")
     axes, unit = figure.subplots(), unit_name(skeleton.unit)
     if stand.area is not None and np.ptp(stand.terrain) > 0:
@@ -33,11 +33,11 @@ def write_stem_map(skeleton: SkeletonData, path: Path) -> None:
         )
 
     def discs(diameters: np.ndarray, **style: object) -> EllipseCollection:
-        placed = {"units": "xy", "offsets": places, "offset_transform": axes.transData}
+        placed = {"units": "xy", "offsets": positions, "offset_transform": axes.transData}
         collection = EllipseCollection(diameters, diameters, 0, **placed, **style)  # type: ignore[arg-type]
         axes.add_collection(collection)
         axes.update_datalim(
-            [*(places - diameters[:, None] / 2), *(places + diameters[:, None] / 2)]
+            [*(positions - diameters[:, None] / 2), *(positions + diameters[:, None] / 2)]
         )
         return collection
 
@@ -46,10 +46,12 @@ def write_stem_map(skeleton: SkeletonData, path: Path) -> None:
     rims = np.where(stand.at_edge, "#d62728", "#222222").tolist()
     diameters = _STEM_SCALE * np.nan_to_num(trees["diameter"])
     stems = discs(diameters, array=trees["height"], edgecolors=rims, linewidths=0.8, zorder=3)
-    for number, place in enumerate(places.tolist() if len(places) <= _MOST_NUMBERED else []):
+    for number, place in enumerate(positions.tolist() if len(positions) <= _MOST_NUMBERED else []):
         axes.annotate(str(number), place, (7, 7), textcoords="offset points", fontsize=8)
     figure.colorbar(stems, label=f"height ({unit})", shrink=0.6)
-    title = f"{len(places)} stems, at {_STEM_SCALE} times their diameters; red at the plot's edge"
+    title = (
+        f"{len(positions)} stems, at {_STEM_SCALE} times their diameters; red at the plot's edge"
+    )
     axes.set(aspect="equal", xlabel=f"{names[0]} ({unit})", ylabel=names[1], title=title)
     axes.ticklabel_format(useOffset=False, style="plain")
     axes.autoscale_view()

@@ -11,7 +11,7 @@ from skelight.bodies import joints as tree
 from skelight.bodies.parts import NO_PART, parts_of
 from skelight.bodies.rotations import frame_along, from_vectors
 from skelight.geometry.depth import DepthImage
-from skelight.geometry.mesh_sampling import places_on_surface
+from skelight.geometry.mesh_sampling import positions_on_surface
 from skelight.geometry.vectors import unit
 from skelight.synthetic import curve_scans, families, tube_families
 from skelight.synthetic.choices import pick
@@ -238,7 +238,7 @@ def scan_of(
         rows = rng.permutation(len(faces))[:count]
     else:
         drawn = int(count * {0: 1, 2: 1.6}.get(views, 1.25))
-        faces, shares = places_on_surface(posed.vertices, posed.faces, drawn, rng)
+        faces, shares = positions_on_surface(posed.vertices, posed.faces, drawn, rng)
         points = (shares[:, None] @ posed.vertices[posed.faces[faces]])[:, 0]
         seen = np.any([image.sees(points) for image in images], axis=0) if views else drawn * [True]
         rows = np.flatnonzero(seen)[:count]
