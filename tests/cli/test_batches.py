@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from html import escape
 from multiprocessing import forkserver
 from pathlib import Path
@@ -141,7 +142,10 @@ def test_an_interrupted_batch_leaves_whole_files_and_is_finished_later(cli, caps
     for size in range(1, 13):
         np.save(f"in/{size}.npy", size * ROD)
     command = [sys.executable, "-m", "skelight", "extract", "in", "--out", "out", "--jobs", "2"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A test run that was started in the background ignores Ctrl-C, and its children would too.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, preexec_fn=listen, **pipes) as process:
         while process.poll() is None and not list(Path("out").glob("*.json")):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)

@@ -26,8 +26,8 @@ FITS = METHODS | {
     "paper-points": PAPER_POINTS,
     "paper-bodies": PAPER_BODIES,
 }
-# The human method lists the points of each patch by `nonzero`, in place of a dense tensor.
-MOST_WAITS = {"EnsembleSeg": 4}
+# These list the points of each patch by `nonzero`, in place of a dense tensor.
+MOST_WAITS = {"EnsembleSeg": 4, "KernelCNN": 2}
 
 
 class Finished(Exception):
