@@ -11,10 +11,10 @@ from skelight.batch import Classification, Prediction
 from skelight.core.cloud import Cloud
 from skelight.errors import SkelightError
 from skelight.export.tables import write_table
+from skelight.kinds import identify, locate
 from skelight.runtime.atomic import atomic_write
 from skelight.runtime.ranks import merged_over_ranks
 from skelight.training.predictions import CLASS_TABLE, FOLDER, class_row, save_prediction
-from skelight.weights import identify, locate
 
 
 class PredictionWriter(Callback):

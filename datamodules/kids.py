@@ -12,7 +12,7 @@ from skelight.errors import SkelightError
 from skelight.extraction import extract
 from skelight.geometry.up import to_y_up
 from skelight.io import read
-from skelight.weights import locate
+from skelight.kinds import locate
 
 from .columns import attach_labels
 from .items import Item, Loaded

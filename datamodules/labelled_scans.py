@@ -15,7 +15,8 @@ from skelight.curve.self_labels import voted_geometry
 from skelight.errors import SkelightError
 from skelight.io import read
 from skelight.io.folders import list_folder
-from skelight.weights import load_weights, locate
+from skelight.kinds import locate
+from skelight.weights import load_weights
 
 from .columns import attach_labels
 from .folder import Folder

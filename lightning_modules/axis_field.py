@@ -14,7 +14,7 @@ from skelight.curve.targets import field_losses, prepare_batch
 from skelight.errors import SkelightError
 from skelight.nets.blocks import full_precision
 from skelight.skeleton import Skeleton
-from skelight.weights import start_from
+from skelight.weights.starting import start_from
 
 from . import optimisers
 from .base import TrainableModule

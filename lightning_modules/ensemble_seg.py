@@ -15,9 +15,11 @@ from skelight.human.losses import part_loss, voting_losses
 from skelight.human.model import HumanModel, Joints, MemberHead
 from skelight.human.training_views import training_views
 from skelight.human.voting import VotingMember
+from skelight.kinds import locate
 from skelight.metrics.human import part_scores
 from skelight.runtime.ranks import merged_over_ranks
-from skelight.weights import RECORD_KEY, locate, read_checkpoint, start_members
+from skelight.weights import RECORD_KEY, read_checkpoint
+from skelight.weights.starting import start_members
 
 from . import optimisers
 from .base import TrainableModule

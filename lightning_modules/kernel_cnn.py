@@ -17,9 +17,11 @@ from skelight.classifier.scanning import filled
 from skelight.errors import SkelightError
 from skelight.geometry.up import to_y_up
 from skelight.kernel.graph_features import Graph
+from skelight.kinds import locate
 from skelight.nets.blocks import full_precision
 from skelight.runtime.ranks import merged_over_ranks
-from skelight.weights import RECORD_KEY, locate, read_checkpoint, start_branches
+from skelight.weights import RECORD_KEY, read_checkpoint
+from skelight.weights.starting import start_branches
 
 from . import optimisers
 from .base import TrainableModule

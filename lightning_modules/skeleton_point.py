@@ -15,7 +15,7 @@ from skelight.medial.model import MedialModel
 from skelight.medial.point_network import HeadName, PointNetwork
 from skelight.medial.self_training import BallBatchPreparer, pseudo_labels
 from skelight.nets.blocks import full_precision
-from skelight.weights import start_from
+from skelight.weights.starting import start_from
 
 from . import optimisers
 from .base import TrainableModule

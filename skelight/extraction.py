@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from copy import copy, deepcopy
-from functools import cache
+from functools import cache, cached_property
 from os import PathLike
-from typing import Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -15,15 +16,14 @@ from skelight.core.organs import columns_of
 from skelight.core.survey import check_height
 from skelight.core.units import metres_per
 from skelight.errors import SkelightError
-from skelight.forest.method import extract_trees
 from skelight.geometry.up import check_up
 from skelight.io.sources import opened
-from skelight.nets.model import SkeletonModel
-from skelight.runtime.devices import device_named
+from skelight.kinds import KINDS, SKELETON_OPTIONS, identify, locate
 from skelight.skeleton import Skeleton
-from skelight.weights import MODELS, identify, load_weights
 
-KINDS = {kind: model for kind, model in MODELS.items() if issubclass(model, SkeletonModel)}
+if TYPE_CHECKING:
+    from skelight.nets.model import SkeletonModel
+    from skelight.weights import Weights
 
 
 class Extractor:
@@ -36,17 +36,28 @@ class Extractor:
         encoder: str | None = None,
         device: str = "cpu",
     ) -> None:
-        if kind is not None and kind not in KINDS:
-            raise SkelightError(f"unknown kind {kind!r}; the known ones are {', '.join(KINDS)}")
-        self.weights = load_weights(weights or kind or "curve", encoder)
-        if not isinstance(self.weights.model, SkeletonModel):
+        if kind is not None and kind not in SKELETON_OPTIONS:
+            known = ", ".join(SKELETON_OPTIONS)
+            raise SkelightError(f"unknown kind {kind!r}; the known ones are {known}")
+        self.kind, self.is_own = kind or "curve", weights is not None
+        self._path, self._encoder, self._device = locate(weights or self.kind), encoder, device
+        if self.is_own or encoder or device != "cpu":  # what the user named is checked at once
+            self.kind = self.weights.model.kind
+        if self.kind not in SKELETON_OPTIONS:
             raise SkelightError(f"{weights}: these weights give no skeleton; they are for classify")
-        self.model, self.kind = self.weights.model, self.weights.model.kind
         if kind not in (None, self.kind):
             raise SkelightError(f"{weights}: these are {self.kind} weights, not {kind} ones")
-        self.is_own = weights is not None
-        self.model.to(device_named(device))
-        self.origin = {"skelight": __version__, "weights": identify(self.weights.path)}
+        self.origin = {"skelight": __version__, "weights": identify(self._path)}
+
+    @cached_property
+    def weights(self) -> Weights:
+        """Loaded on first use, since a forest, or a folder that is up to date, needs no torch."""
+        from skelight.runtime.devices import device_named
+        from skelight.weights import load_weights
+
+        weights = load_weights(self._path, self._encoder)
+        weights.model.to(device_named(self._device))
+        return weights
 
     def __call__(
         self,
@@ -62,9 +73,7 @@ class Extractor:
         metres_per(unit)
         with opened(source, columns, columns_of(chosen.labels)) as cloud:
             cloud, doubts = _with_unit(cloud, unit)
-            # A user's own weights answer for a lone tree, but no network can divide a plot.
-            trees = extract_trees(cloud, chosen, self.is_own) if self.kind == "curve" else None
-            skeleton = trees or self.model.extract(cloud, self.weights.preprocessing, chosen)
+            skeleton = self._skeleton(cloud, chosen)
         skeleton.unit = cloud.unit
         skeleton.warnings = [*doubts, *skeleton.warnings]
         skeleton.provenance = deepcopy(self.origin) | skeleton.provenance
@@ -73,8 +82,8 @@ class Extractor:
     def check(self, options: ExtractOptions) -> None:
         """Refuse options that are wrong, or that this kind would ignore."""
         for name in options.given():
-            if name not in self.model.options:
-                kinds = " or ".join(k for k, model in KINDS.items() if name in model.options)
+            if name not in SKELETON_OPTIONS[self.kind]:
+                kinds = " or ".join(k for k, taken in SKELETON_OPTIONS.items() if name in taken)
                 raise SkelightError(f"{name} is for the kind {kinds}, not {self.kind}")
         check_up(options.up)
         check_height(options.diameter_at)
@@ -82,6 +91,13 @@ class Extractor:
         root = options.root
         if root is not None and not (np.shape(root) == (3,) and np.isfinite(root).all()):
             raise SkelightError(f"the root must be a point x, y, z, not {root}")
+
+    def _skeleton(self, cloud: Cloud, options: ExtractOptions) -> Skeleton:
+        first = KINDS[self.kind].without_network
+        if first and (found := resolve_name(first)(cloud, options, self.is_own)):
+            return cast(Skeleton, found)
+        model = cast("SkeletonModel", self.weights.model)
+        return model.extract(cloud, self.weights.preprocessing, options)
 
 
 def extract(

@@ -11,8 +11,9 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 import skelight
+from skelight.kinds import locate
 from skelight.metrics.medial import reconstruction_error
-from skelight.weights import RECORD_KEY, locate, read_checkpoint
+from skelight.weights import RECORD_KEY, read_checkpoint
 from tests.support.known import TRUNK, box, capsule, directions, euler, pieces, torus, tubes
 
 ROTATION = Rotation.from_euler("xyz", [20, 50, 75], degrees=True).as_matrix()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from skelight.core.units import METRES_PER_UNIT
 from skelight.errors import SkelightError
+from skelight.kinds import SKELETON_OPTIONS
 
 
 def add_to_extract(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def add_to_extract(parser: argparse.ArgumentParser) -> None:
     _add_inputs(parser)
     add(
         "--kind",
-        choices=["curve", "medial", "human"],
+        choices=list(SKELETON_OPTIONS),
         help="default: that of --weights, or else curve",
     )
     add("--out", type=Path, default=Path("skeletons"), metavar="DIR", help="default: skeletons")

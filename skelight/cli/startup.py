@@ -7,6 +7,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
+from skelight.kinds import KINDS
 from skelight.runtime.cores import cores
 
 
@@ -20,7 +21,7 @@ def load_command(options: argparse.Namespace, owns_the_process: bool) -> ModuleT
     if not owns_the_process:
         return import_module(name)
     if options.module in ("batch", "classify") and _needs_a_pool(options):
-        _start_fork_server(name)
+        _start_fork_server([name, *_network_modules(options)])
     gc.disable()
     module = import_module(name)
     gc.freeze()
@@ -34,12 +35,21 @@ def _needs_a_pool(options: argparse.Namespace) -> bool:
     return is_batch and options.scheduler is None and (options.jobs or cores()) > 1
 
 
-def _start_fork_server(module: str) -> None:
-    """The process that workers are forked from then imports torch while this one does."""
+def _network_modules(options: argparse.Namespace) -> list[str]:
+    """The modules that `extract` imports only once a scan needs them."""
+    if options.module != "batch" or options.tiles:
+        return []
+    kind = KINDS[options.kind or "curve"]
+    paths = filter(None, [kind.model, kind.without_network])
+    return ["skelight.weights", *(path.partition(":")[0] for path in paths)]
+
+
+def _start_fork_server(modules: list[str]) -> None:
+    """Workers are forked from a process that imports these once, while this one starts."""
     import multiprocessing
 
     if multiprocessing.get_start_method() == "forkserver":
-        multiprocessing.set_forkserver_preload([module])
+        multiprocessing.set_forkserver_preload(modules)
         import_module("multiprocessing.forkserver").ensure_running()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 @dataclass(frozen=True)
 class ExtractOptions:
-    """`skelight.extract` explains each field. A model lists the ones that it reads."""
+    """`skelight.extract` explains each field. `kinds.KINDS` says which each kind reads."""
 
     nodes: int | None = None
     up: str | None = None

@@ -30,7 +30,6 @@ class CurveModel(SkeletonModel):
     """The network and the steps that follow it."""
 
     kind = "curve"
-    options = frozenset({"up", "tree", "root", "diameter_at", "labels"})
 
     def __init__(self, points: FieldNetwork, settings: PlantSettings | None = None) -> None:
         super().__init__()

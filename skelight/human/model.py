@@ -49,7 +49,6 @@ class HumanModel(SkeletonModel):
     """`EnsembleSeg` explains the arguments. `scores` are each member's accuracy and mIoU."""
 
     kind = "human"
-    options = frozenset({"up"})
     scores: Tensor
 
     def __init__(

@@ -35,7 +35,6 @@ class MedialModel(SkeletonModel):
     """A point network, perhaps a link network, and the steps that follow them."""
 
     kind = "medial"
-    options = frozenset({"up", "nodes"})
 
     def __init__(
         self, points: PointNetwork, steps: GraphSteps, links: LinkNetwork | None = None

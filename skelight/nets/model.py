@@ -31,9 +31,6 @@ class Model(nn.Module, ABC):
 class SkeletonModel(Model):
     """A model that `skelight extract` can run."""
 
-    #: The fields of `ExtractOptions` that this kind accepts. It refuses the others.
-    options: ClassVar[frozenset[str]]
-
     @abstractmethod
     def extract(
         self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions

@@ -9,9 +9,10 @@ from typing import Any
 import yaml
 from safetensors.torch import save_file
 
+from skelight.kinds import locate
 from skelight.training.run_folder import CONFIG_KEY, training_minutes
 from skelight.training.scores import last_scores
-from skelight.weights import RECORD_KEY, locate, read_checkpoint
+from skelight.weights import RECORD_KEY, read_checkpoint
 
 _TERMS = {
     "human": "MIT. Trained on generated shapes, on bodies of Anny (NAVER, Apache-2.0; its mesh and "

@@ -17,7 +17,8 @@ from skelight.classification import Classifier
 from skelight.classifier.networks import CommunityBranch
 from skelight.kernel.geodesics import GeodesicGraph
 from skelight.kernel.graph_features import graph_features, in_unit_sphere
-from skelight.weights import load_weights, locate
+from skelight.kinds import locate
+from skelight.weights import load_weights
 from tests.support import miniatures
 from tests.support.known import box, capsule, logged, state, table, torus
 

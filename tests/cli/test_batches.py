@@ -19,7 +19,7 @@ from skelight import Skeleton
 from skelight.cli import batch
 from skelight.cli.job import Job
 from skelight.curve.model import CurveModel
-from skelight.weights import locate
+from skelight.kinds import locate
 from tests.support.known import TRUNK, table, tubes
 
 ROD = tubes(TRUNK, count=1500)

@@ -1,5 +1,7 @@
 """What `make install` and `make demo` run."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from skelight.cli.warm_up import warm_up
 from skelight.results.folder import OutputFolder
 from skelight.runtime.workers import Workers
 from skelight.synthetic.example import potted_plant
+from skelight.synthetic.forest import generate_stand
 from tests.support.known import TRUNK, tubes
 
 
@@ -45,3 +48,13 @@ def test_the_overview_has_a_short_table_for_each_kind_and_ends_with_the_page(cli
     assert float(figures["length"]) == pytest.approx(2, rel=0.03) and figures["unit"] == "cm"
     assert thin.split()[:3] == ["thin", "ok", "5"] and max(map(len, rod)) <= 80
     assert last == "Open skeletons/index.html in a browser."
+
+
+def test_a_forest_plot_is_extracted_without_importing_torch(tmp_path):
+    np.save(tmp_path / "plot.npy", generate_stand(0, count=2, degrees=0.4).points)
+    program = (
+        "import sys; from skelight.cli import main; main(['extract', 'plot.npy']); "
+        "sys.exit('torch' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"2 trees" in done.stdout, done

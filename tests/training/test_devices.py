@@ -15,8 +15,9 @@ import yaml
 from lightning.pytorch import Callback
 
 from skelight import Skeleton, callbacks
+from skelight.kinds import identify
 from skelight.training.predictions import load_predictions
-from skelight.weights import identify, load_weights
+from skelight.weights import load_weights
 from tests.support.known import capsule, state, table
 from tests.support.methods import METHODS, PAPER_BODIES, TINY
 
