@@ -13,7 +13,7 @@ from skelight.errors import SkelightError
 from skelight.human.aggregation import MemberPrediction, Rule
 from skelight.human.losses import part_loss, voting_losses
 from skelight.human.model import HumanModel, Joints, MemberHead
-from skelight.human.training_views import training_views
+from skelight.human.training_views import ReplayBuffer, training_bodies
 from skelight.human.voting import VotingMember
 from skelight.kinds import locate
 from skelight.metrics.human import part_scores
@@ -46,8 +46,9 @@ class EnsembleSeg(TrainableModule):
         optimiser: Muon learns faster in short runs.
         learning_rate: its peak.
         schedule: of the learning rate.
-        views: how many views of each training shape the head `votes` sees in a step. Several
-            keep a GPU busy while few cores draw the shapes.
+        echoes: how many earlier batches of its epoch the head `votes` sees again in each step,
+            in new views. They keep a GPU busy while few cores generate the shapes.
+        refiner_args: the `width` and `depth` of that head's refiner. By default, the `weights`'.
         settings: fields of `skelight.human.settings.HumanSettings`. They do not affect training.
     """
 
@@ -69,26 +70,27 @@ class EnsembleSeg(TrainableModule):
         optimiser: optimisers.Optimiser = "muon",
         learning_rate: float = 0.003,
         schedule: optimisers.Schedule = "cosine",
-        views: int = 1,
+        echoes: int = 0,
+        refiner_args: dict[str, int] | None = None,
         settings: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
         if not 0 < subset <= 1:
             raise SkelightError(f"subset is a share above 0 and up to 1, not {subset}")
-        if views < 1:
-            raise SkelightError(f"views must be 1 or more, not {views}")
+        if echoes < 0:
+            raise SkelightError(f"echoes must be 0 or more, not {echoes}")
         files = [weights] if isinstance(weights, str) else weights or []
-        points = {"encoder": encoder, "encoder_args": encoder_args or {}, "head": head}
-        if files:
-            stored = read_checkpoint(locate(files[0]))[RECORD_KEY]["model"]
-            settings = stored.get("settings", {}) | (settings or {})
-            if encoder_args is None:
-                points["encoder_args"] = (stored["points"] or {}).get("encoder_args", {})
+        stored = read_checkpoint(locate(files[0]))[RECORD_KEY]["model"] if files else {}
+        settings = stored.get("settings", {}) | (settings or {})
+        points: dict[str, Any] = {"encoder": encoder, "head": head}
+        for name, given in (("encoder_args", encoder_args), ("refiner_args", refiner_args)):
+            points[name] = (stored.get("points") or {}).get(name, {}) if given is None else given
         self.model = HumanModel(points, members, rule, joints, alpha, beta, settings)
         self.is_trained = bool(files)
         if files:
             start_members(self.model, files)
+        self._replays: dict[int, ReplayBuffer] = {}
         self._member_scores: dict[str, list[tuple[float, float]]] = {}
 
     def configure_model(self) -> None:
@@ -103,14 +105,20 @@ class EnsembleSeg(TrainableModule):
             fully_shard(member, mesh=self.device_mesh["data_parallel"], reshard_after_forward=True)
 
     def batch_preparer(self) -> BatchPreparer | None:
-        return partial(training_views, views=self.hparams["views"]) if self.model.votes else None
+        return partial(training_bodies, echoes=self.hparams["echoes"]) if self.model.votes else None
+
+    def on_train_epoch_end(self) -> None:
+        """No checkpoint holds the batches to echo, so each epoch starts without any."""
+        self._replays.clear()
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         rng, each = self.step_rng(batch), []
         for number, member in enumerate(self.model.members):
             rows = self._subset(batch, number)
             if isinstance(member, VotingMember):
-                each.append(voting_losses(member, batch.prepared.of_bodies(rows), rng))
+                replay = self._replays.setdefault(number, ReplayBuffer(self.hparams["echoes"]))
+                views = replay.echoed(batch.prepared[rows], rng).random_views()
+                each.append(voting_losses(member, views, rng))
                 continue
             if batch.parts is None:
                 raise SkelightError("the head parts needs a data set with part labels")

@@ -51,7 +51,7 @@ def search(member: VotingMember, cloud: Tensor, settings: HumanSettings) -> Memb
     def upright(given: _View) -> Tensor:
         return points.new_tensor(tree.body_axes(given.pose.joints.cpu().numpy()))
 
-    flips = FLIPS.to(points)
+    flips = points.new_tensor(FLIPS)
     views = [view(principal * flip) for flip in flips[:2]]
     if views[0].distance(views[1]) > settings.view_agreement:
         views += [view(principal * flip) for flip in flips[2:]]

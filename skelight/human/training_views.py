@@ -1,16 +1,17 @@
 """Training shapes as `search` would show them to a voting member, with their truth."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from skelight.batch import Batch, Shape
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
-from skelight.bodies.rotations import from_vectors
 from skelight.errors import SkelightError
 from skelight.human.constants import constant
 from skelight.human.pose import Pose
@@ -19,7 +20,10 @@ from skelight.nets.blocks import full_precision
 
 #: The label of the points of a shape that has only joints.
 UNLABELLED = -100
-_UPRIGHT_SHARE = 0.5
+_UPRIGHT_SHARE = 0.55
+_ROTATION_NOISE = np.array([0.06, 0.1, 0.3])  # in radians; a view has one of these
+_MOST_PATCH_SETS = 4
+_REMEMBERED_BATCHES = 500
 
 
 @dataclass
@@ -36,15 +40,15 @@ class LabelledViews:
 
 
 @dataclass
-class TrainingViews:
-    """B bodies, and what a loader's worker has drawn for V views of each.
+class TrainingBodies:
+    """B bodies, with all that a loader's worker can prepare for their views.
 
     Attributes:
         points: (B, POINTS, 3), with their true `labels` (B, POINTS).
         joints: (B, 20, 3), which with `axes` are those of the true `Pose`.
         known: (B, 20) 1 for the joints that have a truth.
-        rows: (B, V, T) the points that are the patches' centres.
-        rotations: (B, V, 3, 3) into each view. Those of every other view also mirror.
+        rows: (B, R, T) for each of R sets of patches, the points that are their centres.
+        principal: (B, 3, 3) the cloud's principal axes, and `upright` the body's own.
     """
 
     points: Tensor
@@ -53,46 +57,79 @@ class TrainingViews:
     axes: Tensor
     known: Tensor
     rows: Tensor
-    rotations: Tensor
+    principal: Tensor
+    upright: Tensor
+
+    def __getitem__(self, bodies: list[int] | slice) -> TrainingBodies:
+        return TrainingBodies(*(values[bodies] for values in vars(self).values()))
 
     @torch.no_grad()
-    def of_bodies(self, bodies: list[int] | slice) -> LabelledViews:
-        """Compute all views of some bodies, on the device that trains."""
-        views, rotations = self.rows.shape[1], self.rotations[bodies].flatten(0, 1)
+    def random_views(self) -> LabelledViews:
+        """One view of each body, on its device: rotated, perhaps mirrored, and in patches."""
+        count, device = len(self.points), self.points.device
+        is_mirrored = torch.rand(count, device=device) < 0.5
 
-        def per_view(own: Tensor, mirrored: Tensor) -> Tensor:
-            each = [(own, mirrored)[view % 2] for view in range(views)]
-            return torch.stack(each, dim=1)[bodies].flatten(0, 1)
+        def sided(own: Tensor, twins: Tensor) -> Tensor:
+            return twins.where(is_mirrored.view(-1, *[1] * (own.ndim - 1)), own)
 
         twins, labels = constant(tree.MIRRORED, self.known), self.labels.long()
-        twin_labels = constant(parts.MIRRORED, labels)[labels.clamp_min(0)].where(
-            labels >= 0, labels
-        )
-        joints, axes, known = (
-            per_view(t, t[:, twins]) for t in (self.joints, self.axes, self.known)
-        )
+        twin_labels = constant(parts.MIRRORED, labels)[labels.clamp_min(0)]
+        labels = sided(labels, twin_labels.where(labels >= 0, labels))
+        joints, axes, known = (sided(t, t[:, twins]) for t in (self.joints, self.axes, self.known))
+        sets = torch.randint(self.rows.shape[1], (count, 1, 1), device=device)
         with full_precision(self.points):
-            points = per_view(self.points, self.points) @ rotations
-            patches = Patches.around(points, self.rows[bodies].flatten(0, 1))
+            rotations = self._random_rotations()
+            rotations = sided(rotations, rotations * constant(tree.MIRROR, rotations))
+            patches = Patches.around(
+                self.points @ rotations, self.rows.take_along_dim(sets, 1)[:, 0]
+            )
             truth = Pose(joints, axes, torch.zeros_like(known)).rotated(rotations)
         truth.joints = (truth.joints - patches.centres) / patches.units
-        return LabelledViews(patches, per_view(labels, twin_labels), truth, known)
+        return LabelledViews(patches, labels, truth, known)
+
+    def _random_rotations(self) -> Tensor:
+        """(B, 3, 3) to the principal axes with any signs, or to the upright ones; with noise."""
+
+        def drawn(options: np.ndarray) -> Tensor:
+            rows = torch.randint(len(options), (len(self.points), 1), device=self.points.device)
+            return constant(options, self.points)[rows]
+
+        is_upright = torch.rand_like(self.known[:, 0]) < _UPRIGHT_SHARE
+        is_upright &= self.known[:, tree.SHOULDER_CENTER] > 0
+        axes = self.upright.where(is_upright[:, None, None], self.principal * drawn(FLIPS))
+        x, y, _ = (axes + drawn(_ROTATION_NOISE)[..., None] * torch.randn_like(axes)).unbind(dim=2)
+        y, z = normalize(y), normalize(torch.linalg.cross(x, y))
+        return torch.stack([torch.linalg.cross(y, z), y, z], dim=2)
 
 
-def training_views(batch: Batch, rng: np.random.Generator, views: int = 1) -> TrainingViews:
-    """Draw the patches and the rotation of each view. It runs in the loader's workers."""
+class ReplayBuffer:
+    """Data echoing (Choi et al. 2019): a step also learns from batches that came before it.
+
+    A GPU learns from bodies about ten times as fast as ten cores can generate them.
+    """
+
+    def __init__(self, echoes: int) -> None:
+        self.echoes = echoes
+        self.batches = deque[TrainingBodies](maxlen=_REMEMBERED_BATCHES if echoes else 1)
+
+    def echoed(self, fresh: TrainingBodies, rng: np.random.Generator) -> TrainingBodies:
+        """The `fresh` batch, joined with `echoes` recent ones."""
+        self.batches.append(fresh)
+        chosen = [fresh, *(self.batches[n] for n in rng.choice(len(self.batches), self.echoes))]
+        return TrainingBodies(
+            *(torch.cat([getattr(own, name) for own in chosen]) for name in vars(fresh))
+        )
+
+
+def training_bodies(batch: Batch, rng: np.random.Generator, echoes: int = 0) -> TrainingBodies:
+    """Prepare a batch that will be seen 1 + `echoes` times. It runs in the loader's workers."""
     points = torch.from_numpy(np.stack([np.resize(s.points, (POINTS, 3)) for s in batch.shapes]))
+    firsts = rng.integers(POINTS, size=min(1 + echoes, _MOST_PATCH_SETS))
+    rows = torch.stack([patch_rows(points, int(first)) for first in firsts], dim=1)
     with full_precision(points):
         labels, (truth, known) = _true_parts(batch.shapes), _true_poses(batch.shapes)
-        principal, upright = principal_axes(points), tree.body_axes(truth.joints.numpy())
-        rotations = torch.stack(
-            [_view_rotations(rng, principal, upright, known) for _ in range(views)], dim=1
-        )
-    rotations[:, 1::2] *= points.new_tensor(tree.MIRROR)
-    rows = [patch_rows(points, int(first)) for first in rng.integers(POINTS, size=views)]
-    return TrainingViews(
-        points, labels, truth.joints, truth.axes, known, torch.stack(rows, dim=1), rotations
-    )
+    frames = principal_axes(points), points.new_tensor(tree.body_axes(truth.joints.numpy()))
+    return TrainingBodies(points, labels, truth.joints, truth.axes, known, rows, *frames)
 
 
 def _true_parts(shapes: Sequence[Shape]) -> Tensor:
@@ -118,15 +155,3 @@ def _true_poses(shapes: Sequence[Shape]) -> tuple[Pose, Tensor]:
     positions = torch.from_numpy(joints).float()
     known = positions[..., 0].isfinite()
     return Pose.known(positions.nan_to_num(), positions.new_tensor(rotations)), known.float()
-
-
-def _view_rotations(
-    rng: np.random.Generator, principal: Tensor, upright: np.ndarray, known: Tensor
-) -> Tensor:
-    """(B, 3, 3) to the `principal` axes or to the body's `upright` ones, with some noise."""
-    count = len(known)
-    principal = principal * FLIPS[rng.integers(4, size=count), None]
-    chosen = known.new_tensor(rng.random(count) < _UPRIGHT_SHARE) * known[:, tree.SHOULDER_CENTER]
-    noise = rng.normal(size=(count, 3)) * rng.choice([0.06, 0.1, 0.3], (count, 1))
-    rotations = torch.where(chosen[:, None, None] > 0, known.new_tensor(upright), principal)
-    return rotations @ known.new_tensor(from_vectors(noise))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -19,7 +20,7 @@ POINTS = 2048
 _DISTANCES_PER_UNIT = 20.0  # which makes a unit about a metre of an adult
 _VOTE_CHANNELS = {"offset": 3, "axes": 6, "weight": 1, "log_error": 1}
 #: The rotations that keep three axes where they are, but for their signs.
-FLIPS = torch.tensor([[1.0, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])
+FLIPS = np.array([[1.0, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])
 
 
 @dataclass
@@ -96,12 +97,14 @@ class JointVotes:
 class VotingMember(nn.Module):
     """Its encoder sees a body either along its principal axes or roughly upright."""
 
-    def __init__(self, encoder: str, encoder_args: dict[str, Any]) -> None:
+    def __init__(
+        self, encoder: str, encoder_args: dict[str, Any], refiner_args: dict[str, int]
+    ) -> None:
         super().__init__()
         self.encoder, channels = build_encoder(encoder, encoder_args)
         self.parts = nn.Linear(channels, CLASSES)
         self.votes = nn.Linear(channels, tree.JOINTS * sum(_VOTE_CHANNELS.values()))
-        self.refiner, self.labeller = Refiner(), Labeller()
+        self.refiner, self.labeller = Refiner(**refiner_args), Labeller()
 
     def vote(self, points: Tensor, rows: Tensor) -> JointVotes:
         """Hough voting by the patches at `rows` (B, T) of `points` (B, N, 3)."""

@@ -3,12 +3,13 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from skelight.geometry.routes import Route, as_array, fastest_route, for_each_cloud
 from skelight.nets.blocks import full_precision
 from skelight.runtime.jit import compiled
 
-_MOST_PAIRS = 1 << 25  # of a grid and a point in one chunk, which makes tensors of 128 MB
+_MOST_PAIRS = 1 << 27  # of a grid and a point in one chunk; the host waits once for each chunk
 _RIM = 1e-3  # in cells, by which a point must be inside a grid
 
 
@@ -58,24 +59,22 @@ def _splat_sparsely(
     The grids have a rim of one node, so that no corner needs a test.
     """
     wide, middle = side + 2, (side + 1) / 2
-    shifts = -(origins[..., None] * axes).sum(dim=2)
-    inside = origins.new_ones(*origins.shape[:2], points.shape[1], dtype=torch.bool)
-    for axis in range(3):
-        along = torch.baddbmm(shifts[..., axis, None], axes[..., axis], points.mT)
-        inside &= along.abs_() < middle - _RIM
-    cloud, query, point = inside.nonzero().unbind(dim=1)
-    offsets = points[cloud, point] - origins[cloud, query]
-    local = (offsets[..., None] * axes[cloud, query]).sum(dim=1)
-    local = (local + middle).clamp(0, wide - 1 - _RIM)
-    cells = local.long()
-    x, y, z = torch.stack([1 - local.frac(), local.frac()]).unbind(dim=2)
-    x = x if weights is None else x * weights[cloud, query, point]
-    firsts = ((cloud * origins.shape[1] + query) * wide + cells[:, 0]) * wide + cells[:, 1]
-    step = torch.arange(2, device=points.device)[:, None]
+    affine = torch.cat([axes, -origins[..., None, :] @ axes], dim=2).permute(0, 3, 1, 2)
+    local = affine.flatten(1, 2) @ functional.pad(points, (0, 1), value=1.0).mT
+    local = local.view(len(points), 3, -1)  # every point in the cells of every grid
+    is_inside = torch.linalg.vector_norm(local, torch.inf, dim=1) < middle - _RIM
+    cloud, pair = is_inside.nonzero().unbind(dim=1)
+    local = local.transpose(0, 1)[:, cloud, pair] + middle
+    i, j, k = local.int()
+    upper = local.frac()
+    x, y, z = torch.stack([1 - upper, upper], dim=1)
+    x = x if weights is None else x * weights.flatten(1)[cloud, pair]
+    grid = (cloud * origins.shape[1] + pair // points.shape[1]).int()
+    step = torch.arange(2, dtype=torch.int32, device=points.device)[:, None]
     corners = (step[:, None, None] * wide + step[:, None]) * wide + step
+    nodes = ((grid * wide + i) * wide + j) * wide + k + corners
     grids = points.new_zeros(*origins.shape[:2], wide, wide, wide)
-    nodes, shares = firsts * wide + cells[:, 2] + corners, x[:, None, None] * y[:, None] * z
-    grids.view(-1).index_add_(0, nodes.flatten(), shares.flatten())
+    grids.view(-1).index_add_(0, nodes.flatten(), (x[:, None, None] * y[:, None] * z).flatten())
     return grids[..., 1:-1, 1:-1, 1:-1].flatten(2)
 
 
