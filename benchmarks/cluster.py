@@ -15,10 +15,11 @@ from tempfile import TemporaryDirectory, mkdtemp
 from time import perf_counter, process_time
 
 import numpy as np
-from distributed import LocalCluster
 from timing import header, row
 
-LOOPBACK = "127.0.0.1"
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from tests.support.clusters import loopback_cluster
+
 EMPTY_TASKS = 1000
 POINTS = 10_000  # about the mean of public crop scans
 
@@ -64,22 +65,9 @@ def timed(inputs: list[Path], *where: str) -> Timing:
     return Timing(perf_counter() - start, usage.ru_utime + usage.ru_stime, per_scan)
 
 
-def loopback_cluster(folder: Path) -> LocalCluster:
-    """Its scheduler runs in this process. Given a host, Dask looks up no outside address."""
-    return LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        host=LOOPBACK,
-        protocol="tcp",
-        dashboard_address=f"{LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        local_directory=str(folder),
-    )
-
-
 def compare_workers(scans: list[Path], empty: list[Path]) -> None:
     found = {("local", jobs): timed(scans, "--jobs", str(jobs)) for jobs in (1, 2)}
-    with loopback_cluster(scans[0].parent.parent) as cluster:
+    with loopback_cluster(scans[0].parent.parent, 1) as cluster:
         where = ("--scheduler", cluster.scheduler_address)
         for workers in (1, 2):
             cluster.scale(workers)

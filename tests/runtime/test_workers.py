@@ -10,13 +10,12 @@ import dask
 import numpy as np
 import psutil
 import pytest
-from distributed import LocalCluster
 
 from skelight.errors import SkelightError
 from skelight.runtime.workers import Workers, loaded_once
+from tests.support.clusters import LOOPBACK, loopback_cluster
 from tests.support.known import TRUNK, tubes
 
-LOOPBACK = "127.0.0.1"
 # Dask asks for the route to an outside address unless it is given a host. Should a release do
 # so regardless, this hook stops it in the workers before the call is made.
 ONLY_LOOPBACK = """
@@ -41,17 +40,8 @@ def scheduler(tmp_path_factory):
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
     ):
         patch.setattr(socket.socket, "connect", to_loopback)
-        with LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host=LOOPBACK,
-            protocol="tcp",
-            dashboard_address=f"{LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            local_directory=str(tmp_path_factory.mktemp("dask")),
-            preload=[ONLY_LOOPBACK],
-            memory_limit=0,
-        ) as cluster:
+        folder = tmp_path_factory.mktemp("dask")
+        with loopback_cluster(folder, 2, preload=[ONLY_LOOPBACK], memory_limit=0) as cluster:
             yield cluster.scheduler_address
 
 
