@@ -8,12 +8,15 @@ import numpy as np
 from torch import Tensor
 
 from skelight.batch import Batch, BatchPreparer, Prediction
+from skelight.curve.losses import field_losses
 from skelight.curve.model import CurveModel
 from skelight.curve.network import FieldNetwork
-from skelight.curve.targets import field_losses, prepare_batch
+from skelight.curve.targets import prepare_batch
 from skelight.errors import SkelightError
+from skelight.kinds import locate
 from skelight.nets.blocks import full_precision
 from skelight.skeleton import Skeleton
+from skelight.weights import RECORD_KEY, encoder_of, read_checkpoint
 from skelight.weights.starting import start_from
 
 from . import optimisers
@@ -27,7 +30,7 @@ class AxisField(TrainableModule):
 
     Args:
         encoder: a class path. `skelight.nets` states the contract.
-        encoder_args: its keyword arguments, as plain values.
+        encoder_args: its keyword arguments, as plain values. By default those of `weights`.
         weights: a checkpoint to start from, or `curve` for the shipped weights.
         cells: about the most cells that a training shape is divided into.
         views: how often each training shape is used in its step, under other rotations.
@@ -36,6 +39,7 @@ class AxisField(TrainableModule):
         optimiser: Muon learns faster in short runs.
         learning_rate: its peak.
         schedule: of the learning rate.
+        width: the channels of the blocks that follow the encoder. By default as in `weights`.
     """
 
     model: CurveModel
@@ -52,13 +56,27 @@ class AxisField(TrainableModule):
         optimiser: optimisers.Optimiser = "muon",
         learning_rate: float = 0.005,
         schedule: optimisers.Schedule = "cosine",
+        width: int | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
-        self.model = CurveModel(FieldNetwork(encoder, encoder_args or {}))
+        arguments = {"encoder_args": {}} | _stored_arguments(weights, encoder)
+        given = {"encoder": encoder, "encoder_args": encoder_args, "width": width}
+        arguments |= {name: value for name, value in given.items() if value is not None}
+        self.model = CurveModel(FieldNetwork(**arguments))
         self.is_trained = weights is not None
         if weights is not None:
             start_from(self.model.points, weights, encoder)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """The optimiser of a checkpoint without an organ head gets that head's parameters."""
+        if any("organ_head" in key for key in checkpoint["state_dict"]):
+            return
+        for state in checkpoint.get("optimizer_states", ()):
+            groups = state["param_groups"]
+            added = self.model.points.organ_head.parameters()
+            for number, parameter in enumerate(added, sum(len(g["params"]) for g in groups)):
+                groups[0 if optimisers.is_wide(parameter) else -1]["params"].append(number)
 
     def batch_preparer(self) -> BatchPreparer:
         most, views = self.hparams["cells"], self.hparams["views"]
@@ -72,7 +90,7 @@ class AxisField(TrainableModule):
         coarse = self.model.points.coarse(pyramid)
         refined = self.model.points.refine(pyramid[0], coarse)
         with full_precision(refined.offsets):
-            return field_losses(coarse, refined, targets)
+            return field_losses(pyramid[0], coarse, refined, targets)
 
     def solve(self, points: np.ndarray) -> Skeleton:
         """The skeleton of `points` (N, 3), under this module's options."""
@@ -88,3 +106,12 @@ class AxisField(TrainableModule):
         has_truth = scored and shape.directions is not None
         scores = {"loss": self.losses(single)["loss"].item()} if has_truth else {}
         return Prediction(shape, skeleton, scores)
+
+
+def _stored_arguments(weights: str | None, encoder: str) -> dict[str, Any]:
+    """The arguments of the network in `weights`, if they are curve weights with that encoder."""
+    if weights is None:
+        return {}
+    record = read_checkpoint(locate(weights))[RECORD_KEY]
+    fits = record["kind"] == CurveModel.kind and encoder_of(record["model"]) == encoder
+    return record["model"]["points"] if fits else {}

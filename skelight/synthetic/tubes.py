@@ -31,6 +31,7 @@ class Tube:
         roughness: the height of bumps, in radii.
         start: the tube and node that it grows from.
         end: the tube and node that it runs into.
+        part_of: the tube with which it forms one organ.
     """
 
     path: np.ndarray
@@ -46,6 +47,7 @@ class Tube:
     roughness: float = 0.0
     start: Joint | None = None
     end: Joint | None = None
+    part_of: Tube | None = None
     tangents: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -68,11 +70,15 @@ class TubeModel:
 
     Args:
         tidy: for scoring: no branch touches another, and each stands out from its parent.
+
+    Attributes:
+        hollows: straight cones into which no scanner sees, such as the inside of a whorl.
     """
 
     def __init__(self, rng: np.random.Generator, tidy: bool) -> None:
         self.rng, self.tidy = rng, tidy
         self.tubes: list[Tube] = []
+        self.hollows: list[Tube] = []
         self.clearance = 2.5 if tidy else pick(rng, [-1.0, 0.3, 1.5])
         cap = [None, 0.0, 1.0, 1.0][rng.integers(4)]
         self.style: dict[str, Any] = {

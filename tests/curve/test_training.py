@@ -55,6 +55,15 @@ def test_a_resumed_fit_ends_like_an_unbroken_one(cli):
     torch.testing.assert_close(*states, rtol=0, atol=0)
 
 
+def test_a_checkpoint_without_an_organ_head_resumes(cli):
+    stored = Path(__file__).parents[1] / "stored/0.4.0/axis_field.ckpt"
+    before = torch.load(stored)
+    cli(f"fit --ckpt_path {stored} --trainer.max_epochs={before['epoch'] + 2} --name on")
+    after = torch.load("runs/on/checkpoints/last.ckpt")
+    assert after["global_step"] > before["global_step"]
+    assert after["state_dict"]["model.points.organ_head.3.weight"].any()
+
+
 def test_another_encoder_trains(cli):
     cli(
         f"fit {SMOKE} --model.encoder=skelight.nets.PointNetEncoder --trainer.max_epochs=1 --name a"
