@@ -8,14 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from skelight.batch import Batch, Classification, Shape
+from skelight.batch import Batch, BatchPreparer, Classification
 from skelight.classifier.augmentation import Augmentation, augmented, augmented_communities
 from skelight.classifier.losses import point_loss
 from skelight.classifier.model import ClassifierModel, Evidence
-from skelight.classifier.orientation import heading_alignment, manhattan_alignment
-from skelight.classifier.scanning import filled
+from skelight.classifier.training_batches import BatchAligner
 from skelight.errors import SkelightError
-from skelight.geometry.up import to_y_up
 from skelight.kernel.graph_features import Graph
 from skelight.kinds import locate
 from skelight.nets.blocks import full_precision
@@ -81,7 +79,6 @@ class KernelCNN(TrainableModule):
         if frozen and not ("points" in started and graph):
             raise SkelightError("frozen needs weights with a branch for points, and a graph")
         self._fixed = ["points"] * frozen
-        self._aligned: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._validated: dict[str, tuple[Evidence, int]] = {}
 
     def setup(self, stage: str) -> None:
@@ -113,12 +110,13 @@ class KernelCNN(TrainableModule):
             self.model.branches[name].eval()
         return self
 
+    def batch_preparer(self) -> BatchPreparer:
+        return BatchAligner(self.model.classes, self.up, self._count)
+
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        model, losses = self.model, {}
-        true = [model.classes.index(shape.category) for shape in batch.shapes]
-        labels = torch.tensor(true).to(self.device)
+        model, losses, (points, labels) = self.model, {}, batch.prepared
         if "points" in model.branches and not self._fixed:
-            losses["points"] = self._point_loss(batch, labels)
+            losses["points"] = self._point_loss(points, labels, self.step_rng(batch))
         if model.graph:
             inputs = model.graph_inputs(batch.shapes)
             if model.graph == "geodesic":
@@ -129,7 +127,8 @@ class KernelCNN(TrainableModule):
     def answer(self, single: Batch, scored: bool) -> Classification:
         shape, model = single.shapes[0], self.model
         is_rotated = getattr(self._data, "turn", None) == "any" and model.any_pose
-        evidence = model.evidence(shape, None if is_rotated else self.up, self._count(single))
+        count = self._count or len(shape.points)
+        evidence = model.evidence(shape, None if is_rotated else self.up, count)
         found = Classification(shape, model.ranked(evidence))
         if scored:
             if shape.category not in model.classes:
@@ -151,9 +150,10 @@ class KernelCNN(TrainableModule):
     def _data(self) -> Any:
         return getattr(self._trainer, "datamodule", None)
 
-    def _count(self, batch: Batch) -> int:
-        """The number of points that the network sees of each shape."""
-        return (self._data and self._data.preprocessing.points) or batch.points.shape[1]
+    @property
+    def _count(self) -> int | None:
+        """The number of points that the network sees of each shape, if the data sets one."""
+        return self._data and self._data.preprocessing.points
 
     def _built(self, checkpoint: dict[str, Any] | None) -> ClassifierModel:
         """An untrained model, whose point branch is of the kind that the checkpoint has."""
@@ -163,37 +163,21 @@ class KernelCNN(TrainableModule):
             points["any_pose"] = True
         return ClassifierModel(points if encoder else None, self.hparams["graph"], ["unnamed"])
 
-    def _point_loss(self, batch: Batch, labels: Tensor) -> Tensor:
+    def _point_loss(self, points: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
         settings, copies = self.augmentation, self.hparams["copies"]
         if not self.model.any_pose:
             settings = replace(settings, outliers=0, any_axis=0, any_rotation=0)
-        count = self._count(batch)
-        points = torch.from_numpy(np.stack([self._align(s, count) for s in batch.shapes]))
-        with full_precision(labels):
+        points, labels = points.repeat(copies, 1, 1), labels.repeat(copies)
+        with full_precision(points):
             views = augmented(
-                points.to(self.device).repeat(copies, 1, 1),
-                labels.repeat(copies),
-                len(self.model.classes),
-                settings,
-                self.step_rng(batch),
-                upright=self.up is not None,
+                points, labels, len(self.model.classes), settings, rng, self.up is not None
             )
-        return point_loss(self.model.point_branch(views.points), views, self.hparams["smoothing"])
+        scores = self.model.point_branch(views.points)
+        with full_precision(points):
+            return point_loss(scores, views, self.hparams["smoothing"])
 
     def _cross_entropy(self, scores: Tensor, labels: Tensor) -> Tensor:
         return cross_entropy(scores.float(), labels, label_smoothing=self.hparams["smoothing"])
-
-    def _align(self, shape: Shape, count: int) -> np.ndarray:
-        """(count, 3) the shape's points, upright and along the axes. They are kept for reuse."""
-        known = self._aligned.get(shape.id)
-        if known is None or not np.array_equal(known[0], shape.points[:2]):
-            points = shape.points @ to_y_up(self.up or "y")
-            points = points @ (heading_alignment if self.up else manhattan_alignment)(points)
-            aligned = torch.from_numpy(points).float()
-            if len(aligned) < count:
-                aligned = filled(aligned[None], count)[0]
-            known = self._aligned[shape.id] = shape.points[:2].copy(), aligned.numpy()
-        return known[1]
 
 
 def _has_any_pose(checkpoint: dict[str, Any]) -> bool:

@@ -16,10 +16,8 @@ classifier-weights: install ## Retrain the shipped classifier, and replace it (n
 	git show bbf7e8e:skelight/weights/classifier.safetensors > $(UPRIGHT_CLASSIFIER)
 	$(SKELIGHT) fit --config kernel_cnn/modelnet40_fine_tune --data.root=$(DATA)/modelnet40 \
 		--model.weights=$(UPRIGHT_CLASSIFIER) --name classifier $(IN_RUNS) $(ARGS)
-	$(BIN)/python -m skelight.tools.join_classifier $(CLASSIFIER_FIT)/best.ckpt \
-		$(UPRIGHT_CLASSIFIER) $(CLASSIFIER_FIT)/joined.ckpt
-	$(SKELIGHT) test --ckpt_path $(CLASSIFIER_FIT)/joined.ckpt --name classifier-test
-	$(BIN)/python -m skelight.tools.ship $(CLASSIFIER_FIT)/joined.ckpt --scores $(RUNS)/classifier-test
+	$(SKELIGHT) test --ckpt_path $(CLASSIFIER_FIT)/last.ckpt --name classifier-test
+	$(BIN)/python -m skelight.tools.ship $(CLASSIFIER_FIT)/last.ckpt --scores $(RUNS)/classifier-test
 
 classifier-results: install ## Score the classifier in any pose, on floors and on files (needs DATA=)
 	$(BIN)/python benchmarks/classifier_conditions.py $(DATA) --conditions any-axis any-rotation --every 5

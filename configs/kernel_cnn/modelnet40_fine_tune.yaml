@@ -2,30 +2,30 @@
 model:
   class_path: skelight.lightning_modules.KernelCNN
   init_args:
-    graph: null
     weights: runs/classifier-0.4.0.safetensors
     any_pose: true
-    learning_rate: 0.0015
+    learning_rate: 0.002
     augmentation:
-      resampled: 0.0
+      resampled: 0.2
       mixed: 0.0
-      one_sided: 0.24
-      thinned: 0.05
-      floors: 0.07
-      any_heading: 0.06
-      any_axis: 0.3
-      any_rotation: 0.05
-      slanted: 0.25
+      one_sided: 0.33
+      thinned: 0.04
+      without_underside: 0.06
+      floors: 0.05
+      any_heading: 0.08
+      any_axis: 0.36
+      any_rotation: 0.08
+      stretch: 0.2
 data:
   class_path: skelight.datamodules.ModelNet40
   init_args:
+    graph: geodesic
     sampler: random
     batch_size: 32
-    num_workers: 0
     val_share: 0.06
 trainer:
-  max_epochs: 7
-  check_val_every_n_epoch: 7
+  max_epochs: 15
+  check_val_every_n_epoch: 15
   gradient_clip_val: 2.0
   callbacks:
     - class_path: skelight.callbacks.ClassAccuracy

@@ -33,22 +33,24 @@ class Augmentation:
         noisy: share with Gaussian noise, and share with a slight tilt.
         noise: its greatest standard deviation, in half-widths of the shape.
         stretch: the greatest natural logarithm of the stretch along each axis.
+        warp: the most by which the middle of a shape's height moves, in half-heights.
     """
 
     outliers: float = 0.08
     resampled: float = 0.5
     mixed: float = 0.2
-    one_sided: float = 0.2
-    thinned: float = 0.08
+    one_sided: float = 0.27
+    thinned: float = 0.07
     without_underside: float = 0.1
-    floors: float = 0.1
+    floors: float = 0.06
     any_heading: float = 0.12
-    any_axis: float = 0.34
-    any_rotation: float = 0.13
+    any_axis: float = 0.36
+    any_rotation: float = 0.15
     slanted: float = 0.2
     noisy: float = 0.35
     noise: float = 0.015
-    stretch: float = 0.22
+    stretch: float = 0.25
+    warp: float = 0.25
 
 
 @dataclass
@@ -58,14 +60,14 @@ class AugmentedShapes:
     Attributes:
         points: (B, N, 3) in about [-1, 1].
         targets: (B, classes + 1) each class's share of the points. The last is `unknown`.
-        up: (B,) the nearest of `UP_DIRECTIONS`.
-        has_floor: (B,) 1 or 0.
+        up: (B, 3) the unit direction that is up.
+        flaws: (B, 2) 1 or 0, for standing on a floor and for being seen from one side.
     """
 
     points: Tensor
     targets: Tensor
     up: Tensor
-    has_floor: Tensor
+    flaws: Tensor
 
 
 def augmented(
@@ -96,22 +98,23 @@ def augmented(
     clouds = len(points)
     targets = one_hot(labels, classes + 1).float()
     stretch = uniform(points, -settings.stretch, settings.stretch, clouds, 1, 3).exp()
-    points = boxed(_shuffled(points * stretch) @ _headings(points, settings.any_heading))
+    points = _warped(boxed(_shuffled(points * stretch)), settings.warp)
+    points = boxed(points @ _headings(points, settings.any_heading))
     if len(rows := some_rows(settings.resampled)):
         points[rows] = scanning.resampled(points[rows])
     if len(rows := some_rows(settings.mixed)) > 1:
         points[rows], targets[rows] = _cut_and_mixed(points[rows], targets[rows])
-    for share, change in (
-        (settings.without_underside, scanning.without_underside),
-        (settings.one_sided, scanning.seen_from_one_side),
-        (settings.thinned, scanning.thinned),
+    flaws = points.new_zeros(clouds, 2)
+    for share, change, flaw in (
+        (settings.without_underside, scanning.without_underside, None),
+        (settings.one_sided, scanning.seen_from_one_side, 1),
+        (settings.thinned, scanning.thinned, None),
+        (settings.floors, scanning.on_a_floor, 0),
     ):
         if len(rows := some_rows(share)):
             points[rows] = change(points[rows])
-    has_floor = points.new_zeros(clouds)
-    if len(rows := some_rows(settings.floors)):
-        points[rows] = scanning.on_a_floor(points[rows])
-        has_floor = has_floor.index_fill(0, rows, 1)
+            if flaw is not None:
+                flaws[:, flaw].index_fill_(0, rows, 1)
 
     rotations = long_side_along_x(points, _poses(points, settings))
     noise = uniform(points, 0, settings.noise, clouds, 1, 1)
@@ -121,8 +124,7 @@ def augmented(
         uniform(points, 0.93, 1.07, clouds, 1, 1),
         uniform(points, -0.03, 0.03, clouds, 1, 3),
     )
-    up = torch.cat([rotations[:, 1], -rotations[:, 1]], dim=1).argmax(dim=1)
-    return AugmentedShapes(points * sizes + shifts, targets, up, has_floor)
+    return AugmentedShapes(points * sizes + shifts, targets, rotations[:, 1], flaws)
 
 
 def augmented_communities(profiles: Tensor, kernels: Tensor) -> list[Tensor]:
@@ -136,6 +138,14 @@ def augmented_communities(profiles: Tensor, kernels: Tensor) -> list[Tensor]:
 
 def _shuffled(points: Tensor) -> Tensor:
     return gather(points, uniform(points, 0, 1, *points.shape[:2]).argsort(dim=1))
+
+
+def _warped(points: Tensor, most: float) -> Tensor:
+    """Centred clouds with their middles raised or lowered, which changes a chair's proportions."""
+    x, y, z = points.unbind(dim=2)
+    half = y.amax(dim=1, keepdim=True).clamp_min(1e-6)
+    shifts = uniform(points, -most, most, len(points), 1) * uniform(points, 0, 1, len(points), 1)
+    return torch.stack([x, y + shifts * (half - y * y / half), z], dim=2)
 
 
 def _headings(like: Tensor, any_heading: float) -> Tensor:

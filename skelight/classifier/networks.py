@@ -13,21 +13,25 @@ from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
 from skelight.nets.loading import build_encoder
 
 _HIDDEN = 128
+_TILT_SCALE = 0.2  # most tilts are small
 
 
 class Branch(nn.Module):
-    """A subclass finds features in a shape. `pooled` summarises them, and `classes` scores that."""
+    """A subclass finds features in a shape. `head` reads their summary, and `classes` scores it."""
 
     def __init__(self, channels: int, classes: int) -> None:
         super().__init__()
-        self.head = nn.Sequential(
-            nn.Linear(channels, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.GELU(), nn.Dropout(0.3)
-        )
+        self.head = _hidden_layer(channels).append(nn.Dropout(0.3))
         self.classes = nn.Linear(_HIDDEN, classes)
 
-    def pooled(self, features: Tensor) -> Tensor:
-        """(B, hidden) from the maximum and the mean of `features` (B, T, C) over T."""
-        return self.head(torch.cat([features.amax(dim=1), features.mean(dim=1)], dim=-1))
+
+def _hidden_layer(channels: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(channels, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.GELU())
+
+
+def _pooled(features: Tensor) -> Tensor:
+    """(B, 2 C) the maximum and the mean of `features` (B, T, C) over T."""
+    return torch.cat([features.amax(dim=1), features.mean(dim=1)], dim=-1)
 
 
 @dataclass
@@ -37,12 +41,14 @@ class PointScores:
     Attributes:
         classes: (B, C) logits, whichever way up the view is.
         up: (B, C, 6) the log-probability of each of `UP_DIRECTIONS`, given the class.
-        floor: (B,) the logit that the shape stands on a floor.
+        tilts: (B, 6, 3) from each of those directions to the true up, if it is the nearest.
+        flaws: (B, 2) the logits of standing on a floor, and of being seen from one side.
     """
 
     classes: Tensor
     up: Tensor
-    floor: Tensor
+    tilts: Tensor
+    flaws: Tensor
 
 
 class PointBranch(Branch):
@@ -59,17 +65,19 @@ class PointBranch(Branch):
     ) -> None:
         network, channels = build_encoder(encoder, encoder_args)
         super().__init__(2 * channels, classes)
-        self.encoder, self.any_pose = network, False
+        self.encoder, self.channels, self.any_pose = network, channels, False
         if any_pose:
             self.add_pose_layers()
 
     def add_pose_layers(self) -> None:
-        """Add the untrained last layers for `unknown`, the floor and up."""
-        self.any_pose = True
-        self.unknown, self.floor = nn.Linear(_HIDDEN, 1), nn.Linear(_HIDDEN, 1)
-        self.up = nn.Linear(_HIDDEN, len(UP_DIRECTIONS))
+        """Add the untrained last layers for `unknown`, up and the flaws."""
+        self.any_pose, directions = True, len(UP_DIRECTIONS)
+        self.unknown, self.pose = nn.Linear(_HIDDEN, 1), _hidden_layer(2 * self.channels)
+        self.up, self.tilts = nn.Linear(_HIDDEN, directions), nn.Linear(_HIDDEN, 3 * directions)
+        self.flaws = nn.Linear(_HIDDEN, 2)
         self.reset_class_up()
         self.register_buffer("unknown_threshold", torch.zeros(()))
+        self.register_load_state_dict_pre_hook(_with_pose_head)
 
     def reset_class_up(self) -> None:
         """Each class adds its own correction to the scores for up, which starts at zero."""
@@ -80,15 +88,30 @@ class PointBranch(Branch):
     def forward(self, points: Tensor) -> PointScores:
         """Score the views `points` (B, N, 3)."""
         patches: Any = getattr(self.encoder, "patches", None)
-        pooled = self.pooled(patches(points)[1] if patches else self.encoder(points))
+        pooled = _pooled(patches(points)[1] if patches else self.encoder(points)).float()
         with full_precision(pooled):
-            classes = self.classes(pooled := pooled.float())
+            classes = self.classes(hidden := self.head(pooled))
             if not self.any_pose:
-                return PointScores(classes, classes.new_zeros(0), classes.new_zeros(0))
-            up = self.class_up(pooled).unflatten(1, (-1, len(UP_DIRECTIONS)))
-            up = (up + self.up(pooled)[:, None]).log_softmax(dim=-1)
-            classes = torch.cat([classes, self.unknown(pooled)], dim=1)
-            return PointScores(classes, up, self.floor(pooled)[:, 0])
+                return PointScores(classes, *classes.new_zeros(3, 0))
+            pose = self.pose(pooled)
+            up = self.class_up(pose).unflatten(1, (-1, len(UP_DIRECTIONS))) + self.up(pose)[:, None]
+            return PointScores(
+                torch.cat([classes, self.unknown(hidden)], dim=1),
+                up.log_softmax(dim=-1),
+                _TILT_SCALE * self.tilts(pose).unflatten(1, (-1, 3)),
+                self.flaws(pose),
+            )
+
+
+def _with_pose_head(branch: PointBranch, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """The shipped weights have one hidden layer for both the class and the pose."""
+    if prefix + "floor.weight" in state:
+        for name in ("weight", "bias"):
+            floor = state.pop(f"{prefix}floor.{name}")
+            state[f"{prefix}flaws.{name}"] = torch.cat([floor, 0 * floor])
+            state[f"{prefix}tilts.{name}"] = 0 * branch.get_parameter(f"tilts.{name}")
+            for layer in "01":
+                state[f"{prefix}pose.{layer}.{name}"] = state[f"{prefix}head.{layer}.{name}"]
 
 
 class CommunityBranch(Branch):
@@ -113,7 +136,7 @@ class CommunityBranch(Branch):
         biases = (4 * self.steer(kernels)).permute(0, 3, 1, 2).chunk(len(self.blocks), dim=1)
         for block, bias in zip(self.blocks, biases, strict=True):
             tokens = block(tokens, bias=bias)
-        return self.classes(self.pooled(normed(tokens)))
+        return self.classes(self.head(_pooled(normed(tokens))))
 
 
 class MatrixBranch(nn.Module):

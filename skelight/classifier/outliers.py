@@ -20,16 +20,55 @@ _STEP = 1e-3  # of the finite differences
 
 
 def outliers(like: Tensor, clouds: int) -> Tensor:
-    """(clouds, N, 3) creatures, contraptions and noise, with as many points as `like` (B, N, 3)."""
-    count = like.shape[1]
-    solids = _Assemblies.random(like, clouds).surface(count)
+    """(clouds, N, 3) upright things of no class, with as many points as `like` (B, N, 3)."""
+    count, kind = like.shape[1], uniform(like, 0, 1, clouds, 1, 1)
+    points = _Assemblies.random(like, clouds).surface(count)
+    for below, make in ((0.24, _terrain), (0.13, _noise), (0.06, _knots)):
+        points = torch.where(kind < below, make(points), points)
+    return points
+
+
+def _noise(like: Tensor) -> Tensor:
+    """Points that fill a box or an ellipsoid, or are normally distributed."""
+    clouds, count, _ = like.shape
     cube = uniform(like, -1, 1, clouds, count, 3)
     directions = normalize(torch.randn_like(cube), dim=-1)
     ball = directions * uniform(like, 0, 1, clouds, count, 1) ** (1 / 3)
     noise = torch.where(bernoulli(like, 0.5, clouds, 1, 1), ball, torch.randn_like(cube))
-    noise = torch.where(bernoulli(like, 0.4, clouds, 1, 1), cube, noise)
-    noise = noise * uniform(like, 0.5, 1, clouds, 1, 3)
-    return torch.where(bernoulli(like, 0.08, clouds, 1, 1), noise, solids)
+    noise = torch.where(bernoulli(like, 0.5, clouds, 1, 1), cube, noise)
+    return noise * uniform(like, 0.5, 1, clouds, 1, 3)
+
+
+def _terrain(like: Tensor) -> Tensor:
+    """A height field of waves, with flat roofs and scattered vegetation on some."""
+    clouds, count, _ = like.shape
+    plan = uniform(like, -1, 1, clouds, count, 2) * uniform(like, 0.45, 1, clouds, 1, 2)
+    frequencies = uniform(like, 0, 2.5, clouds, 1, 16).exp()
+    directions = normalize(torch.randn(clouds, 2, 16, device=like.device), dim=1)
+    waves = (plan @ directions * frequencies + uniform(like, 0, 7, clouds, 1, 16)).sin()
+    ground = (waves / frequencies).sum(dim=2) * uniform(like, -4.5, -2, clouds, 1).exp()
+    offsets = plan[:, :, None] - uniform(like, -1, 1, clouds, 1, 12, 2)
+    is_roof = (offsets.abs() < uniform(like, 0.03, 0.3, clouds, 1, 12, 2)).all(dim=3)
+    roofs = (is_roof * uniform(like, 0.3, 1, clouds, 1, 12)).amax(dim=2)
+    is_wooded = waves[..., :4].sum(dim=2) > uniform(like, -1, 2, clouds, 1)
+    trees = is_wooded * uniform(like, -0.5, 1, clouds, count).relu()
+    above = torch.where(roofs * bernoulli(like, 0.5, clouds, 1) > 0, roofs, trees)
+    above = above * uniform(like, -4, -1, clouds, 1).exp() * bernoulli(like, 0.7, clouds, 1)
+    return torch.stack([plan[..., 0], ground + above, plan[..., 1]], dim=2)
+
+
+def _knots(like: Tensor) -> Tensor:
+    """A tube around a random Fourier curve, which is open for about half of them."""
+    clouds, count, _ = like.shape
+    orders = torch.arange(1, 5, device=like.device)
+    span = uniform(like, 2, 10, clouds, 1, 1).clamp_max(2 * torch.pi)
+    angles = uniform(like, 0, 1, clouds, count, 1) * span * orders
+    sizes = (bernoulli(like, 0.6, clouds, 4, 1) | (orders[:, None] == 1)) / orders[:, None].sqrt()
+    even, odd = torch.randn(2, clouds, 4, 3, device=like.device) * sizes
+    tangents = (orders * angles.cos()) @ odd - (orders * angles.sin()) @ even
+    across = normalize(torch.linalg.cross(tangents, torch.randn_like(like)), dim=-1)
+    radii = uniform(like, 0.05, 0.6, clouds, 1, 1)
+    return angles.cos() @ even + angles.sin() @ odd + radii * across
 
 
 @dataclass
@@ -60,7 +99,10 @@ class _Assemblies:
 
     @classmethod
     def random(cls, like: Tensor, clouds: int) -> Self:
-        """A body along Z with limbs, of which every second continues the one before."""
+        """A body along Z with limbs, of which every second continues the one before.
+
+        The parts of a few lie loose instead.
+        """
         each, eye = (clouds, _PARTS), torch.eye(3, device=like.device)
         part = torch.arange(_PARTS, device=like.device)
         is_body, continues = part == 0, (part % 2 == 0) & (part > 0)
@@ -101,6 +143,8 @@ class _Assemblies:
         roots = roots + outward * body_radius[..., None] * uniform(like, 0.3, 0.7, *each, 3)
         reach = (length + torch.where(organic, 0.5 * radius, 0))[..., None] * along
         roots = torch.where(continues[:, None], (roots + 2 * reach).roll(1, 1), roots)
+        is_loose = bernoulli(like, 0.2, clouds, 1) & ~is_quadruped
+        roots = torch.where(is_loose[..., None], uniform(like, -1, 1, *each, 3), roots)
         fewest = torch.where(is_quadruped, 7, torch.where(organic, 0, 3))
         return cls(
             centres=(roots + reach) * ~is_body[:, None],

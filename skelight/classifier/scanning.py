@@ -5,14 +5,14 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from skelight.classifier.randomness import bernoulli, uniform
-from skelight.geometry.neighbours import gather, knn
+from skelight.geometry.neighbours import gather, knn, nearest
 
 _GOLDEN = 0.6180339887
 _FEWEST_KEPT = 8
 _FAR = 20.0
-_ROUNDING = 1e-5  # so that no point lies in its own shadow
+_LOG_BLUNTNESS = -4.3, -2.6  # of a probe's radius of curvature, in half-widths of the shape
 _SYMMETRY_TOLERANCE = 1.25  # on mean squared distances to neighbours, which vary by a tenth
-_CUT_IN_HALF = 0.2  # the share of one-sided views that keep all that lies before a plane
+_CUT_IN_HALF = 0.15  # the share of one-sided views that keep all that lies before a plane
 
 
 def filled(points: Tensor, count: int, kept: Tensor | None = None) -> Tensor:
@@ -27,8 +27,8 @@ def filled(points: Tensor, count: int, kept: Tensor | None = None) -> Tensor:
     kept = kept | is_too_few & (torch.arange(size, device=points.device) < _FEWEST_KEPT)
     order, number = (~kept).byte().argsort(dim=1, stable=True), kept.sum(dim=1, keepdim=True)
     sources, repeat = gather(points, order.gather(1, slots % number)), slots // number
-    nearest = knn(torch.where(repeat[..., None] == 0, sources, _FAR), 4, sources)
-    partners = gather(sources, nearest.gather(2, 1 + (repeat + slots)[..., None] % 3)[..., 0])
+    near = knn(torch.where(repeat[..., None] == 0, sources, _FAR), 4, sources)
+    partners = gather(sources, near.gather(2, 1 + (repeat + slots)[..., None] % 3)[..., 0])
     return sources.lerp(partners, (0.6 * (slots * _GOLDEN % 1) * (repeat > 0))[..., None])
 
 
@@ -42,7 +42,7 @@ def mirror_image(points: Tensor) -> tuple[Tensor, Tensor]:
     signs = 1 - 2 * torch.eye(3, device=points.device)[::2, None]
     images = points[:, None] * signs
     queries = torch.cat([points[:, None], images], dim=1)[:, :, : count // 4]
-    distances = torch.cdist(queries.flatten(1, 2), points[:, count // 4 :]).amin(dim=2)
+    distances = nearest(points[:, count // 4 :], queries.flatten(1, 2))[0]
     errors = distances.view(clouds, 3, -1).square().mean(dim=2)
     best, plane = errors[:, 1:].min(dim=1, keepdim=True)
     image = torch.where(plane[..., None] == 0, images[:, 0], images[:, 1])
@@ -56,37 +56,39 @@ def resampled(points: Tensor) -> Tensor:
 
 
 def seen_from_one_side(points: Tensor) -> Tensor:
-    """Without the points that lie in the shadow of nearer ones, seen from a random direction.
+    """Without the points that are hidden from a random direction, which is mostly from above.
 
-    A symmetric shape's mirror image makes up for most of the points that are lost.
+    For half of the symmetric shapes, the mirror image makes up for the points that are lost.
     """
     clouds, count, _ = points.shape
     image, fits = mirror_image(points)
-    both = torch.cat([points, image], dim=1)
-    eye = torch.randn(clouds, 1, 3, device=points.device)
-    eye[..., 1:2] = torch.where(
-        bernoulli(eye, 0.7, clouds, 1, 1), 0.7 * eye[..., 1:2].abs(), eye[..., 1:2]
-    )
-    eye = normalize(eye, dim=-1)
-    depths = -(both * eye).sum(dim=-1, keepdim=True)
-    picture = both + depths * eye
-    # A shadow widens behind its point, so that a slanted surface does not hide itself.
-    spacing = (
-        torch.cdist(points[:, : count // 16], points[:, count // 16 :])
-        .amin(dim=2)
-        .mean(dim=1)[:, None, None]
-    )
-    widest = uniform(points, 1.1, 2.3, clouds, 1, 1) * spacing
-    shadows = 0.22 * (depths - spacing / 2) - 0.22 * depths[:, :count].mT
-    shadows = shadows.clamp_max_(widest).relu_().square_()
-    # Less the squared distances in the picture. These (B, 2N, N) steps work in place, for speed.
-    squares = picture.square().sum(dim=-1, keepdim=True)
-    shadows = shadows.sub_(squares[:, :count].mT).baddbmm_(picture, picture[:, :count].mT, alpha=2)
-    hidden = shadows.amax(dim=-1) > squares[..., 0] + _ROUNDING
-    plane = depths.mean(dim=1) + depths.std(dim=1) * uniform(points, -0.1, 0.6, clouds, 1)
-    hidden = torch.where(bernoulli(points, _CUT_IN_HALF, clouds, 1), depths[..., 0] > plane, hidden)
-    is_original = torch.arange(2 * count, device=points.device) < count
-    return filled(both, count, ~hidden & (is_original | fits))
+    is_dense = fits & bernoulli(points, 0.5, clouds, 1)
+    both = torch.cat([points, torch.where(is_dense[..., None], image, points)], dim=1)
+    x, y, z = torch.randn(3, clouds, 1, device=points.device)
+    y = torch.where(bernoulli(y, 0.8, clouds, 1), 0.7 * y.abs(), y)
+    eye = normalize(torch.stack([x, y, z], dim=2), dim=2)
+    depths = -(both * eye).sum(dim=2)
+    is_used = is_dense | (torch.arange(2 * count, device=points.device) < count)
+    visible = _probed(both + depths[..., None] * eye, depths + _FAR * ~is_used, eye)
+    plane = depths.mean(dim=1, keepdim=True)
+    plane = plane + depths.std(dim=1, keepdim=True) * uniform(points, -0.1, 0.6, clouds, 1)
+    is_cut = bernoulli(points, _CUT_IN_HALF, clouds, 1)
+    return filled(both, count, torch.where(is_cut, depths < plane, visible) & is_used)
+
+
+def _probed(picture: Tensor, depths: Tensor, eye: Tensor) -> Tensor:
+    """(B, N) whether each point is the first that some paraboloid from the eye touches.
+
+    `picture` (B, N, 3) holds the points' projections. A paraboloid is too blunt to pass between
+    the points of a nearer surface. This is hidden point removal (Katz et al. 2007) from afar.
+    With the square roots of the depths, each touch is a search for the nearest neighbour.
+    """
+    bluntness = uniform(picture, *_LOG_BLUNTNESS, len(picture), 1, 1).exp()
+    jitter = bluntness * torch.randn_like(picture.repeat(1, 2, 1))
+    probes = picture.repeat(1, 2, 1) + torch.linalg.cross(jitter, eye.expand_as(jitter))
+    heights = (2 * bluntness * (depths - depths.amin(dim=1, keepdim=True))[..., None]).sqrt()
+    touched = knn(picture + heights * eye, 1, probes)[..., 0]
+    return torch.zeros_like(depths).scatter_(1, touched, 1) > 0
 
 
 def thinned(points: Tensor) -> Tensor:

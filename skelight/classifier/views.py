@@ -112,7 +112,7 @@ def _views(
     matrices = long_side_along_x(shape, torch.from_numpy(poses).to(shape))
     found = branch(shape @ matrices)
     classes, ups, floors = (
-        tensor.cpu().double().numpy() for tensor in (found.classes, found.up, found.floor)
+        tensor.cpu().double().numpy() for tensor in (found.classes, found.up, found.flaws[:, 0])
     )
     posed = (UP_DIRECTIONS @ matrices.cpu().numpy() @ UP_DIRECTIONS.T).argmax(axis=2)
     joint = log_softmax(classes, axis=1)[..., None] + np.take_along_axis(ups, posed[:, None], 2)

@@ -13,7 +13,7 @@ from skelight.nets.splats import patch_grids
 _FINE, _FINE_SIDE, _FINE_CELL = 256, 4, 0.06
 _COARSE_SIDE, _COARSE_CELL = 6, 0.11
 _NEIGHBOURS = 12
-_MOMENTS = 12
+MOMENTS = 12
 _DENSITY = 1024
 
 
@@ -33,7 +33,7 @@ class PatchPyramid(nn.Module):
         super().__init__()
         self.out_channels, self.coarse = width, coarse
         self.fine = nn.Sequential(
-            shared_mlp([_FINE_SIDE**3 + _MOMENTS + 3, 64]), nn.Linear(64, width)
+            shared_mlp([_FINE_SIDE**3 + MOMENTS + 3, 64]), nn.Linear(64, width)
         )
         self.offset = nn.Linear(3, width, bias=False)
         self.entry = nn.Linear(_COARSE_SIDE**3, width)
@@ -52,7 +52,8 @@ class PatchPyramid(nn.Module):
             centres, offsets = fine[:, : self.coarse], 4 * self.offset(fine)
             small = patch_grids(points, fine, _FINE_SIDE, _FINE_CELL, _DENSITY)
             large = patch_grids(points, centres, _COARSE_SIDE, _COARSE_CELL, _DENSITY)
-            described = torch.cat([small, _moments(points, fine), fine], dim=-1)
+            members = gather(points, knn(points, _NEIGHBOURS, fine))
+            described = torch.cat([small, patch_moments(members - fine[:, :, None]), fine], dim=-1)
         near = flat_index(knn(fine, _NEIGHBOURS, centres), fine.shape[1]).flatten(0, 1)
         messages = (self.fine(described) + offsets).flatten(0, 1)
         pooled = functional.embedding_bag(near, messages, mode="max").view(*centres.shape[:2], -1)
@@ -64,15 +65,15 @@ class PatchPyramid(nn.Module):
         return centres, normed(tokens)
 
 
-def _moments(points: Tensor, centres: Tensor) -> Tensor:
-    """(B, T, 12) the mean and covariance of the points nearest each of `centres` (B, T, 3).
+def patch_moments(offsets: Tensor) -> Tensor:
+    """(B, T, 12) the mean and covariance of each patch's points, at `offsets` (B, T, K, 3).
 
     The variances and invariants are logarithms, which tell a flat wall from a nearly flat one.
     """
-    offsets = gather(points, knn(points, _NEIGHBOURS, centres)) - centres[:, :, None]
     mean = offsets.mean(dim=2, keepdim=True)
-    covariance = (offsets - mean).mT @ (offsets - mean) / offsets.shape[2]
-    xx, xy, xz, _, yy, yz, _, _, zz = covariance.flatten(2).unbind(dim=-1)
+    centred = offsets - mean
+    xx, yy, zz = centred.square().mean(dim=2).unbind(dim=-1)
+    xy, yz, xz = (centred * centred.roll(-1, dims=-1)).mean(dim=2).unbind(dim=-1)
     size = xx + yy + zz + 1e-6
     xx, xy, xz, yy, yz, zz = (entry / size for entry in (xx, xy, xz, yy, yz, zz))
     volume = xx * yy * zz + 2 * xy * xz * yz - xx * yz**2 - yy * xz**2 - zz * xy**2

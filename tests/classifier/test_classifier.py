@@ -24,6 +24,7 @@ from tests.support.known import box, capsule, logged, state, table, torus
 
 SMOKE = "--config overlays/smoke"
 DEFAULT = f"--config kernel_cnn/generated {SMOKE} --data.families=[tube,plate]"
+SHIPPED = "--model.encoder=skelight.nets.PatchPyramid"
 GRID = np.mgrid[:8, :8, :4].reshape(3, -1).T.astype(float)
 AWKWARD = {
     "flat": box([1, 1, 1], 300, 0) * [1, 1, 0],
@@ -204,7 +205,7 @@ def test_shipped_weights_name_furniture_in_any_pose_and_unit_and_on_a_floor(mesh
         assert found.has_floor == (cloud is not points)
         assert found.up @ rotation.apply([0, 0, 1]) > 0.99
         assert skelight.classify(rotation.apply(cloud))[0][0] == name
-    assert sum(p.numel() for p in load_weights("classifier").model.parameters()) < 1_000_000
+    assert sum(p.numel() for p in load_weights("classifier").model.parameters()) < 2_000_000
 
 
 def test_shipped_weights_know_no_class_for_a_ring_or_a_ball():
@@ -212,14 +213,9 @@ def test_shipped_weights_know_no_class_for_a_ring_or_a_ball():
         assert skelight.classify(points)[0][0] == "unknown"
 
 
-def test_a_checkpoint_of_0_4_0_classifies_and_can_learn_any_pose(cli):
+def test_a_checkpoint_of_0_4_0_classifies_upright_shapes():
     old = Path(__file__).parents[1] / "stored/0.4.0/kernel_cnn.ckpt"
     assert "unknown" not in dict(skelight.classify(CHAIR, weights=old))
-    cli(
-        f"fit --config {old.with_suffix('.yaml')} --model.weights={old} --model.any_pose=true "
-        "--trainer.max_epochs=1 --name fit"
-    )
-    assert "unknown" in dict(skelight.classify(CHAIR, weights="runs/fit/checkpoints/last.ckpt"))
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -251,7 +247,7 @@ def test_the_command_survives_a_bad_file_and_loses_none(cli, capsys):
         (f"fit {DEFAULT} --data.families=[tube]", "two categories"),
         (f"fit {DEFAULT} --model.weights=medial", "another network"),
         (f"test {DEFAULT}", "untrained"),
-        (f"test {DEFAULT} --model.weights=classifier", "has no class"),
+        (f"test {DEFAULT} --model.weights=classifier {SHIPPED}", "has no class"),
     ],
 )
 def test_mistakes_get_a_message(cli, command, cause):

@@ -93,8 +93,9 @@ def test_the_true_up_follows_each_pose():
     views = augmented(points, torch.zeros(40).long(), 2, settings, np.random.default_rng(0))
     centred = (views.points - views.points.median(dim=1, keepdim=True).values).numpy()
     tips = centred[np.arange(40), np.linalg.norm(centred, axis=-1).argmax(axis=1)]
-    assert np.mean((tips @ UP_DIRECTIONS.T).argmax(axis=1) == views.up.numpy()) > 0.9
-    assert views.up.unique().tolist() == [0, 1, 3, 4]  # its long side is never along Z
+    cosines = (normalize(torch.from_numpy(tips)) * views.up).sum(dim=1)
+    assert cosines.min() > 0.99
+    assert views.up.amin(dim=0)[:2].max() < -0.9 and views.up.amax(dim=0)[:2].min() > 0.9
 
 
 def test_every_change_at_once_leaves_even_degenerate_shapes_finite():

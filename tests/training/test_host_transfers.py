@@ -19,15 +19,13 @@ from tests.support.methods import METHODS, PAPER_BODIES, PAPER_POINTS
 
 # Launching an operation takes about 10 microseconds, however little it computes.
 MOST_OPERATIONS = 4000
-# The classifier's clouds are augmented on the device, so farthest-point sampling loops there too.
-SAMPLING_OPERATIONS = {"KernelCNN": 2200}
 FITS = METHODS | {
     "unlabelled": "--config skeleton_point/folder --config overlays/smoke --data.root=scans",
     "paper-points": PAPER_POINTS,
     "paper-bodies": PAPER_BODIES,
 }
-# These list the points of each patch by `nonzero`, in place of a dense tensor.
-MOST_WAITS = {"EnsembleSeg": 4, "KernelCNN": 2}
+# It lists the points of each patch by `nonzero`, in place of a dense tensor.
+MOST_WAITS = {"EnsembleSeg": 4}
 
 
 class Finished(Exception):
@@ -72,5 +70,5 @@ def test_a_training_step_stays_on_its_device(cli, body_bank, monkeypatch, name):
     with pytest.raises(Finished) as finished:
         cli(f"fit {FITS[name]} --trainer.callbacks+=tests.training.test_host_transfers.StepOnMeta")
     (forward,) = finished.value.args
-    assert 0 < forward.count < MOST_OPERATIONS + SAMPLING_OPERATIONS.get(name, 0)
+    assert 0 < forward.count < MOST_OPERATIONS
     assert forward.waits <= MOST_WAITS.get(name, 0)
