@@ -11,6 +11,10 @@ from skelight.geometry.neighbours import knn
 from skelight.nets.aggregation import Reduction, pool_neighbours
 from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
 
+# Scales the initial weights of x_j - x_i. At full size they add the noise of sampling to every
+# feature, and the network learns more slowly than one with no neighbours at all.
+_INITIAL_EDGE_GAIN = 0.05
+
 
 class SplitEdgeConv(nn.Module):
     """Eq. 1 and 2 with a linear message: the maximum or sum over j of W [x_i, x_j - x_i].
@@ -22,6 +26,7 @@ class SplitEdgeConv(nn.Module):
     def __init__(self, in_channels: int, out_channels: int, reduction: Reduction = "max") -> None:
         super().__init__()
         self.message = nn.Linear(2 * in_channels, out_channels, bias=False)
+        self.message.weight.data[:, in_channels:] *= _INITIAL_EDGE_GAIN
         self.reduction: Reduction = reduction
 
     def forward(self, features: Tensor, neighbours: Tensor) -> Tensor:
