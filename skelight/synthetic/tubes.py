@@ -159,7 +159,7 @@ class TubeModel:
         side = self.direction_at_angle((b - a) / span, 90) * bow * span
         path = a + along * (b - a) + np.sin(np.pi * along) * side
         leaving = unit(np.array([path[1] - a, path[-2] - b]))
-        if self.tidy and any(map(_is_acute, (start, end), leaving, strict=False)):
+        if self.tidy and (_is_acute(start, leaving[0]) or _is_acute(end, leaving[1])):
             return None
         return self.add_tube(path, radius, start=start, end=end)
 
