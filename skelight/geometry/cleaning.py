@@ -13,6 +13,11 @@ _LARGEST_CELL = 2.0**52
 _OUTLIER_SPACINGS = 4.0
 _OUTLIER_SIZE = 0.08
 _OUTLIER_SHARE = 0.004
+# A cord is so many neighbours in a line, with gaps up to this many times those of a cluster.
+_CORD_POINTS = (4, 6, 9)
+_CORD_GAP = 5.0
+_CORD_WIDTH = 0.06  # the points' largest distance from that line, over their extent along it
+_CORD_UNEVENNESS = 0.8  # their largest gap, over that extent
 
 
 def grid_cells(points: np.ndarray, step: float) -> np.ndarray:
@@ -59,13 +64,32 @@ def euclidean_clusters(points: np.ndarray, reach: float) -> np.ndarray:
 def is_inlier(points: np.ndarray, size: float) -> np.ndarray:
     """(N,) false for tiny clusters far from all else, in an object of half-width about `size`.
 
-    A test on each point's own spacing would also delete cords, twigs and the far side of a scan.
+    A test on each point's own spacing would also delete twigs and the far side of a scan. Tiny
+    clusters stay if they are strung along a cord that leads to the object.
     """
-    probes = points[:1000]
-    spacing = np.median(KDTree(points).query(probes, 4)[0][:, -1])
-    clusters = euclidean_clusters(points, max(_OUTLIER_SPACINGS * spacing, _OUTLIER_SIZE * size))
+    index = KDTree(points)
+    spacing = np.median(index.query(points[:1000], 4)[0][:, -1])
+    reach = max(_OUTLIER_SPACINGS * spacing, _OUTLIER_SIZE * size)
+    clusters = euclidean_clusters(points, reach)
     members = np.bincount(clusters)
-    return members[clusters] >= min(max(3, _OUTLIER_SHARE * len(points)), members.max())
+    is_kept = members[clusters] >= min(max(3, _OUTLIER_SHARE * len(points)), members.max())
+    near = index.query(points[~is_kept], min(max(_CORD_POINTS), len(points)))[1]
+    lines = [near[_are_in_line(points[near[:, :count]]), :count] for count in _CORD_POINTS]
+    on_cord = np.isin(clusters, clusters[np.concatenate(lines, axis=None)])
+    if on_cord.any():
+        rows = np.flatnonzero(is_kept | on_cord)
+        joined = euclidean_clusters(points[rows], _CORD_GAP * reach)
+        is_kept[rows] = np.isin(joined, joined[is_kept[rows]])
+    return is_kept
+
+
+def _are_in_line(groups: np.ndarray) -> np.ndarray:
+    """(G,) whether the points of each group (G, K, 3) are spread along one straight line."""
+    offsets = groups - groups.mean(axis=1, keepdims=True)
+    local = offsets @ np.linalg.eigh(offsets.mT @ offsets).eigenvectors
+    gaps = np.diff(np.sort(local[..., 2]))
+    width, extent = np.linalg.norm(local[..., :2], axis=2).max(axis=1), gaps.sum(axis=1)
+    return (width < _CORD_WIDTH * extent) & (gaps.max(axis=1) < _CORD_UNEVENNESS * extent)
 
 
 def on_floor(points: np.ndarray, up: int, tolerance: float, least_width: float) -> np.ndarray:

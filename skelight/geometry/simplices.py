@@ -22,6 +22,15 @@ def closest_blends(
 
 
 @compiled()
+def signed_distances(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """(N,) how far each of `points` (N, 3) is outside its own triangle of balls (N, 3, 4)."""
+    distances = np.empty(len(points))
+    for i in range(len(points)):
+        distances[i] = _signed_distance((points[i, 0], points[i, 1], points[i, 2]), corners[i])[0]
+    return distances
+
+
+@compiled()
 def _search(
     points: np.ndarray, corners: np.ndarray, bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

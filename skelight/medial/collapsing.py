@@ -5,7 +5,7 @@ The method is Garland and Heckbert's (1997), on balls as in Thiery et al.'s sphe
 
 import numpy as np
 
-from skelight.geometry.vectors import unit
+from skelight.geometry.vectors import triangle_normals, unit
 from skelight.medial.fitting import surface_errors
 from skelight.medial.links import adjacency_of, edges_of
 from skelight.medial.sweep import project, sides_of, simplices_of
@@ -50,7 +50,7 @@ def collapse_edges(
             continue
         before = balls[faces[corners == 1], :3]
         after = np.where(moving[corners == 1, :, None], merged[a, b, :3], before)
-        if (np.vecdot(_normals(before), _normals(after)) <= 0).any():
+        if (np.vecdot(triangle_normals(before), triangle_normals(after)) <= 0).any():
             continue
         # Two faces that would become one are the sides of a tetrahedron.
         remaining = np.sort(np.where(moving, a, faces)[corners < 2], axis=1)
@@ -86,7 +86,3 @@ def _quadrics(points: np.ndarray, weights: np.ndarray, skeleton: Skeleton) -> np
     across = np.eye(3) - free[:, :, None] * free[:, None]
     np.add.at(quadrics[:, :3, :3], node, _RIM_COST * masses[node] * across)
     return quadrics + _SLIDING_COST * masses * np.eye(4)
-
-
-def _normals(triangles: np.ndarray) -> np.ndarray:
-    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from skelight.geometry.balls import deepest_balls
 from skelight.geometry.nearby import knn_arrays, local_spacing
 from skelight.geometry.vectors import unit
 from skelight.medial.normal_equations import NormalEquations
@@ -38,15 +39,18 @@ def fit(
     equations = NormalEquations(count, simplices)
     in_sheet = np.isin(np.arange(count), skeleton.faces)
     per_node = 100 / count  # the penalties are given for 100 nodes
+    longest = settings.longest_step * np.median(spacing)
     for _ in range(steps):
         equations.add(*_surface_term(balls, simplices, points, weights / weights.sum(), settings))
         equations.add(*_contact_term(balls, swept, points, spacing, settings))
         if votes is not None:
             equations.add(*_vote_term(balls, simplices, votes, settings))
+            equations.add(*_inside_term(balls, votes, settings))
             equations.add(*_anchor_term(balls, skeleton.balls, votes, settings))
             if settings.wall_weight:
                 equations.add(*_wall_term(balls, in_sheet, votes, settings))
-        balls = balls + equations.solve(settings.damping * per_node, settings.smoothing * per_node)
+        step = equations.solve(settings.damping * per_node, settings.smoothing * per_node)
+        balls = balls + step / np.maximum(np.linalg.norm(step, axis=1)[:, None] / longest, 1)
         balls[:, 3] = np.maximum(balls[:, 3], _LEAST_RADIUS)
     return replace(skeleton, nodes=balls[:, :3], radii=balls[:, 3])
 
@@ -90,6 +94,7 @@ def _contact_term(
     weights = np.full(len(blended), settings.contact_weight / len(blended))
     weights[: len(balls)] += settings.node_contact_weight / len(balls)
     weights /= np.maximum(np.abs(errors), spacing[nearest] / 4)
+    weights /= 1 + (errors.clip(0) / (settings.contact_reach * np.median(spacing))) ** 4
     return swept, slopes[:, None], errors[:, None], weights
 
 
@@ -105,6 +110,15 @@ def _vote_term(
         / np.maximum(np.linalg.norm(errors, axis=1), settings.small_error)
     )
     return blends, _identities(len(errors)), errors, settings.vote_weight * weights
+
+
+def _inside_term(balls: np.ndarray, votes: BallVotes, settings: FitSettings) -> Term:
+    distances, nearest = deepest_balls(balls[:, :3], votes.balls)
+    slack = settings.inside_slack * np.median(votes.spacing)
+    errors = np.maximum(distances - slack, 0)
+    slopes = np.column_stack([unit(balls[:, :3] - votes.balls[nearest, :3]), np.zeros(len(balls))])
+    weights = settings.inside_weight / len(balls) * (errors > 0) / slack
+    return node_blends(len(balls)), slopes[:, None], errors[:, None], weights
 
 
 def _anchor_term(

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from skelight.medial import links
-from skelight.medial.collapsing import collapse_edges
 from skelight.medial.fitting import fit
+from skelight.medial.remeshing import remesh
 from skelight.medial.settings import FitSettings, MeshSettings
-from skelight.medial.splitting import split_worst_edges, subdivide
+from skelight.medial.splitting import subdivide
 from skelight.medial.votes import BallVotes
 from skelight.skeleton import Skeleton
 
@@ -27,7 +27,7 @@ class GraphSteps:
         prune: run Algorithm 1.
         triangles: fill triangles of links, so that sheets become surfaces.
         fit_steps: Gauss-Newton steps that fit the mesh to this one shape. With `surface`
-            links, remeshing takes the place of the first half.
+            links, each step of the first half is a round of remeshing.
         fit: the settings of that fit.
         mesh: the settings that turn a ball per point into nodes and `surface` links.
     """
@@ -77,30 +77,11 @@ def connect_and_fit(
         coarse = Skeleton(coarse.nodes, coarse.radii, coarse.edges)
     if remaining := steps.fit_steps:
         if votes is not None and count and adjacency is None and steps.links == "surface":
-            coarse = _remesh(points, coarse, votes, count, steps.fit)
+            coarse = remesh(points, coarse, votes, count, remaining // 2, steps.fit)
             remaining -= remaining // 2
         coarse = fit(points, coarse, remaining, votes, steps.fit)
     # Nodes that only make up the count come last, or the fit would bend them to noise.
     return subdivide(coarse, count)
-
-
-def _remesh(
-    points: np.ndarray, mesh: Skeleton, votes: BallVotes, count: int, settings: FitSettings
-) -> Skeleton:
-    """Split the edges that fit worst and collapse those that matter least, to `count` nodes."""
-    settings = replace(settings, wall_weight=0)  # nodes must first be free to find their positions
-    most = round(count * (1 + settings.remesh_surplus))
-    for _ in range(settings.remesh_rounds):
-        mesh = fit(points, mesh, settings.remesh_steps, votes, settings)
-        split = split_worst_edges(points, mesh, votes, most)
-        if len(split.nodes) == len(mesh.nodes):
-            break
-        split = fit(points, split, settings.remesh_steps, votes, settings)
-        collapsed = collapse_edges(points, votes.confidence, split, count)
-        if len(collapsed.nodes) > count:  # its loops need more nodes than there may be
-            break
-        mesh = collapsed
-    return mesh
 
 
 def _prune(skeleton: Skeleton) -> Skeleton:

@@ -3,11 +3,11 @@
 from functools import partial
 
 import numpy as np
-from scipy.sparse.csgraph import shortest_path
+from scipy.sparse.csgraph import connected_components, shortest_path
 
 from skelight.geometry.nearby import knn_arrays
 from skelight.geometry.vectors import side_vectors, unit
-from skelight.medial.cells import farthest_point_cells
+from skelight.medial.cells import GeodesicCells, farthest_point_cells
 from skelight.medial.links import edges_of
 from skelight.medial.settings import MeshSettings
 from skelight.medial.sheets import triangulate_sheets
@@ -47,10 +47,29 @@ def mesh_balls(
 
     face_misfits = partial(misfits, _FACE_PROBES)
     faces = triangulate_sheets(balls, cells.adjacent, face_misfits, settings)
-    candidates = edges_of(cells.adjacent)
+    candidates = edges_of(cells.adjacent | _bridges(cells, votes, settings))
     edges = _spanner_edges(balls, faces, candidates, misfits(_EDGE_PROBES, candidates), settings)
     mesh = Skeleton(balls[:, :3], balls[:, 3], edges, faces)
     return repair_topology(mesh, face_misfits, settings), cells.owner
+
+
+def _bridges(cells: GeodesicCells, votes: BallVotes, settings: MeshSettings) -> np.ndarray:
+    """(M, M) links from each tip to another piece just ahead, over a gap that sampling left."""
+    pieces, bridges = connected_components(cells.adjacent)[1], np.zeros_like(cells.adjacent)
+    ahead = np.cos(np.radians(settings.gap_angle))
+    for tip, ball in enumerate(cells.balls if pieces.any() else ()):
+        arrivals = unit(ball[:3] - cells.balls[cells.adjacent[tip], :3])
+        heading = unit(arrivals.sum(axis=0))
+        if (arrivals @ heading < ahead).any():  # its neighbours are not all behind it
+            continue
+        offsets = votes.balls[:, :3] - ball[:3]
+        gaps = np.linalg.norm(offsets, axis=1) - ball[3] - votes.balls[:, 3]
+        gaps[(unit(offsets) @ heading < ahead) | (pieces[cells.owner] == pieces[tip])] = np.inf
+        spacing = votes.spacing[cells.owner == tip].max()
+        # Sampling leaves no gap all round a part that is thicker than its spacing.
+        if ball[3] < spacing and gaps.min() < settings.longest_gap * spacing:
+            bridges[tip, cells.owner[gaps.argmin()]] = True
+    return bridges | bridges.T
 
 
 def _subtract_sag(offsets: np.ndarray, corners: np.ndarray, share: float) -> np.ndarray:

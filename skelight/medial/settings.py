@@ -29,6 +29,8 @@ class MeshSettings:
             patches, so a hole needs strong evidence.
         detour: an edge is added if the way round is this many times longer.
         detour_off_votes: the same for an edge with a misfit above 1.
+        longest_gap: in point spacings, the gap that a tip may bridge to another piece.
+        gap_angle: in degrees, how far that piece may be from straight ahead.
     """
 
     spare_share: float = 0.15
@@ -47,6 +49,8 @@ class MeshSettings:
     hole_misfit: float = 1.8
     detour: float = 2.0
     detour_off_votes: float = 5.0
+    longest_gap: float = 6.0
+    gap_angle: float = 25.0
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,12 @@ class FitSettings:
         contact_step: the spacing of the swept spheres.
         contact_slack: in point spacings. A sphere that touches the surface still misses the
             nearest sample of it, by about this much sideways.
+        contact_reach: in point spacings. A sphere further than this from any point spans a gap,
+            and is not made to swell until it touches.
         vote_weight: of the votes' mean distance from the skeleton.
+        inside_weight: of a node's squared distance outside the votes. A sphere touching the
+            surface from outside fits the points as well as one within.
+        inside_slack: in point spacings, how far outside them a node may be at no cost.
         anchor_weight: of a spring from each node to its start, which holds nodes with few points.
         wall_weight: of a node's squared offset from the votes' sheet or curve, in radii. Without
             it nodes leave a thin curved wall, so that their flat triangles can straddle it.
@@ -73,23 +82,30 @@ class FitSettings:
         small_error: below this length an error counts by its square, as in Huber's loss.
         damping: the penalty on a step, which keeps the equations solvable.
         smoothing: the penalty on the difference between linked nodes' steps.
-        remesh_rounds: rounds of splitting and collapsing edges, which move nodes to the errors.
+        longest_step: in point spacings, the most that one step changes a node's ball.
         remesh_steps: Gauss-Newton steps before each splitting and before each collapsing.
         remesh_surplus: the share of extra nodes that splitting may add for collapsing to remove.
+        branch_share: the most new tips in a round, as a share of the nodes.
+        rim_tolerance: in point spacings, how far a rim's spheres may miss the points.
     """
 
     contact_weight: float = 1.0
     node_contact_weight: float = 0.08
     contact_step: float = 0.04
     contact_slack: float = 0.22
+    contact_reach: float = 1.5
     vote_weight: float = 0.02
-    anchor_weight: float = 0.015
+    inside_weight: float = 0.3
+    inside_slack: float = 0.5
+    anchor_weight: float = 0.004
     wall_weight: float = 0.04
     thinnest_wall: float = 0.001
     wall_reach: float = 0.012
     small_error: float = 0.004
-    damping: float = 0.001
-    smoothing: float = 0.001
-    remesh_rounds: int = 3
+    damping: float = 0.0003
+    smoothing: float = 0.0003
+    longest_step: float = 1.0
     remesh_steps: int = 2
     remesh_surplus: float = 0.4
+    branch_share: float = 0.08
+    rim_tolerance: float = 0.15

@@ -1,7 +1,9 @@
-"""Add nodes by splitting edges at their midpoints."""
+"""Add nodes, by splitting edges at their midpoints or by growing branches."""
 
 import numpy as np
 
+from skelight.geometry.simplices import signed_distances
+from skelight.geometry.vectors import unit
 from skelight.medial.fitting import surface_errors
 from skelight.medial.sweep import project, simplices_of
 from skelight.medial.votes import BallVotes
@@ -9,6 +11,9 @@ from skelight.skeleton import Skeleton
 
 _LEAST_ERROR = 0.08  # the mean error along an edge that is worth a node, in point spacings
 _RELIEF = 0.8  # a new node also takes some error from the edges beside it
+_BRANCH_TARGETS = 60  # the points furthest outside, toward which branches are tried
+_LEAST_GAIN = 2.5  # the points' summed error that is worth a branch, in point spacings
+_LEAST_REACH = 0.15  # in radii. Points less far outside only roughen the surface.
 
 
 def split_worst_edges(
@@ -28,10 +33,44 @@ def split_worst_edges(
     errors[errors < _LEAST_ERROR * sum_by_edge(votes.spacing)] = 0
     while len(skeleton.nodes) < most and errors.max(initial=0) > 0:
         worst = errors.argmax()
-        skeleton = _split_edge(skeleton, *edges[worst])
-        errors[np.isin(edges, edges[worst]).any(axis=1)] *= _RELIEF
+        a, b = edges[worst]
+        skeleton = _split_edge(skeleton, a, b)
+        errors[((edges == a) | (edges == b)).any(axis=1)] *= _RELIEF
         errors[worst] = 0
     return skeleton
+
+
+def grow_branches(points: np.ndarray, skeleton: Skeleton, votes: BallVotes, most: int) -> Skeleton:
+    """Add up to `most` tips, each on one new edge, toward those of `points` (N, 3) left outside.
+
+    They are chosen greedily, by the error that they remove. That finds feet, knobs and corners
+    which are too small to have had a node.
+    """
+    balls, blends = skeleton.balls, project(points, skeleton.balls, simplices_of(skeleton))
+    nearest = blends @ balls
+    errors = surface_errors(points, nearest)[0]
+    outside = np.flatnonzero(errors > 0)
+    wanted = outside[errors[outside] > _LEAST_REACH * nearest[outside, 3]]
+    targets = wanted[np.argsort(-(errors * votes.confidence)[wanted])[:_BRANCH_TARGETS]]
+    if not len(targets):
+        return skeleton
+    radii = np.minimum(nearest[targets, 3] / 2, votes.balls[targets, 3])[:, None]
+    centres = points[targets] + radii * unit(nearest[targets, :3] - points[targets])
+    tips, parents = np.hstack([centres, radii]), blends[targets].toarray().argmax(axis=1)
+    branch, point = np.indices((len(targets), len(outside))).reshape(2, -1)
+    branches = np.stack([balls[parents], tips, tips], axis=1)
+    offers = signed_distances(points[outside[point]], branches[branch]).reshape(len(targets), -1)
+
+    errors, weights, chosen = errors[outside], (votes.confidence / votes.spacing)[outside], []
+    for _ in range(most):
+        gains = (np.abs(errors) - np.abs(np.minimum(errors, offers))) @ weights
+        if gains.max() < _LEAST_GAIN:
+            break
+        chosen.append(gains.argmax())
+        errors = np.minimum(errors, offers[chosen[-1]])
+    edges = np.column_stack([parents[chosen], len(balls) + np.arange(len(chosen))])
+    balls = np.vstack([balls, tips[chosen]])
+    return Skeleton(balls[:, :3], balls[:, 3], np.vstack([skeleton.edges, edges]), skeleton.faces)
 
 
 def subdivide(skeleton: Skeleton, count: int) -> Skeleton:

@@ -34,6 +34,15 @@ def test_strays_go_and_a_sparse_cord_stays():
     assert prepared.frame.scale == pytest.approx(1)
 
 
+def test_a_cord_of_scattered_points_stays_and_strays_around_it_go():
+    rng = np.random.default_rng(0)
+    cord = np.outer([0.45, 0.6, 0.62, 0.8, 0.93, 1.1, 1.3, 1.42], [0, 0, 1])
+    strays = rng.uniform(-3, 3, (30, 3))
+    far_line = cord + [4, 0, 0]
+    points = np.vstack([box([0.3, 0.3, 0.3], 1900), rng.normal(cord, 0.002), strays, far_line])
+    assert sorted(prepare(Cloud(points), Preprocessing()).source) == list(range(1908))
+
+
 def test_a_second_object_stays():
     points = np.vstack([capsule(0.1, 0.5, 1500)[0], capsule(0.05, 0.1, 100)[0] + 3])
     assert len(prepare(Cloud(points), Preprocessing()).points) >= 1599

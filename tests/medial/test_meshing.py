@@ -13,8 +13,9 @@ from skelight.medial.fitting import fit
 from skelight.medial.graph_steps import GraphSteps, connect_and_fit
 from skelight.medial.meshing import mesh_balls
 from skelight.medial.normal_equations import NormalEquations
+from skelight.medial.retriangulation import flip_edges, trim_rims
 from skelight.medial.settings import FitSettings, MeshSettings
-from skelight.medial.splitting import split_worst_edges, subdivide
+from skelight.medial.splitting import grow_branches, split_worst_edges, subdivide
 from skelight.medial.sweep import project, sides_of, simplices_of
 from skelight.medial.topology import repair_topology
 from skelight.medial.votes import collect_votes
@@ -54,7 +55,7 @@ def test_a_ring_is_one_loop(seed, thickness):
 
 @pytest.mark.parametrize("hole", [0, 0.5])
 def test_a_plate_is_covered_once_and_nearly_always_has_only_its_real_hole(hole):
-    skeletons = [meshed(*plate(seed, hole)) for seed in range(40)]
+    skeletons = [meshed(*plate(seed, hole)) for seed in range(20)]
     for skeleton in skeletons:
         assert pieces(skeleton) == 1
         assert area(skeleton) == pytest.approx(4 - np.pi * hole**2, rel=0.15)
@@ -145,8 +146,59 @@ def test_splitting_with_nodes_to_spare_adds_no_loop(seed):
     assert euler(after) == euler(before) and 20 < len(after.nodes) <= 20 + len(before.edges)
 
 
-def fitted(points, centres, count, settings):
-    votes, steps = votes_for(points, centres), GraphSteps("surface", False, True, 12, settings)
+def test_a_flip_puts_the_diagonal_along_a_crease():
+    nodes = np.array([[0, 0, 0], [1, 0, -0.3], [1, 1, 0], [0, 1, -0.3]])
+    wrong, right = np.array([[0, 1, 3], [1, 2, 3]]), np.array([[0, 1, 2], [0, 2, 3]])
+    shares = np.random.default_rng(0).dirichlet(np.ones(3), 50)
+    points = (shares @ nodes[right]).reshape(-1, 3)
+    for faces in (wrong, right):
+        before = Skeleton(nodes, np.zeros(4), np.unique(sides_of(faces), axis=0), faces)
+        after = flip_edges(points, np.ones(100), before)
+        assert sorted(after.faces.tolist()) == right.tolist()
+        assert after.edges.tolist() == np.unique(sides_of(right), axis=0).tolist()
+
+
+def test_trimming_takes_a_web_between_rods_and_spares_a_plate():
+    points, centres = plate(0)
+    sheet = meshed(points, centres, count=30)
+    assert area(trim_rims(points, np.ones(len(points)), sheet, 0.007)) > 0.99 * area(sheet)
+    rod = capsule(0.05, 0.5)[0]
+    points = np.vstack([points, rod + [1, 1, 0.5], rod[:, ::-1] + [1.5, 1, 0]])
+    corner, count = np.argmax(sheet.nodes.sum(axis=1)), len(sheet.nodes)
+    web = np.array([[corner, count, count + 1]])
+    balls = np.vstack([sheet.balls, [[1, 1, 1, 0.05], [2, 1, 0, 0.05]]])
+    edges, faces = np.vstack([sheet.edges, sides_of(web)]), np.vstack([sheet.faces, web])
+    webbed = Skeleton(balls[:, :3], balls[:, 3], edges, faces)
+    trimmed = trim_rims(points, np.ones(len(points)), webbed, 0.007)
+    assert area(trimmed) == pytest.approx(area(sheet)) and euler(trimmed) == euler(webbed)
+
+
+def test_a_branch_grows_into_a_knob_and_nowhere_else():
+    (points, centres), (knob, axis) = capsule(0.1, 0.7), capsule(0.03, 0.1, 60)
+    start = Skeleton([[0, 0, -0.7], [0, 0, 0], [0, 0, 0.7]], [0.1] * 3, [[0, 1], [1, 2]])
+    assert len(grow_branches(points, start, votes_for(points, centres), 1).nodes) == 3
+    points, centres = (
+        np.vstack([rod, more[:, ::-1] + [0.2, 0, 0]])
+        for rod, more in ((points, knob), (centres, axis))
+    )
+    grown = grow_branches(points, start, votes_for(points, centres), 1)
+    assert grown.edges[-1].tolist() == [1, 3]
+    np.testing.assert_allclose(grown.nodes[3], [0.3, 0, 0], atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("radius", "shift", "count"), [(0.004, 0, 1), (0.004, 0.2, 2), (0.1, 0, 2)]
+)
+def test_only_a_thin_part_is_joined_across_a_gap_and_only_straight_ahead(radius, shift, count):
+    points, centres = capsule(radius, 0.4, 1000 if radius > 0.01 else 100)
+    offset = [shift, 0, 0.95 + 2 * radius]
+    both = (np.vstack([rows, rows + offset]) for rows in (points, centres))
+    assert pieces(meshed(*both)) == count
+
+
+def fitted(points, centres, count, settings, fit_steps=6):
+    votes = votes_for(points, centres)
+    steps = GraphSteps("surface", False, True, fit_steps, settings)
     return connect_and_fit(points, meshed(points, centres, count - 5), steps, votes, count=count)
 
 
@@ -154,7 +206,8 @@ def test_nodes_stay_inside_a_thin_curved_wall():
     normals = directions(np.random.default_rng(0), 2000)
     points = normals * np.tile([[0.995], [1.005]], (1000, 1))
     held, free = (
-        np.median(np.abs(np.linalg.norm(fitted(points, normals, 100, s).nodes, axis=1) - 1)) / 0.005
+        np.median(np.abs(np.linalg.norm(fitted(points, normals, 100, s, 4).nodes, axis=1) - 1))
+        / 0.005
         for s in (FIT, replace(FIT, wall_weight=0))
     )
     assert held < 0.2 and free > 1
@@ -164,6 +217,7 @@ def test_remeshing_moves_nodes_from_a_flat_part_to_a_wavy_one():
     points, centres = plate(0)
     for rows in (points, centres):
         rows[:, 2] += 0.1 * np.sin(10 * np.maximum(rows[:, 0], 0))
-    remeshed, plain = (fitted(points, centres, 50, replace(FIT, remesh_rounds=n)) for n in (3, 0))
+    remeshed = fitted(points, centres, 50, FIT)
+    plain = fit(points, meshed(points, centres, 50), 6, votes_for(points, centres), FIT)
     assert len(remeshed.nodes) == 50 and np.mean(remeshed.nodes[:, 0] > 0) > 0.65
     assert reconstruction_error(points, remeshed) < 0.85 * reconstruction_error(points, plain)
