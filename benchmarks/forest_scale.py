@@ -1,25 +1,24 @@
-"""Cost against size: `python benchmarks/forest_scale.py copies | tiles SIDE [JOBS]`.
+"""Cost against size: `python benchmarks/forest_scale.py copies | write DIR SIDE | tiles DIR`.
 
-`copies` sets 1, 9 and 100 copies of a tree of `data/trees` 10 m apart. `tiles` writes SIDE by SIDE
-LAZ tiles of 10 m, each with five generated trees and 1.7 million points; 10 makes a hectare.
+`copies` sets 1, 9 and 100 copies of a tree of `data/trees` 10 m apart. `write` generates SIDE by
+SIDE LAZ tiles of 10 m, each with five trees and a million points; 10 makes a hectare. `tiles` runs
+`skelight extract DIR --tiles` with any further options, and scores it.
 """
 
-import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import laspy
 import numpy as np
+import psutil
 from forest_accuracy import TEST_SEEDS, solved
 from scipy.spatial.transform import Rotation
 
-from skelight.forest.tiles import survey_tiles
-from skelight.io import read
+from skelight import Skeleton, read
 from skelight.metrics.forest import matched_stems
-from skelight.runtime.workers import Workers
 from skelight.synthetic.forest import generate_stand, ground_level
 
 SLOPE = 0.2
@@ -40,46 +39,59 @@ def copies() -> None:
         )
 
 
-def write_tiles(folder: Path, side: int) -> tuple[np.ndarray, int]:
-    """Quarter turns of one stand on one hillside. Returns rows of x, y and volume, and a count."""
-    stand = generate_stand(TEST_SEEDS[0], count=5, slope=SLOPE, degrees=0.125)
-    feet, middle = np.array([tree.foot for tree in stand.trees]), np.array([5.0, 5.0, 0.0])
-    # A tree is lifted with its foot, and anything else with the ground under it.
-    anchors = np.where(stand.point_trees[:, None] < 0, stand.points, feet[stand.point_trees])
-    heights = stand.points[:, 2] - ground_level(anchors[:, :2], SLOPE)
-    rng, truth = np.random.default_rng(0), []
-    for i, j in np.ndindex(side, side):
-        turn = Rotation.from_euler("z", rng.integers(4) * np.pi / 2).as_matrix().T
-        points, under, stems = (
-            (positions - middle) @ turn + middle + [10 * i, 10 * j, 0]
-            for positions in (stand.points, anchors, feet)
+def write(folder: str, side: str) -> None:
+    """Quarter turns of one stand on one hillside. Each tile's truth is rows of x, y and volume."""
+    stand = generate_stand(TEST_SEEDS[0], count=5, slope=SLOPE, degrees=0.162)
+    feet = np.array([tree.foot[:2] for tree in stand.trees])
+    volumes, is_low = [tree.volumes.sum() for tree in stand.trees], stand.point_trees < 0
+
+    def levels(plan: np.ndarray, stems: np.ndarray) -> np.ndarray:
+        """A tree is lifted with its foot, and anything else with the ground under it."""
+        found = ground_level(stems, SLOPE)[stand.point_trees]
+        found[is_low] = ground_level(plan[is_low], SLOPE)
+        return found
+
+    heights, rng = stand.points[:, 2] - levels(stand.points[:, :2], feet), np.random.default_rng(0)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for i, j in np.ndindex(int(side), int(side)):
+        turn = Rotation.from_euler("z", rng.integers(4) * np.pi / 2).as_matrix()[:2, :2].T
+        plan, stems = (
+            (p[:, :2] - 5) @ turn + [10 * i + 5, 10 * j + 5] for p in (stand.points, feet)
         )
         records = laspy.create(point_format=0)
         records.header.scales = np.full(3, 0.001)
-        records.x, records.y = points[:, :2].T
-        records.z = heights + ground_level(under[:, :2], SLOPE)
-        records.write(folder / f"{i}_{j}.laz")
-        truth.append(np.column_stack([stems[:, :2], [tree.volumes.sum() for tree in stand.trees]]))
-    return np.vstack(truth), side**2 * len(heights)
+        records.x, records.y, records.z = *plan.T, heights + levels(plan, stems)
+        records.write(Path(folder, f"{i}_{j}.laz"))
+        np.savetxt(Path(folder, f".{i}_{j}.truth"), np.column_stack([stems, volumes]))
 
 
-def tiles(side: int, jobs: int = 1) -> None:
-    """CPU time and memory are this process's, so they mean something only with one job."""
-    with TemporaryDirectory() as name:
-        with ProcessPoolExecutor(1) as writer:
-            truth, count = writer.submit(write_tiles, Path(name), side).result()
-        cpu, wall = time.process_time(), time.perf_counter()
-        scene = survey_tiles([*Path(name).glob("*.laz")], Path(name, "scratch"), Workers(jobs))
-        cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-    found = scene.measure().summary_columns
+def watched(*command: str) -> tuple[float, float, float]:
+    """Seconds by the clock, CPU seconds of all its processes, and the largest one's peak in GB."""
+    start, parent, seconds, peak = time.perf_counter(), psutil.Popen(command), {}, 0
+    while parent.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            for process in (parent, *parent.children(recursive=True)):
+                seconds[process.pid] = sum(process.cpu_times()[:2])
+                peak = max(peak, process.memory_info().rss)
+        time.sleep(0.1)
+    return time.perf_counter() - start, sum(seconds.values()), peak / 1e9
+
+
+def tiles(folder: str, *options: str) -> None:
+    with TemporaryDirectory() as out:
+        command = "-m", "skelight", "extract", folder, "--tiles", "--out", out, *options
+        wall, cpu, peak = watched(sys.executable, *command)
+        found = Skeleton.load(next(Path(out).glob("*.json"))).measure().summary_columns
+    truth = np.vstack([np.loadtxt(file) for file in Path(folder).glob(".*.truth")])
     true, rows = matched_stems(truth[:, :2], np.column_stack([found["x"], found["y"]]), 0.5).T
+    count = sum(laspy.open(file).header.point_count for file in Path(folder).glob("*.laz"))
     print(
-        f"{count / 1e6:.1f} million points: {cpu:.0f} CPU s, {wall:.0f} s by the clock, "
-        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB; "
-        f"{len(true)} of {len(truth)} trees and {len(found['x']) - len(true)} false, "
+        f"{count / 1e6:.1f} million points: {wall:.0f} s by the clock, {cpu:.0f} CPU s, "
+        f"{peak:.2f} GB a process; {len(true)} of {len(truth)} trees and "
+        f"{len(found['x']) - len(true)} false, "
         f"volumes off by {abs(found['volume'][rows] / truth[true, 2] - 1).mean():.1%}"
     )
 
 
 if __name__ == "__main__":
-    {"copies": copies, "tiles": tiles}[sys.argv[1]](*map(int, sys.argv[2:]))
+    {"copies": copies, "write": write, "tiles": tiles}[sys.argv[1]](*sys.argv[2:])

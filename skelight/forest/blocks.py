@@ -50,8 +50,8 @@ class BlockSolver:
         has_trees = any(map(is_wanted, stems.trunks))
         trees = model_trees(points, stems, self.settings, is_wanted)[0] if has_trees else []
         thinned = stems.index.points
-        is_ground = stems.terrain.heights(thinned) < self.settings.ground_band * self.canopy
-        is_ground &= stems.terrain.is_scanned & (abs(thinned[:, :2] - middle) <= width / 2).all(1)
+        is_ground = stems.is_ground.copy()
+        is_ground[is_ground] = (abs(thinned[is_ground, :2] - middle) <= width / 2).all(axis=1)
         low, high = (np.ceil((middle + way * width / 2 - origin) / self.step) for way in (-1, 1))
         samples = low + np.indices(tuple((high - low).astype(int))).reshape(2, -1).T
         arrays: dict[str, Any] = {

@@ -10,8 +10,6 @@ import numpy as np
 
 from skelight.runtime.jit import compiled
 
-_MOST_COLUMNS = 2048  # along each side
-
 
 class ColumnIndex(NamedTuple):
     """`rows[starts[c]:starts[c + 1]]` are the `points` (N, 3) of column c, lowest first."""
@@ -37,12 +35,8 @@ def height_order(points: np.ndarray) -> np.ndarray:
 
 def index_columns(points: np.ndarray, step: float) -> ColumnIndex:
     """Index `points` (N, 3), which are sorted by height, in columns `step` wide."""
-    side = _side(points, step)
-    cells = np.floor(points[:, :2] / step).astype(np.int64) % side
-    keys = cells[:, 0] * side + cells[:, 1]
-    starts = np.append(0, np.cumsum(np.bincount(keys, minlength=side * side)))
-    rows = np.argsort(keys, kind="stable")
-    return ColumnIndex(np.ascontiguousarray(points), rows, starts, float(step), side)
+    points, side = np.ascontiguousarray(points), _side(len(points))
+    return ColumnIndex(points, *_sort_into_columns(points, float(step), side), float(step), side)
 
 
 def thin(points: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +44,7 @@ def thin(points: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
 
     Returns the kept rows (K,), and for each point which of the K stands for it, (N,).
     """
-    return _thin(np.ascontiguousarray(points), float(spacing), _side(points, 2 * spacing))
+    return _thin(np.ascontiguousarray(points), float(spacing), _side(len(points)))
 
 
 def lowest_points(points: np.ndarray, spacing: float) -> np.ndarray:
@@ -58,36 +52,58 @@ def lowest_points(points: np.ndarray, spacing: float) -> np.ndarray:
     return thin(points * [1.0, 1.0, 0.0], spacing)[0]
 
 
-def _side(points: np.ndarray, step: float) -> int:
-    width = max(np.ptp(points[:, 0]), np.ptp(points[:, 1]))
-    return int(min(width / step + 2, _MOST_COLUMNS))
+def _side(count: int) -> int:
+    """A power of two, for a grid with a column for every few points."""
+    return 1 << max(count.bit_length() // 2 - 1, 1)
+
+
+@compiled(inline="always")
+def _column(i: int, j: int, side: int) -> int:
+    return (i & side - 1) * side + (j & side - 1)
+
+
+@compiled()
+def _sort_into_columns(points: np.ndarray, step: float, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort, which gives the `rows` and `starts` of a `ColumnIndex`."""
+    columns, starts = np.empty(len(points), np.int32), np.zeros(side * side + 1, np.int64)
+    for row in range(len(points)):
+        i, j = int(np.floor(points[row, 0] / step)), int(np.floor(points[row, 1] / step))
+        columns[row] = _column(i, j, side)
+        starts[columns[row]] += 1
+    rows, starts = np.empty(len(points), np.int32), np.cumsum(starts)
+    for row in range(len(points) - 1, -1, -1):
+        starts[columns[row]] -= 1
+        rows[starts[columns[row]]] = row
+    return rows, starts
 
 
 @compiled()
 def _thin(points: np.ndarray, spacing: float, side: int) -> tuple[np.ndarray, np.ndarray]:
     # Each column is a linked list of its kept points, from the newest and highest down.
-    newest, below = np.full(side * side, -1), np.empty(len(points), np.int64)
-    kept, owners, count = np.empty(len(points), np.int64), np.empty(len(points), np.int64), 0
+    newest, below = np.full(side * side, -1, np.int32), np.empty(len(points), np.int32)
+    kept, owners = np.empty(len(points), np.int64), np.empty(len(points), np.int32)
+    oldest, count, scale = 0, 0, 0.5 / spacing
     for row in range(len(points)):
         x, y, z = points[row, 0], points[row, 1], points[row, 2]
-        i, j = int(np.floor(x / (2 * spacing) - 0.5)), int(np.floor(y / (2 * spacing) - 0.5))
+        while oldest < count and z - points[kept[oldest], 2] >= spacing:
+            oldest += 1
+        i, j = int(np.floor(x * scale - 0.5)), int(np.floor(y * scale - 0.5))
         nearest, least = -1, spacing * spacing
         for corner in range(4):
-            other = newest[(i + corner // 2) % side * side + (j + corner % 2) % side]
-            while other >= 0 and z - points[kept[other], 2] < spacing:
+            other = newest[_column(i + (corner >> 1), j + (corner & 1), side)]
+            while other >= oldest:
                 at = kept[other]
                 gap = (x - points[at, 0]) ** 2 + (y - points[at, 1]) ** 2 + (z - points[at, 2]) ** 2
                 if gap < least:
                     nearest, least = other, gap
                 other = below[other]
         if nearest < 0:
-            i, j = int(np.floor(x / (2 * spacing))), int(np.floor(y / (2 * spacing)))
-            column = i % side * side + j % side
+            column = _column(int(np.floor(x * scale)), int(np.floor(y * scale)), side)
             nearest, kept[count], below[count] = count, row, newest[column]
             newest[column] = count
             count += 1
         owners[row] = nearest
-    return kept[:count], owners
+    return kept[:count].copy(), owners
 
 
 @compiled()
@@ -104,7 +120,7 @@ def rows_in_cylinder(
     found, count = np.empty(128, np.int64), 0
     for i in range(i0, min(int(np.floor(high[0] / index.step)) + 1, i0 + side)):
         for j in range(j0, min(int(np.floor(high[1] / index.step)) + 1, j0 + side)):
-            column = i % side * side + j % side
+            column = _column(i, j, side)
             first, end = index.starts[column], index.starts[column + 1]
             last = end
             while first < last:

@@ -1,17 +1,22 @@
 """The forest method: from a user's cloud to a skeleton of its trees, if it shows trees."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from skelight.core.cloud import Cloud
 from skelight.core.labels import Label
 from skelight.core.options import ExtractOptions
 from skelight.core.stand import upright_axes
+from skelight.core.survey import POINT_ROWS
 from skelight.errors import SkelightError
 from skelight.forest.assembly import add_metadata, assemble
 from skelight.forest.plot import SET_ASIDE, PointLabels, model_trees, outline, outline_area
 from skelight.forest.recognition import inspect
 from skelight.forest.settings import ForestSettings
+from skelight.geometry.mesh_sampling import sample_surface
 from skelight.skeleton import Skeleton
+
+_POINTS_PER_FACE, _MESH_POINTS = 10, (100_000, 2_000_000)
 
 
 def extract_trees(
@@ -19,11 +24,13 @@ def extract_trees(
 ) -> Skeleton | None:
     """The skeleton of a plot or of a lone tree, or None if the cloud shows neither.
 
-    A mesh is never taken for trees, nor is a cloud whose one root the user has given. A lone
-    tree is left to the network with `only_plots`, or if the user has labelled it.
+    A cloud whose one root the user has given is never taken for trees. A lone tree is left to the
+    network with `only_plots`, or if it is a mesh, or if the user has labelled it.
     """
-    if cloud.faces is not None or options.root is not None:
+    if options.root is not None:
         return None
+    if cloud.faces is not None:
+        return _from_mesh(cloud, cloud.faces, options)
     settings, classes = ForestSettings(), cloud.attributes.get("classification")
     is_used = (
         np.full(len(cloud.points), True) if classes is None else ~np.isin(classes, [*SET_ASIDE])
@@ -32,20 +39,18 @@ def extract_trees(
     view = inspect(used, options.up or cloud.up, not (options.up or cloud.crs), settings)
     if (stems := view.stems) is None:
         return None
-    if classes is not None and view.is_canopy_alone:
+    only_plots = only_plots or options.labels is not None
+    if view.is_canopy_alone and not only_plots:
         raise SkelightError(
             "it shows crowns over the ground but no stem, as a scan from the air does; "
             "trees are modelled only from their stems. For a single plant, give its --root"
         )
-    only_plots = only_plots or options.labels is not None
     if not (view.is_plot or (not only_plots and view.is_tree(options.tree))):
         return None
     trees, labels = model_trees(used[:, upright_axes(view.up)], stems, settings)
     if not trees:
         return None
-    is_ground = np.zeros(len(stems.index.points), bool)
-    is_ground[stems.stand_ins] = labels.labels == Label.GROUND
-    corners = outline(stems.index.points[is_ground])
+    corners = outline(stems.index.points[stems.is_ground])
     terrain = stems.terrain.along_x_and_y(np.vstack([corners, *(t.centres[:, :2] for t in trees)]))
     if classes is not None and not is_used.all():
         labels = _with_set_aside(labels, classes, is_used)
@@ -54,6 +59,19 @@ def extract_trees(
     add_metadata(skeleton, settings, options.diameter_at, cloud.metres, cloud.crs)
     if options.labels is not None:
         skeleton.warnings.append("The given labels are not used on a plot of trees.")
+    return skeleton
+
+
+def _from_mesh(mesh: Cloud, faces: np.ndarray, options: ExtractOptions) -> Skeleton | None:
+    """A plot from a sample of the mesh's surface. Each vertex gets its nearest point's labels."""
+    count = int(np.clip(_POINTS_PER_FACE * len(faces), *_MESH_POINTS))
+    sample = Cloud(sample_surface(mesh.points, faces, count), up=mesh.up, unit=mesh.unit)
+    skeleton = extract_trees(sample, options, only_plots=True)
+    if skeleton and skeleton.survey:
+        nearest = KDTree(sample.points, balanced_tree=False).query(mesh.points)[1]
+        for name in POINT_ROWS:
+            if (values := getattr(skeleton.survey, name)) is not None:
+                setattr(skeleton.survey, name, values[nearest])
     return skeleton
 
 

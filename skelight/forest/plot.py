@@ -16,6 +16,7 @@ from skelight.forest.trunks import Trunk, find_trunks, foot_level
 
 #: ASPRS classes that are neither plants nor terrain: buildings, water and noise.
 SET_ASIDE = {6: Label.GROUND, 9: Label.GROUND, 7: Label.STRAY, 18: Label.STRAY}
+_OUTLINE_POINTS = 200_000
 _CUT_SHARE = 0.01  # of a tree's points lie on the plot's edge if that cuts it
 
 
@@ -27,12 +28,16 @@ class Stems:
         index: the scan's points, thinned.
         stand_ins: (N,) for each point of the scan, its row in `index`.
         canopy: the height that the settings' lengths are shares of.
+        heights: of the index's points above the terrain.
+        is_ground: for the index's points, whether they lie on scanned terrain.
     """
 
     index: ColumnIndex
     stand_ins: np.ndarray
     canopy: float
     terrain: Terrain
+    heights: np.ndarray
+    is_ground: np.ndarray
     trunks: list[Trunk]
 
 
@@ -51,13 +56,16 @@ def find_stems(points: np.ndarray, settings: ForestSettings, canopy: float | Non
     `canopy` is measured on the points, unless they are part of a scene that has one.
     """
     order = height_order(points)
-    points = points[order]
+    points = points.take(order, axis=0)
     canopy = canopy or canopy_height(points)
     kept, owners = thin(points, settings.scene_spacing * canopy)
-    index, stand_ins = index_columns(points[kept], canopy / 100), np.empty_like(owners)
+    index, stand_ins = index_columns(points.take(kept, axis=0), canopy / 100), np.empty_like(owners)
     stand_ins[order] = owners
     terrain = model_terrain(index.points, canopy, settings)
-    return Stems(index, stand_ins, canopy, terrain, find_trunks(index, terrain, canopy, settings))
+    heights = terrain.heights(index.points)
+    is_ground = terrain.is_scanned & (heights < settings.ground_band * canopy)
+    trunks = find_trunks(index, terrain, heights, canopy, settings)
+    return Stems(index, stand_ins, canopy, terrain, heights, is_ground, trunks)
 
 
 def model_trees(
@@ -72,7 +80,7 @@ def model_trees(
     """
     index, terrain = stems.index, stems.terrain
     feet = [foot_level(trunk, terrain, index) for trunk in stems.trunks]
-    heights = terrain.heights(index.points) + (0 if terrain.is_scanned else np.inf)
+    heights = stems.heights + (0 if terrain.is_scanned else np.inf)
     owners = share_points(index, heights, stems.trunks, feet, stems.canopy, settings)
     owners = owners[stems.stand_ins]
     labels = np.where(owners == GROUND, np.uint8(Label.GROUND), np.uint8(Label.STRAY))
@@ -83,10 +91,11 @@ def model_trees(
     for number, (trunk, foot) in enumerate(zip(stems.trunks, feet, strict=True)):
         rows = order[starts[number] : starts[number + 1]]
         if len(rows) >= settings.least_points and is_wanted(trunk):
-            rows = rows[height_order(points[rows])]
-            tree, branches = model_tree(points[rows], trunk, foot, settings)
+            order_within = height_order(own := points[rows])
+            rows, own = rows[order_within], own.take(order_within, axis=0)
+            tree, branches = model_tree(own, trunk, foot, settings)
             reach = settings.crown_spacing * stems.canopy
-            tree.at_edge = edge is not None and _is_cut(points[rows], edge, reach)
+            tree.at_edge = edge is not None and _is_cut(own, edge, reach)
             found.labels[rows] = np.where(branches < 0, Label.LEAF, Label.WOOD)
             found.trees[rows], found.branches[rows] = len(trees), branches
             trees.append(tree)
@@ -95,7 +104,7 @@ def model_trees(
 
 def outline(points: np.ndarray) -> np.ndarray:
     """(V, 2) the corners of the convex hull of `points` (N, 3) in the plan, anticlockwise."""
-    plan = points[:, :2]
+    plan = points[:: len(points) // _OUTLINE_POINTS + 1, :2]
     if len(plan) < 4:
         return plan
     return plan[ConvexHull(plan - plan[0], qhull_options="QJ").vertices]

@@ -17,8 +17,10 @@ _LEAST_POINTS = 64
 _CLOSE, _FAR = 1 / 120, 1 / 40  # of the canopy's height: the spacings at which a crown is viewed
 _MOST_SHEETS = 0.15  # real trees have up to 0.08, or 0.13 if sparse; most crop plants have more
 _LEAST_BARE_FILL = 0.62  # real bare trees have 0.68 to 0.89
-_LEAST_PLOT_FILL = 0.72  # saplings and frames of a few tubes, side by side, have under 0.68
+_LEAST_PAIR_FILL = 0.72  # two saplings or frames of a few tubes, side by side, have under 0.68
 _LEAST_ROUGHNESS = 0.01  # real stems have 0.04 to 0.15
+_SHEATHED = 0.12  # the roughness of a stem in leaf sheaths is over this, and so is some bark's
+_MOST_BLADES = 0.25  # of the points off the stem: maize has 0.4, and bare trees up to 0.2
 _LEAST_LEAFY_FILL = 0.87  # real trees in leaf have 0.89 to 0.94, and crop plants up to 0.81
 _LEAST_LYING_FILL = 0.8  # likewise for a plot on its side, whose ground counts too
 _WIDE = 1.5  # in canopy heights. So wide a scan may be a slice of a plot, without its crowns.
@@ -101,7 +103,27 @@ class View:
             return len(self.trunks) > 1
         if self.form.sheets >= _MOST_SHEETS:  # as thick stems are, in a low slice
             return self.has_ground and self.sure_stems > 2
-        return self.form.fill > _LEAST_PLOT_FILL and self.sure_stems > 1
+        may_be_pair = self.has_ground or self.form.fill > _LEAST_PAIR_FILL
+        is_many = self.sure_stems > (1 if may_be_pair else 2)
+        return self.form.is_twiggy and is_many and not self.is_grass
+
+    @property
+    def is_grass(self) -> bool:
+        """Whether it has the rough stalk and the narrow, flat blades of maize."""
+        if self.stems is None or self.trunks[0].roughness < _SHEATHED:
+            return False
+        index, spacing = self.stems.index, self.stems.canopy / 700
+        is_crown = self.stems.heights > self.stems.canopy / 5
+        is_crown[self.trunks[0].surface_rows(index, index.points[0, 2], spacing)] = False
+        if is_crown.sum() < _LEAST_POINTS:
+            return False
+        points = index.points[is_crown]
+        points = points[thin(points, spacing)[0]]
+        gaps, neighbours = nearest_neighbours(points, 20)
+        least, middle, most = np.linalg.eigvalsh(covariances(points, neighbours)).T
+        # Two twigs lie in a plane as well, but do not fill it.
+        is_blade = (least < 0.12 * middle) & (middle > 0.15 * most) & (gaps[:, -1] < 6 * spacing)
+        return bool(is_blade.mean() > _MOST_BLADES)
 
     @property
     def is_canopy_alone(self) -> bool:
@@ -111,8 +133,8 @@ class View:
     def is_tree(self, asked: bool) -> bool:
         """Whether a crown stands on a stem. A bare one may be any tubes, unless it was `asked`."""
         if self.form.is_leafy:
-            return bool(self.trunks)
-        return asked and self.form.is_twiggy and self.sure_stems > 0
+            return self.sure_stems > 0 or (bool(self.trunks) and self.form.width < _WIDE)
+        return asked and self.form.is_twiggy and self.sure_stems > 0 and not self.is_grass
 
 
 def inspect(points: np.ndarray, up: str, may_turn: bool, settings: ForestSettings) -> View:

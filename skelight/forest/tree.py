@@ -3,23 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import convolve1d, uniform_filter1d
 from scipy.spatial import KDTree
 
 from skelight.forest.columns import ColumnIndex, index_columns, thin
+from skelight.forest.leader import fill_trunk, lay_trunk, leader_path, straighten
 from skelight.forest.limbs import Nodes, Scales, empty_nodes, trace_limbs
 from skelight.forest.settings import ForestSettings
+from skelight.forest.stem_curve import smooth_trunk
 from skelight.forest.trunks import NOISE, Trunk, follow_trunk
 from skelight.forest.wood import (
     branch_numbers,
     carried_lengths,
     drop_implausible,
-    expected_radii,
     fill_radii,
+    pipe_radii,
     wood_nodes,
 )
 from skelight.geometry.point_graph import (
-    Paths,
+    StepCosts,
     cheapest_paths,
     joined_links,
     nearest_neighbours,
@@ -33,9 +34,8 @@ _LIMB_SCALE = 4.0  # in spacings: seen so coarsely, a thick limb is a line too
 _BUTT = 4.0  # in radii: how far buttresses reach
 _FOLIAGE_TOLL = 8.0  # on a step through a cloud of points, against one along bark or a twig
 _TRUNK_RATE = 0.5  # the cost of a step up the trunk, likewise
-_STRAY_COST = 2.0  # of a level step against one upwards, on the leader's path
-_LEADER_SWEEP = 0.03  # of its length: how far a hidden leader may leave a straight line
-_MOST_DETOUR = 1.4
+_THICKEST_LINE = 2.0  # in spacings: a thicker stem shows as a cylinder, and not as a line
+_STRAY = 3.0  # a point among sparser ones than so many times the tree's usual may be a stray
 
 
 @dataclass
@@ -89,12 +89,13 @@ def model_tree(
     index = index_columns(points[kept], 5 * spacing)
     retraced = follow_trunk(index, trunk.best, spacing)
     trunk = retraced if 2 * len(retraced.sections) > len(trunk.sections) else trunk
+    trunk = smooth_trunk(index, trunk, foot, NOISE * spacing)
     nodes, leader, owners, scatter = _trace(index, trunk, foot, height, settings)
     loads = carried_lengths(nodes)
-    expected = expected_radii(nodes, loads, trunk.radius)
+    expected = pipe_radii(loads, trunk.radius)
     drop_implausible(nodes, expected, leader, NOISE * spacing)
     radii = nodes.radii.copy()
-    _fill_trunk(radii, nodes.centres[:leader], top[2])
+    fill_trunk(radii, nodes.centres[:leader], expected, top[2])
     radii = fill_radii(nodes.parents, radii, expected, leader)
     is_wood, is_visible = wood_nodes(nodes, expected / trunk.radius, leader, scatter, settings)
     wood = np.flatnonzero(is_wood)
@@ -139,94 +140,42 @@ def _trace(
     """
     points, spacing = index.points, settings.tree_spacing * height
     gaps, neighbours = nearest_neighbours(points, _NEIGHBOURS)
-    spacings = np.maximum(gaps[:, -1][neighbours].mean(axis=1), 1.5 * spacing)
+    spacings = gaps[:, -1][neighbours].mean(axis=1)
+    widest = max(2 * settings.stray_gap * height, 2 * np.median(spacings))
+    spacings = spacings.clip(1.5 * spacing, widest)
     links, scatters = joined_links(points, gaps, neighbours, np.inf), sphericity(points, neighbours)
     coarse, stand_ins = thin(points, _LIMB_SCALE * spacing)
     around = nearest_neighbours(points[coarse], _NEIGHBOURS)[1]
     tolls = 1 + _FOLIAGE_TOLL * (scatters * sphericity(points[coarse], around)[stand_ins]) ** 2
     scales = Scales(settings.least_branch * height, NOISE * spacing, trunk.radius / height)
     nodes = empty_nodes(len(points) + 4 * settings.most_trunk_nodes)
-    count = _lay_trunk(nodes, trunk, foot, height / settings.most_trunk_nodes)
+    count = lay_trunk(nodes, trunk, foot, height / settings.most_trunk_nodes)
     owners, bark = np.full(len(points), -1), trunk.surface_rows(index, foot, scales.noise)
     owners[bark] = KDTree(nodes.centres[:count]).query(points[bark])[1]
     is_low = points[:, 2] < foot + settings.butt_height * height
     on_butt = np.linalg.norm((points - nodes.centres[0])[:, :2], axis=1) < _BUTT * nodes.radii[0]
     owners[is_low & on_butt & (owners < 0)] = 0
-
-    def paths_from(is_source: np.ndarray, positions: np.ndarray, tolls: np.ndarray) -> Paths:
-        sources = np.flatnonzero(is_source)
-        costs, rates = _TRUNK_RATE * (positions[sources, 2] - foot), np.ones(len(sources))
-        return cheapest_paths(positions, links, spacings / 2, sources, costs, rates, tolls)
-
-    def trace(paths: Paths, tips: np.ndarray, first: int) -> int:
-        return trace_limbs(index, spacings, paths.previous, tips, owners, nodes, first, scales)
-
-    is_above = (owners < 0) & (points[:, 2] > nodes.centres[count - 1, 2] - 4 * trunk.radii[-1])
-    stretched = points * [_STRAY_COST, _STRAY_COST, 1]
-    paths = paths_from(owners >= max(count - 2, 0), stretched, np.where(is_above, tolls, np.inf))
-    leader = trace(paths, _leader_tip(points, paths, trunk), count)
+    steps = StepCosts(*settings.path_steps)
+    previous, tip = leader_path(points, spacings, tolls, owners >= 0, trunk, steps)
+    leader = trace_limbs(index, spacings, previous, tip, owners, nodes, count, scales)
     if leader > count:
         nodes.parents[count] = count - 1
-        _straighten(nodes, count, leader, settings.least_isolation)
-    scatter = float(scatters[owners < 0].mean()) if (owners < 0).any() else 0.0
-    paths = paths_from(owners >= 0, points, tolls)
+        straighten(nodes, count, leader, _THICKEST_LINE * spacing, settings.least_isolation)
+    is_stray = gaps[:, 2] > max(settings.stray_gap * height, _STRAY * np.median(gaps[:, 2]))
+    is_crown = (owners < 0) & ~is_stray
+    scatter = float(scatters[is_crown].mean()) if is_crown.any() else 0.0
+    sources = np.flatnonzero(owners >= 0)
+    costs, rates = _TRUNK_RATE * (points[sources, 2] - foot), np.ones(len(sources))
+    paths = cheapest_paths(points, links, spacings / 2, tolls, sources, costs, rates, steps)
     tips = np.argsort(-paths.costs, kind="stable")
-    total = trace(paths, tips[~is_low[tips]], leader)
+    total = trace_limbs(
+        index,
+        spacings,
+        paths.previous,
+        tips[~(is_low | is_stray)[tips]],
+        owners,
+        nodes,
+        leader,
+        scales,
+    )
     return Nodes(*(column[:total] for column in nodes)), leader, owners, scatter
-
-
-def _lay_trunk(nodes: Nodes, trunk: Trunk, foot: float, least_step: float) -> int:
-    """Write the root and the trunk's sections into `nodes`, and return their number."""
-    centre, radius = trunk.at_levels(np.array([foot]))
-    nodes.centres[0], nodes.radii[0], count = centre[0], radius[0], 1
-    for section in trunk.sections:
-        last = nodes.centres[count - 1]
-        rise = section.centre[2] - last[2]
-        if rise < least_step:
-            continue
-        unseen = int(rise / max(5 * section.radius, 4 * least_step))
-        shares = np.arange(1, unseen + 2)[:, None] / (unseen + 1)
-        nodes.centres[count : count + unseen + 1] = last + shares * (section.centre - last)
-        count += unseen + 1
-        nodes.radii[count - 1] = section.radius
-        nodes.residuals[count - 1], nodes.seen[count - 1] = section.residual, section.seen
-    nodes.limits[:count] = trunk.at_levels(nodes.centres[:count, 2])[1]
-    return count
-
-
-def _leader_tip(points: np.ndarray, paths: Paths, trunk: Trunk) -> np.ndarray:
-    """(1,) or (0,) the point that the trunk runs on to: high, and in line with its traced part."""
-    rows = np.flatnonzero(paths.previous >= 0)
-    offsets, course = points[rows] - trunk.sections[-1].centre, trunk.course
-    aside = offsets - offsets[:, 2:] * course / course[2]
-    merits = offsets[:, 2] - np.linalg.norm(aside, axis=1)
-    return rows[[merits.argmax()]] if (merits > 0).any() else rows[:0]
-
-
-def _straighten(nodes: Nodes, first: int, end: int, least_isolation: float) -> None:
-    """Keep a hidden leader near the line between its seen parts: its path wanders in foliage."""
-    centres = nodes.centres[first - 1 : end]
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(centres, axis=0), axis=1)))
-    chord = np.linalg.norm(centres[-1] - centres[0])
-    if along[-1] > _MOST_DETOUR * chord:  # it went round by other limbs, so it shows no leader
-        for column in (nodes.radii, nodes.residuals, nodes.seen, nodes.isolation):
-            column[first:end] = 0
-    is_free = uniform_filter1d(nodes.isolation[first - 1 : end], 5) < least_isolation
-    is_free &= nodes.radii[first - 1 : end] == 0
-    is_free[[0, -1]] = False
-    line = np.column_stack([np.interp(along, along[~is_free], a) for a in centres[~is_free].T])
-    offsets = centres - line
-    most = _LEADER_SWEEP * chord
-    centres[:] = line + offsets * most / np.maximum(np.linalg.norm(offsets, axis=1), most)[:, None]
-    free = np.flatnonzero(is_free)
-    for _ in range(5):
-        centres[free] = (centres[free - 1] + centres[free] + centres[free + 1]) / 3
-
-
-def _fill_trunk(radii: np.ndarray, trunk: np.ndarray, top: float) -> None:
-    """Unseen radii of the trunk lie on a cone between the seen ones, and from the last to `top`."""
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(trunk, axis=0), axis=1)))
-    seen = np.flatnonzero(radii[: len(trunk)])
-    end = along[-1] + max(top - trunk[-1, 2], 0) + radii[0]
-    steady = convolve1d(radii[seen], [0.25, 0.5, 0.25], mode="nearest")  # single fits are noisy
-    radii[: len(trunk)] = np.interp(along, [*along[seen], end], [*steady, 0])

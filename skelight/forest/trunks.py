@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from skelight.forest.columns import ColumnIndex, rows_in_cylinder, thin
-from skelight.forest.sections import Section, blurred_section, fit_section, tolerance
+from skelight.forest.sections import Section, blurred_section, fit_section
 from skelight.forest.settings import ForestSettings
 from skelight.forest.terrain import Terrain
 from skelight.geometry.point_graph import covariances, nearest_neighbours, sphericity
 from skelight.geometry.vectors import unit
+from skelight.runtime.jit import compiled
 
 UP = np.array([0.0, 0.0, 1.0])
 NOISE = 0.3  # of the spacing that points are thinned to: a laser's range error, near enough
@@ -23,7 +25,10 @@ _SHRINK, _SWELL = 0.65, 1.25  # of the radius from one step to the next, going u
 _LEAST_SECTIONS = 5
 _LEAST_EVIDENCE = 1200.0  # a stem's support, times the length that was seen of it in radii
 _UNSEEN_BEND = 0.3  # aside, for each unit of height below a trace
-_SLIGHT = 0.25  # of the surest stem's radius
+_ROUGHER = 2.0  # than the sections below it: a rougher one runs round several limbs, or leaves
+_SLIGHT = 0.25  # of a surer stem's radius
+_USUAL_SLOPE = 0.6  # rise over run, between the feet of trees that were cut out of their ground
+_LEAST_IN_LINE = 0.94  # the cosine between a section and the line to it across a gap
 _LEAST_UPRIGHT = 0.7  # the cosine of the lean
 
 
@@ -75,8 +80,13 @@ class Trunk:
         found += (levels - centres[0, 2]).clip(None, 0)[:, None] * lean / lean[2]
         return found, np.interp(levels, centres[:, 2], self.radii)
 
-    def surface_rows(self, index: ColumnIndex, foot: float, noise: float) -> np.ndarray:
-        """The rows of the points on it from the level `foot` up. Some come twice."""
+    def surface_rows(
+        self, index: ColumnIndex, foot: float, noise: float, margin: float = 0.3
+    ) -> np.ndarray:
+        """The rows of the points within `margin` radii of it, from the level `foot` up.
+
+        Some come twice.
+        """
         top = self.sections[-1].centre[2] + self.sections[-1].radius
         count = int((top - foot) / (2 * self.radius)) + 2
         centres, radii = self.at_levels(np.linspace(foot, top, count))
@@ -86,7 +96,7 @@ class Trunk:
                 (low + high) / 2,
                 unit(high - low + noise * UP),
                 0.6 * float(np.linalg.norm(high - low)) + noise,
-                radius + 2 * tolerance(radius, noise),
+                (1 + margin) * radius + 2 * noise,
             )
             for low, high, radius in zip(centres, centres[1:], radii, strict=False)
         ]
@@ -94,11 +104,18 @@ class Trunk:
 
 
 def find_trunks(
-    index: ColumnIndex, terrain: Terrain, canopy: float, settings: ForestSettings
+    index: ColumnIndex,
+    terrain: Terrain,
+    heights: np.ndarray,
+    canopy: float,
+    settings: ForestSettings,
 ) -> list[Trunk]:
-    """Every stem that can be followed far enough, from near enough to the ground."""
+    """Every stem that can be followed far enough, from near enough to the ground.
+
+    `heights` (N,) are those of the index's points above the terrain.
+    """
     spacing, trunks = settings.scene_spacing * canopy, []
-    seeds = _seed_sections(index, terrain.heights(index.points), canopy, settings)
+    seeds = _seed_sections(index, heights, canopy, settings)
     positions = np.array([seed.centre for seed in seeds]).reshape(-1, 3)
     is_open, plan = np.ones(len(seeds), bool), KDTree(positions[:, :2])
     for number, seed in enumerate(seeds):
@@ -115,13 +132,7 @@ def find_trunks(
     trunks = _without_limbs(trunks, terrain)
     if terrain.is_scanned:
         return trunks
-    # With no ground there is no shrub to hide a foot, so a slight stem that ends in the air hangs.
-    return trunks[:1] + [
-        trunk
-        for trunk in trunks[1:]
-        if terrain.heights(trunk.centres[:1])[0] < settings.stem_band[0] * canopy
-        or trunk.radius > _SLIGHT * trunks[0].radius
-    ]
+    return [t for t in trunks if not _hangs(t, trunks, terrain, settings.stem_band[0] * canopy)]
 
 
 def follow_trunk(index: ColumnIndex, seed: Section, spacing: float) -> Trunk:
@@ -186,39 +197,67 @@ def _stem_likeness(points: np.ndarray, spacing: float) -> np.ndarray:
 def _follow(
     index: ColumnIndex, start: Section, spacing: float, shrink: float, swell: float
 ) -> list[Section]:
-    noise, found, axis, radius = NOISE * spacing, [start], start.axis, start.radius
+    """The sections after `start`, along its axis. Their radii change within these ratios."""
+    found, axis, radius, way = [start], start.axis, start.radius, np.sign(start.axis[2])
     misses, score, highest, kept, thinnest = 0, 0.0, 0.0, 1, np.inf
-    way = np.sign(start.axis[2])
     while misses < min(_MOST_MISSES, 2 * len(found)):
-        step = _step(radius, spacing)
+        step, last = _step(radius, spacing), found[-1]
         ahead = (misses + 1) * step
-        guess = Section(found[-1].centre + ahead * axis, axis, radius)
-        shift = 0.4 * radius + 0.12 * ahead
-        for half_length in (0.6 * step, 1.5 * step):  # a sparse scan needs the longer
-            rows = rows_in_cylinder(index, guess.centre, axis, half_length, 3 * radius + shift)
-            most = swell * min(radius, thinnest)
-            section = fit_section(index.points, rows, guess, shrink * radius, most, shift, noise)
-            if section.support:
-                break
-        else:
-            section = blurred_section(index.points, rows, guess, shift, noise)
-            if not shrink * radius < section.radius < most:
-                section = guess
-            section = section._replace(radius=min(section.radius, radius))  # twigs swell a blur
-        chord = unit(section.centre - found[max(len(found) - 3, 0)].centre)
-        advances = (section.centre - found[-1].centre) @ axis > step / 3
-        if not (section.support and advances and chord[2] * way > _LEAST_UPRIGHT):
+        # Past a long gap, a circle that is thicker than the stem runs round several limbs.
+        most = (swell if misses < 2 or way < 0 else 1.05) * min(radius, thinnest)
+        guess = Section(last.centre + ahead * axis, axis, radius)
+        bounds = shrink * min(radius, last.radius), most, 0.4 * radius + 0.12 * ahead
+        section = _next_section(index, guess, step, *bounds, NOISE * spacing)
+        if not (section.support and _continues(found, section, axis, step, NOISE * spacing)):
             misses, score = misses + 1, score - _MISS_COST
+            # A fork turns the last sections aside, so the search returns to the stem's course.
+            axis = unit(axis + unit(last.centre - found[max(len(found) - 8, 0)].centre))
             continue
         found.append(section)
+        chord = unit(section.centre - found[max(len(found) - 4, 0)].centre)
         axis = unit(axis + section.axis + 2 * chord)
-        radius = float(np.median([section.radius for section in found[-3:]]))
-        if way > 0 and len(found) >= 5:
-            thinnest = min(thinnest, np.median([section.radius for section in found[-5:]]))
+        radius = median(section.radius for section in found[-3:])
+        if way > 0 and len(found) >= 3:
+            thinnest = min(thinnest, median(section.radius for section in found[-5:]))
         misses, score = 0, score + min(section.support / _SURE_SUPPORT, 1)
         if score > highest:
             highest, kept = score, len(found)
     return found[1:kept]
+
+
+@compiled()
+def _next_section(
+    index: ColumnIndex,
+    guess: Section,
+    step: float,
+    least: float,
+    most: float,
+    shift: float,
+    noise: float,
+) -> Section:
+    """A cylinder near the `guess`, or else a blurred stem. The bounds are as for `fit_section`."""
+    for half_length in (0.6 * step, 1.5 * step):  # a sparse scan needs the longer
+        reach = 3 * guess.radius + shift
+        rows = rows_in_cylinder(index, guess.centre, guess.axis, half_length, reach)
+        section = fit_section(index.points, rows, guess, least, most, shift, noise)
+        if section.support:
+            return section
+    blur = blurred_section(index.points, rows, guess, shift, noise)
+    radius = min(blur.radius, guess.radius)  # twigs swell a blur
+    support = blur.support if least < blur.radius < most else 0.0
+    return Section(blur.centre, blur.axis, radius, support, 0.0, 0.0)
+
+
+def _continues(
+    found: list[Section], section: Section, axis: np.ndarray, step: float, noise: float
+) -> bool:
+    """Whether a `section` that was looked for along `axis` is of the same stem as those `found`."""
+    stride, way = section.centre - found[-1].centre, np.sign(found[0].axis[2])
+    rise = way * unit(section.centre - found[max(len(found) - 3, 0)].centre)[2]
+    is_in_line = stride @ axis < 2.5 * step or unit(stride) @ section.axis > _LEAST_IN_LINE
+    residuals = [earlier.residual for earlier in found[-9:] if earlier.seen] or [np.inf]
+    is_bark = way < 0 or section.residual < _ROUGHER * median(residuals) + noise / 2
+    return stride @ axis > step / 3 and rise > _LEAST_UPRIGHT and is_in_line and is_bark
 
 
 def _merit(section: Section) -> float:
@@ -236,6 +275,18 @@ def _stands(trunk: Trunk, terrain: Terrain, spacing: float, least_length: float)
     hidden = terrain.heights(trunk.centres[:1])[0]
     is_sure = trunk.support * seen / trunk.radius > _LEAST_EVIDENCE
     return bool(is_sure and seen > max(least_length, 5 * trunk.radius, 1.2 * hidden))
+
+
+def _hangs(trunk: Trunk, trunks: list[Trunk], terrain: Terrain, margin: float) -> bool:
+    """Whether it is a part of a much surer stem's crown, in a scan that has no ground.
+
+    It then begins steeply above that stem's foot; or it is slight, and ends in the air.
+    """
+    surer = [other for other in trunks if other.support > 2 * trunk.support]
+    x, y, z = (trunk.centres[0] - np.reshape([other.centres[0] for other in surer], (-1, 3))).T
+    is_slight = any(trunk.radius < _SLIGHT * other.radius for other in surer)
+    is_aloft = terrain.heights(trunk.centres[:1])[0] > margin
+    return bool((z > margin + _USUAL_SLOPE * np.hypot(x, y)).any() or (is_slight and is_aloft))
 
 
 def _without_limbs(trunks: list[Trunk], terrain: Terrain) -> list[Trunk]:

@@ -17,12 +17,8 @@ _ALL_AROUND = 0.8  # of the circumference: a fit seen so well is believed anyway
 
 def carried_lengths(nodes: Nodes) -> np.ndarray:
     """(M,) the length of all that grows from each node, its own edge and its foliage included."""
-    return _subtree_sums(nodes.parents, edge_lengths(nodes))
-
-
-def edge_lengths(nodes: Nodes) -> np.ndarray:
-    """(M,) from each node to its parent."""
-    return np.linalg.norm(nodes.centres - nodes.centres[nodes.parents.clip(0)], axis=1)
+    edges = nodes.centres - nodes.centres[nodes.parents.clip(0)]
+    return _subtree_sums(nodes.parents, np.linalg.norm(edges, axis=1))
 
 
 def wood_nodes(
@@ -44,16 +40,13 @@ def wood_nodes(
     return _best_subtree(nodes.parents, merits, 1 - settings.least_isolation), is_visible
 
 
-def expected_radii(nodes: Nodes, loads: np.ndarray, radius: float) -> np.ndarray:
-    """(M,) the radii that allometry gives a tree whose trunk has that `radius`.
+def pipe_radii(loads: np.ndarray, radius: float) -> np.ndarray:
+    """(M,) by the pipe model (Shinozaki et al., 1964), for a trunk of that `radius`.
 
-    They are the geometric mean of two rules. In the pipe model (Shinozaki et al., 1964) the area
-    of a section goes by the `loads` (M,) that it carries. In a cone, its radius goes by the way to
-    its furthest tip.
+    The area of a section goes by the `loads` (M,) that it carries. So the volume hardly depends on
+    how many twigs were traced, or on whether a limb was traced as one strand or as several.
     """
-    reaches = _reaches(nodes.parents, edge_lengths(nodes))
-    shares = np.sqrt(np.sqrt(loads / loads[0]) * reaches / reaches[0])
-    return radius * (_TWIG + (1 - _TWIG) * shares)
+    return radius * (_TWIG + (1 - _TWIG) * np.sqrt(loads / loads[0]))
 
 
 def drop_implausible(nodes: Nodes, expected: np.ndarray, trunk: int, noise: float) -> None:
@@ -97,14 +90,6 @@ def _best_subtree(parents: np.ndarray, merits: np.ndarray, fork_cost: float) -> 
     for node in range(1, len(parents)):
         kept[node] &= kept[parents[node]]
     return kept
-
-
-@compiled()
-def _reaches(parents: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    beyond = np.zeros(len(parents))
-    for node in range(len(parents) - 1, 0, -1):
-        beyond[parents[node]] = max(beyond[parents[node]], beyond[node] + lengths[node])
-    return beyond + lengths / 2
 
 
 @compiled()

@@ -21,8 +21,12 @@ class Paths(NamedTuple):
 
 def nearest_neighbours(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Distances and rows, each (N, count), of each point's nearest points, itself first."""
-    ranks = [*range(1, min(count, len(points)) + 1)]
-    return KDTree(points, balanced_tree=False, compact_nodes=False).query(points, ranks)
+    tree = KDTree(points, 16, balanced_tree=False)
+    # In the tree's own order, each query finds the last one's points in the processor's cache.
+    found = tree.query(points[tree.indices], [*range(1, min(count, len(points)) + 1)])
+    places = np.empty(len(points), np.int64)
+    places[tree.indices] = np.arange(len(points))
+    return found[0].take(places, axis=0), found[1].take(places, axis=0)
 
 
 def joined_links(
@@ -35,13 +39,19 @@ def joined_links(
     """
     count, rows = len(points), np.arange(len(points))
     near = np.where(distances <= widest, neighbours, rows[:, None])[:, 1:]
-    links = _links(np.repeat(rows, near.shape[1]), near.ravel(), count)
-    total, components = connected_components(links, directed=False)
+    starts = near.shape[1] * np.arange(count + 1)
+    links = csr_array((np.ones(near.size, bool), near.ravel(), starts), (count, count))
+    links = links + links.T
+    # Strong components are the same here, and need no transposed copy.
+    total, components = connected_components(links, connection="strong")
     tails, heads, stride = [rows[:0]], [rows[:0]], 1
     while total > 1 and stride < count:
-        chosen = np.union1d(rows[::stride], np.unique(components, return_index=True)[1])
+        is_chosen, firsts = rows % stride == 0, np.empty(total, np.int64)
+        firsts[components[::-1]] = rows[::-1]
+        is_chosen[firsts] = True
+        chosen = np.flatnonzero(is_chosen)
         askers = chosen[components[chosen] != np.bincount(components).argmax()]
-        tree = KDTree(points[chosen], balanced_tree=False, compact_nodes=False)
+        tree = KDTree(points[chosen], 32, balanced_tree=False, compact_nodes=False)
         found = tree.query(points[askers], 24, distance_upper_bound=widest)[1]
         found = np.where(found < len(chosen), chosen[found % len(chosen)], askers[:, None])
         is_foreign = components[found] != components[askers, None]
@@ -51,67 +61,103 @@ def joined_links(
         merges = _links(components[tails[-1]], components[heads[-1]], total)
         total, merged = connected_components(merges, directed=False)
         components, stride = merged[components], 2 * stride
-    links = links + _links(np.concatenate(tails), np.concatenate(heads), count)
-    return links + links.T
+    return links + _links(np.concatenate(tails + heads), np.concatenate(heads + tails), count)
 
 
 def _links(tails: np.ndarray, heads: np.ndarray, count: int) -> csr_array:
     return coo_array((np.ones(len(tails), bool), (tails, heads)), (count, count)).tocsr()
 
 
+class StepCosts(NamedTuple):
+    """What makes a step dearer than its length. By default nothing does.
+
+    Attributes:
+        gap: a step of n local spacings, if that is over 1, costs n to this power as much.
+        turn: a step at right angles to the last few costs e to this power as much.
+        detour: likewise, for one at right angles to the line from its path's source.
+        memory: the length over which a path's direction is averaged, in local spacings.
+    """
+
+    gap: float = 0.0
+    turn: float = 0.0
+    detour: float = 0.0
+    memory: float = 2.0
+
+
 def cheapest_paths(
     points: np.ndarray,
     links: csr_array,
     spacings: np.ndarray,
+    tolls: np.ndarray,
     sources: np.ndarray,
     start_costs: np.ndarray,
     rates: np.ndarray,
-    tolls: np.ndarray,
+    steps: StepCosts,
 ) -> Paths:
     """Dijkstra's algorithm from many `sources` (S,) at once, which begin at `start_costs` (S,).
 
-    A step costs its length, times the `rates` (S,) of its source and the `tolls` (N,) of the point
-    that it reaches. A step longer than the `spacings` (N,) of its ends crosses a gap, and costs by
-    the square of its length.
+    A step costs its length, times the `rates` (S,) of its source, the `tolls` (N,) of the point
+    that it reaches, and the factors of `steps`, which go by the points' `spacings` (N,). Each point
+    keeps only its cheapest path, so with a cost on direction the result is an approximation.
     """
-    starts, heads = links.indptr.astype(np.int64), links.indices.astype(np.int64)
-    return Paths(*_dijkstra(points, starts, heads, spacings, sources, start_costs, rates, tolls))
+    graph = points, links.indptr.astype(np.int64), links.indices.astype(np.int32, copy=False)
+    return Paths(*_dijkstra(*graph, spacings, tolls, sources, start_costs, rates, steps))
 
 
-@compiled()
+@compiled(fastmath={"contract", "arcp", "afn"})
 def _dijkstra(
     points: np.ndarray,
     starts: np.ndarray,
     heads: np.ndarray,
     spacings: np.ndarray,
+    tolls: np.ndarray,
     sources: np.ndarray,
     start_costs: np.ndarray,
     rates: np.ndarray,
-    tolls: np.ndarray,
+    steps: StepCosts,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     costs, previous = np.full(len(points), np.inf), np.full(len(points), -1)
-    origins = np.full(len(points), -1)
-    for source in range(len(sources)):
-        costs[sources[source]], origins[sources[source]] = start_costs[source], source
+    origins, is_settled = np.full(len(points), -1), np.zeros(len(points), np.bool_)
+    for source, point in enumerate(sources):
+        costs[point], origins[point], is_settled[point] = start_costs[source], source, True
+    courses, pull = np.zeros((len(points), 3)), np.zeros(3)
     queue = [(costs[point], point) for point in sources]
     heapq.heapify(queue)
     while queue:
         cost, point = heapq.heappop(queue)
         if cost > costs[point]:
             continue
-        for other in heads[starts[point] : starts[point + 1]]:
-            is_source = origins[other] >= 0 and previous[other] < 0
-            if is_source or costs[other] <= cost:
-                continue
-            squared = 0.0
+        is_settled[point], before, source = True, previous[point], sources[origins[point]]
+        pull[:] = 0.0
+        if before >= 0:
+            length, span = _distance(points, point, before), _distance(points, point, source)
+            kept = np.exp(-length / (steps.memory * spacings[point]))
             for k in range(3):
-                squared += (points[point, k] - points[other, k]) ** 2
-            step = max(np.sqrt(squared), squared / min(spacings[point], spacings[other]))
-            total = cost + step * rates[origins[point]] * tolls[other]
+                step = (points[point, k] - points[before, k]) / length
+                courses[point, k] = kept * courses[before, k] + (1 - kept) * step
+                outwards = (points[point, k] - points[source, k]) / max(span, 4 * spacings[point])
+                pull[k] = steps.turn * courses[point, k] + steps.detour * outwards
+        strength = np.sqrt(pull[0] ** 2 + pull[1] ** 2 + pull[2] ** 2)
+        for other in heads[starts[point] : starts[point + 1]]:
+            if is_settled[other]:
+                continue
+            length, along = _distance(points, point, other), 0.0
+            for k in range(3):
+                along += pull[k] * (points[other, k] - points[point, k]) / length
+            gap = np.log(max(length / min(spacings[point], spacings[other]), 1.0))
+            factor = np.exp(strength - along + steps.gap * gap)
+            total = cost + length * factor * rates[origins[point]] * tolls[other]
             if total < costs[other]:
                 costs[other], previous[other], origins[other] = total, point, origins[point]
-                heapq.heappush(queue, (total, other))
+                heapq.heappush(queue, (total, np.int64(other)))
     return costs, previous, origins
+
+
+@compiled(inline="always")
+def _distance(points: np.ndarray, a: int, b: int) -> float:
+    """Between two rows of `points` (N, 3). It is never quite 0, so it may divide."""
+    x, y, z = points[a, 0] - points[b, 0], points[a, 1] - points[b, 1], points[a, 2] - points[b, 2]
+    return np.sqrt(x * x + y * y + z * z) + 1e-300
 
 
 @compiled(fastmath=True)

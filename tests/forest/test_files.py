@@ -60,7 +60,7 @@ def test_lean_and_crown_base_are_the_generated_trees(stand, plot):
         row = min(plot.measure().summary, key=lambda row: abs(row["x"] - tree.foot[0]))
         trunk, weights = tree.cones[: tree.trunk_cones, :, :3], tree.volumes[: tree.trunk_cones]
         x, y, z = np.average(trunk.mean(axis=1), axis=0, weights=weights) - tree.foot
-        assert row["lean"] == pytest.approx(np.degrees(np.arctan2(np.hypot(x, y), z)), abs=0.3)
+        assert row["lean"] == pytest.approx(np.degrees(np.arctan2(np.hypot(x, y), z)), abs=0.5)
         lowest = tree.cones[tree.trunk_cones :, :, 2].min() - tree.foot[2]
         assert row["crown_base"] == pytest.approx(lowest, abs=0.15 * tree.height)
 

@@ -11,6 +11,7 @@ from skelight.forest.sections import Section, blurred_section, fit_section
 from skelight.forest.settings import ForestSettings
 from skelight.forest.terrain import canopy_height, model_terrain
 from skelight.geometry.point_graph import (
+    StepCosts,
     cheapest_paths,
     joined_links,
     nearest_neighbours,
@@ -56,7 +57,7 @@ def test_links_join_pieces_up_to_the_widest_gap_and_paths_are_scipys():
     near = nearest_neighbours(points, 6)
     assert connected_components(joined_links(points, *near, 20.0))[0] == 2
     links, sources, ones = joined_links(points, *near, np.inf), np.array([3, 90]), np.ones(240)
-    paths = cheapest_paths(points, links, 1e9 * ones, sources, np.zeros(2), ones[:2], ones)
+    paths = cheapest_paths(points, links, ones, ones, sources, np.zeros(2), ones[:2], StepCosts())
     expected = dijkstra(links.toarray() * cdist(points, points), indices=sources)
     assert paths.costs == pytest.approx(expected.min(axis=0))
     assert paths.sources.tolist() == expected.argmin(axis=0).tolist()
