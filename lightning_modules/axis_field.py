@@ -78,6 +78,9 @@ class AxisField(TrainableModule):
             for number, parameter in enumerate(added, sum(len(g["params"]) for g in groups)):
                 groups[0 if optimisers.is_wide(parameter) else -1]["params"].append(number)
 
+    def on_fit_start(self) -> None:
+        self.model.points.wake_organ_head()
+
     def batch_preparer(self) -> BatchPreparer:
         most, views = self.hparams["cells"], self.hparams["views"]
         return partial(prepare_batch, most=most, levels=self.model.points.levels, views=views)

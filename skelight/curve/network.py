@@ -28,6 +28,7 @@ _REFINED = {
     "label": len(Label),
 }
 _ORGAN = {"growth": 3, "centre": 3, "size": 1, "keys": KEY_CHANNELS}
+_OUTPUT_SCALE = 0.01  # of the weights that a head's last layer starts with
 _USUAL_LOG_SIZE = 1.5  # of a leaf, in sides
 
 
@@ -101,6 +102,11 @@ class FieldNetwork(nn.Module):
     def levels(self) -> int:
         """How many levels its pyramid of cells must have."""
         return len(self.encoder.depths) if isinstance(self.encoder, CellEncoder) else _PULLS
+
+    def wake_organ_head(self) -> None:
+        """Before training: an embedding that is zero throughout has no gradient."""
+        if not (outputs := self.organ_head.get_parameter("3.weight")).any():
+            nn.init.normal_(outputs, std=_OUTPUT_SCALE)
 
     def coarse(self, pyramid: list[CellLevel]) -> CoarsePrediction:
         """Encode the cells of the pyramid's finest level, and let each vote."""
@@ -196,6 +202,6 @@ def _pulls(layers: list[Layer]) -> Tensor:
 
 def _head(channels: int, width: int, outputs: int) -> nn.Sequential:
     last = nn.Linear(width, outputs)
-    nn.init.normal_(last.weight, std=0.01)
+    nn.init.normal_(last.weight, std=_OUTPUT_SCALE)
     norm = nn.LayerNorm(channels, elementwise_affine=False)
     return nn.Sequential(norm, nn.Linear(channels, width), nn.ReLU(inplace=True), last)

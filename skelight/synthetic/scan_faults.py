@@ -81,7 +81,7 @@ def inflated_leaves(model: TubeModel, samples: Samples, radius: float) -> Sample
     rows, before = np.flatnonzero(samples.labels == Label.LEAF), samples.points.copy()
     leaves, depths = samples[rows], np.zeros(len(samples))
     half_widths, spokes = leaves.balls[:, 3], leaves.points - leaves.balls[:, :3]
-    depths[rows] = np.minimum(radius * model.log_uniform(0.2, 1), 0.9 * half_widths + radius / 8)
+    depths[rows] = np.minimum(radius * model.log_uniform(0.25, 1.2), 0.9 * half_widths + radius / 8)
     depths[rows] *= np.exp(rng.uniform(0, 0.35) * _waves(rng, leaves.points, 0.25 / radius))
     # Points near the edge go round it.
     rim = np.minimum(np.sqrt(np.vecdot(spokes, spokes)) / half_widths, 1) ** 8
