@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 from scipy.spatial.distance import cdist, pdist
 from skelight.datamodules import ModelNet40
 from timing import header, row
@@ -15,7 +14,8 @@ from skelight.bodies.characters import Character
 from skelight.core.cloud import Cloud
 from skelight.geometry.mesh_sampling import sample_surface
 from skelight.geometry.preparation import Preprocessing, prepare
-from skelight.kernel.similarity import METRIC, descriptors, kernel
+from skelight.kernel.maps import fitted_maps
+from skelight.kernel.similarity import descriptors, kernel
 from skelight.synthetic.people.body_bank import make_body_bank
 from skelight.synthetic.people.person import Person
 from skelight.synthetic.people.poses import random_pose
@@ -54,7 +54,7 @@ def described(clouds: list[Cloud]) -> np.ndarray:
 
 def scores(first: np.ndarray, second: np.ndarray) -> dict[str, np.ndarray]:
     """By method, how alike each pair of described shapes is."""
-    ours, theirs, metric = first[:, :-BINS], second[:, :-BINS], load_file(METRIC)["metric"]
+    ours, theirs, metric = first[:, :-BINS], second[:, :-BINS], fitted_maps()["metric"]
     return {
         "similarity": kernel(ours, theirs, rigid=False),
         "rigid": kernel(ours, theirs, rigid=True),

@@ -7,6 +7,8 @@ from skelight.core.cloud import Cloud
 from skelight.geometry.candidates import candidates
 from skelight.geometry.nearby import farthest_rows
 from skelight.kernel.geodesics import GeodesicGraph
+from skelight.kernel.maps import fitted_maps
+from skelight.kernel.patches import bag_of_patches, patch_features
 from skelight.runtime.jit import compiled
 
 #: Shares of the surface. The radius that takes in a small share tells how thick a limb is there.
@@ -19,13 +21,14 @@ _DENSITY_RADIUS = 0.35  # in mean distances; it holds dozens of points even in a
 
 
 def describe(cloud: Cloud) -> np.ndarray:
-    """(505,) `geodesic_descriptor`, and then `straight_descriptor`."""
-    return np.concatenate([geodesic_descriptor(cloud), straight_descriptor(cloud)])
-
-
-def geodesic_descriptor(cloud: Cloud) -> np.ndarray:
-    """(336,) how the quantiles of geodesic distance vary over the surface. Bending keeps them."""
+    """(865,) `geodesic_descriptor`, `bag_of_patches`, and then `straight_descriptor`."""
     graph = GeodesicGraph.over(cloud)
+    patches = bag_of_patches(patch_features(graph.points), fitted_maps())
+    return np.concatenate([geodesic_descriptor(graph), patches, straight_descriptor(cloud)])
+
+
+def geodesic_descriptor(graph: GeodesicGraph) -> np.ndarray:
+    """(336,) how the quantiles of geodesic distance vary over the surface. Bending keeps them."""
     distances = graph.distances(farthest_rows(graph.points, _LANDMARKS))
     areas = graph.areas / graph.areas.sum()
     masses, means = np.bincount(distances.argmin(axis=0), areas, len(distances)), distances @ areas

@@ -14,6 +14,7 @@ import numpy as np
 
 from skelight.errors import SkelightError, error_context
 from skelight.io.sources import opened
+from skelight.kernel.maps import MAPS
 from skelight.runtime.caches import cache_folder, fingerprint_of_code, stamp_of
 
 
@@ -38,7 +39,7 @@ class Describer:
         return described
 
     def key(self, source: Any) -> bytes | None:
-        """Changes with the file and the code. A `.gltf` has none: its geometry is elsewhere."""
+        """Changes with the file, the code and the maps. A `.gltf` has none: it is several files."""
         if not isinstance(source, str | PathLike):
             return None
         if (file := Path(source)).suffix.lower() == ".gltf" or not file.is_file():
@@ -78,4 +79,4 @@ def descriptor_cache() -> Iterator[DescriptorCache]:
 
 @cache
 def _code() -> bytes:
-    return fingerprint_of_code([__name__])
+    return fingerprint_of_code([__name__]) + hashlib.sha256(MAPS.read_bytes()).digest()

@@ -4,27 +4,27 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from safetensors.numpy import load_file
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from skelight.errors import SkelightError
 from skelight.kernel.descriptor_cache import Describer, descriptor_cache
+from skelight.kernel.maps import fitted_maps
 from skelight.runtime.cores import cores
 
-METRIC = Path(__file__).parents[1] / "weights" / "kernel.safetensors"
-# The widths of the Gaussians, after each metric's linear map.
+# The widths of the kernels, after each metric's linear map.
 _GEODESIC_WIDTH = 22.0  # three quarters of the usual distance between two unrelated objects
+_PATCH_WIDTH = 12.0  # one and a half times the distance between two poses of one person
 _STRAIGHT_WIDTH = 6.0  # about six times the distance between two samplings of one object
 _SIZE_WIDTH = 0.37  # in natural logarithms: a shape twice as large keeps a sixth of its similarity
 # The share that geodesics keep in a shape that looks rigid, in case it does bend.
 _GEODESIC_SHARE = 0.2
+_PATCH_SHARE = 0.25  # in a shape that bends; geodesics have the rest
 # Poses of one person differ by a few per cent in similarity, so the gate must not waver on them.
-_GATE_SHARPNESS, _GATE_BIAS = 4.0, np.array([1.25, 0, 0])
+_GATE_SHARPNESS = 4.0
 
 
 def similarity(
@@ -42,14 +42,17 @@ def similarity(
 
 
 def kernel(first: np.ndarray, second: np.ndarray, rigid: bool) -> np.ndarray:
-    """(q, r) between descriptors `first` (q, 505) and `second` (r, 505).
+    """(q, r) between descriptors `first` (q, 865) and `second` (r, 865).
 
-    It is the sum over three parts of w(x) w(y) k(x, y), where each k is a Gaussian of a linear
-    image of the descriptors and each shape's weights w have unit length. So it is a kernel.
+    It is the sum over four parts of w(x) w(y) k(x, y), where each k is a Gaussian or a Cauchy
+    kernel on a linear image of the descriptors, and each shape's weights w have unit length.
     """
     ours, theirs = (_Embedding.of(rows, rigid) for rows in (first, second))
     matrix = _gaussian(ours.geodesic, theirs.geodesic)
     matrix *= np.outer(ours.bends, theirs.bends)
+    # Its long tail still ranks shapes that are unlike the people that the metric was fitted on.
+    apart = 1 + cdist(ours.patches, theirs.patches, "sqeuclidean")
+    matrix += np.outer(ours.local, theirs.local) / apart
     solid = np.outer(ours.rigid, theirs.rigid) + np.outer(ours.filled, theirs.filled)
     matrix += solid * _gaussian(ours.straight, theirs.straight)
     return np.where(matrix > 1 - 1e-12, 1.0, matrix)  # the weights' squares sum to 1 only nearly
@@ -82,30 +85,37 @@ def descriptors(sources: Iterable[Any]) -> np.ndarray:
 
 @dataclass
 class _Embedding:
-    """S shapes' `geodesic` and `straight` vectors (S, ...), and their weights (S,) for each part.
+    """S shapes' `geodesic`, `patches` and `straight` vectors, and each part's weights (S,).
 
-    A gate judges by the straight distances how likely a shape is to bend, to be rigid, or to be
-    noise that has filled a volume. The weights are the square roots of those probabilities.
+    A gate judges by the patches and the straight distances how likely a shape is to bend, to be
+    rigid, or to be noise that fills a volume. The weights' squares share out those probabilities.
     """
 
     geodesic: np.ndarray
+    patches: np.ndarray
     straight: np.ndarray
     bends: np.ndarray
+    local: np.ndarray
     rigid: np.ndarray
     filled: np.ndarray
 
     @classmethod
     def of(cls, rows: np.ndarray, all_rigid: bool) -> Self:
-        maps = load_file(METRIC)
-        geodesic, straight, size = np.split(rows, [len(maps["metric"]), -1], axis=1)
-        logits = straight @ maps["gate"][:-1] + maps["gate"][-1]
-        bends, rigid, filled = softmax(_GATE_SHARPNESS * (logits + _GATE_BIAS), axis=1).T
-        share = np.zeros(len(rows)) if all_rigid else bends + _GEODESIC_SHARE * rigid
+        maps = fitted_maps()
+        ends = np.cumsum(
+            [len(maps[name]) for name in ("metric", "patch_metric", "straight_metric")]
+        )
+        geodesic, patches, straight, size = np.split(rows, ends, axis=1)
+        logits = np.hstack([patches, straight]) @ maps["gate"][:-1] + maps["gate"][-1]
+        bends, rigid, filled = softmax(_GATE_SHARPNESS * logits, axis=1).T
+        local = _PATCH_SHARE * bends * (not all_rigid)
+        along = ((1 - _PATCH_SHARE) * bends + _GEODESIC_SHARE * rigid) * (not all_rigid)
         sizes = [size / _SIZE_WIDTH] if all_rigid else []
         return cls(
             geodesic @ maps["metric"] / _GEODESIC_WIDTH,
+            patches @ maps["patch_metric"] / _PATCH_WIDTH,
             np.hstack([straight @ maps["straight_metric"] / _STRAIGHT_WIDTH, *sizes]),
-            *np.sqrt([share, (bends + rigid - share).clip(0), filled]),
+            *np.sqrt([along, local, (bends + rigid - along - local).clip(0), filled]),
         )
 
 

@@ -13,6 +13,7 @@ from time import process_time
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
+from scipy.cluster.vq import kmeans2
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from tqdm import trange
@@ -21,7 +22,9 @@ from skelight.core.cloud import Cloud
 from skelight.geometry.mesh_sampling import sample_surface
 from skelight.kernel import training_shapes
 from skelight.kernel.descriptor import geodesic_descriptor, straight_descriptor
-from skelight.kernel.similarity import METRIC
+from skelight.kernel.geodesics import GeodesicGraph
+from skelight.kernel.maps import MAPS, Maps
+from skelight.kernel.patches import bag_of_patches, patch_features
 from skelight.synthetic.families import FAMILIES
 from skelight.synthetic.people.body_bank import make_body_bank
 
@@ -49,7 +52,7 @@ class GeodesicFit:
     floor: float = 0.005
     axes: int = 40
 
-    def __call__(self) -> dict[str, np.ndarray]:
+    def __call__(self, earlier: Maps) -> Maps:
         rng = np.random.default_rng(12)
         bank, people, solids = make_body_bank(rng, self.bodies), [], []
         by_pose, by_sampling = [], []
@@ -58,14 +61,14 @@ class GeodesicFit:
             for mesh in training_shapes.person(rng, bank, row, self.poses):
                 assert mesh.faces is not None
                 points = sample_surface(mesh.points, mesh.faces, _DENSE)
-                each.append([geodesic_descriptor(mesh), geodesic_descriptor(Cloud(points))])
+                each.append([_geodesic(mesh), _geodesic(Cloud(points))])
             people.append(np.mean(each, axis=0)[0])
             by_pose += list(each - np.mean(each, axis=0))
             of_mesh, dense = each[-1]
-            by_sampling += [dense - of_mesh, geodesic_descriptor(Cloud(points[:_SPARSE])) - of_mesh]
+            by_sampling += [dense - of_mesh, _geodesic(Cloud(points[:_SPARSE])) - of_mesh]
         for row in trange(self.solids, desc="Solids"):
             points = list(FAMILIES.values())[row % len(FAMILIES)](rng).surface(rng, _DENSE).points
-            sparse, dense = (geodesic_descriptor(Cloud(points[:n])) for n in (_SPARSE, _DENSE))
+            sparse, dense = (_geodesic(Cloud(points[:n])) for n in (_SPARSE, _DENSE))
             solids.append(dense)
             by_sampling.append(sparse - dense)
         of_meshes, of_clouds = map(_second_moments, np.swapaxes(by_pose, 0, 1))
@@ -74,6 +77,49 @@ class GeodesicFit:
         # People differ far less than solids do, so each of the two gets an equal say.
         groups = np.array(people), np.array(solids)
         return {"metric": _discriminants(within, groups, self.floor, self.axes)}
+
+
+@dataclass(frozen=True)
+class PatchFit:
+    """The words of the bag of patches, and the metric on those bags, which ignores pose.
+
+    Attributes:
+        bodies: generated people, each in `poses` poses. One is sampled less densely, and some of
+            those unevenly or with noise.
+        words: the kinds of patch that k-means finds.
+        whitening: the power of the features' variances by which they are divided; 0.5 whitens.
+        floor: as in `GeodesicFit`.
+        axes: likewise.
+    """
+
+    bodies: int = 280
+    poses: int = 4
+    words: int = 12
+    whitening: float = 0.3
+    floor: float = 0.07
+    axes: int = 32
+
+    def __call__(self, earlier: Maps) -> Maps:
+        rng = np.random.default_rng(14)
+        bank, features = make_body_bank(rng, self.bodies), []
+        for row in trange(self.bodies, desc="Bodies"):
+            first, *others = training_shapes.person(rng, bank, row, self.poses)
+            clouds = [Cloud(sample_surface(m.points, m.faces, _DENSE)) for m in others]
+            features += map(_patches, [next(training_shapes.samplings(rng, first)), *clouds])
+        some = np.vstack([own[:20] for own in features]).astype(float)
+        mean, deviation = some.mean(axis=0), some.std(axis=0)
+        variances, directions = np.linalg.eigh(np.corrcoef(some.T))
+        whitening = directions / deviation[:, None] / (variances + 0.02) ** self.whitening
+        words = kmeans2((some - mean) @ whitening, self.words, minit="++", rng=rng)[0]
+        maps = {"patch_mean": mean, "patch_whitening": whitening, "words": words}
+
+        bags = np.array([bag_of_patches(own, maps) for own in features])
+        people = bags.reshape(self.bodies, self.poses, -1).mean(axis=1)
+        changes = bags - people.repeat(self.poses, axis=0)
+        scales = changes.std(axis=0)
+        within = _second_moments(changes / scales)
+        metric = _discriminants(within, [people / scales], self.floor, self.axes)
+        return maps | {"patch_metric": metric / scales[:, None]}
 
 
 @dataclass(frozen=True)
@@ -98,13 +144,15 @@ class StraightFit:
     axes: int = 20
     decay: float = 3.0
 
-    def __call__(self) -> dict[str, np.ndarray]:
+    def __call__(self, earlier: Maps) -> Maps:
         rng = np.random.default_rng(13)
         bank = make_body_bank(rng, self.bodies)
 
         def described(shape: Cloud) -> list[np.ndarray]:
-            clouds = training_shapes.samplings(rng, shape)
-            return [straight_descriptor(cloud)[:-1] for cloud in clouds]
+            return [
+                np.append(bag_of_patches(_patches(cloud), earlier), straight_descriptor(cloud)[:-1])
+                for cloud in training_shapes.samplings(rng, shape)
+            ]
 
         people = (training_shapes.person(rng, bank, row, 1) for row in trange(self.bodies))
         bending = [described(next(poses)) for poses in people]
@@ -112,10 +160,18 @@ class StraightFit:
         rigid = [described(training_shapes.assembly(rng)) for _ in trange(self.assemblies)]
         volumes = [described(training_shapes.volume(rng)) for _ in trange(self.volumes)]
         bending += [described(training_shapes.snake(rng)) for _ in trange(self.snakes)]
-        dense, sparse = np.swapaxes(rigid, 0, 1)
+        dense, sparse = np.swapaxes(rigid, 0, 1)[..., len(earlier["patch_metric"]) :]
         metric = _discriminants(_second_moments(dense - sparse), [dense], self.floor, self.axes)
         sorts = [np.concatenate(pairs) for pairs in (bending, rigid, volumes)]
         return {"straight_metric": metric, "gate": _logistic_regression(sorts, self.decay)}
+
+
+def _geodesic(cloud: Cloud) -> np.ndarray:
+    return geodesic_descriptor(GeodesicGraph.over(cloud))
+
+
+def _patches(cloud: Cloud) -> np.ndarray:
+    return patch_features(GeodesicGraph.over(cloud).points)
 
 
 def _second_moments(rows: np.ndarray) -> np.ndarray:
@@ -154,19 +210,20 @@ def _logistic_regression(classes: Sequence[np.ndarray], decay: float) -> np.ndar
 
 
 if __name__ == "__main__":
-    fits: dict[str, GeodesicFit | StraightFit] = {
+    fits: dict[str, GeodesicFit | PatchFit | StraightFit] = {
         "geodesic": GeodesicFit(),
+        "patches": PatchFit(),
         "straight": StraightFit(),
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=fits, help="keep the other part as it is")
-    only, record_file = parser.parse_args().only, METRIC.with_suffix(".json")
-    tensors, record = load_file(METRIC), json.loads(record_file.read_text())
-    for name in [only] if only else fits:
+    parser.add_argument("--only", nargs="+", choices=fits, help="keep the others as they are")
+    only, record_file = parser.parse_args().only, MAPS.with_suffix(".json")
+    tensors, record = load_file(MAPS), json.loads(record_file.read_text())
+    for name in only or fits:
         start = process_time()
-        tensors |= {key: np.ascontiguousarray(value) for key, value in fits[name]().items()}
+        tensors |= {key: np.ascontiguousarray(value) for key, value in fits[name](tensors).items()}
         minutes = round((process_time() - start) / 60, 1)
         record[name] = {"settings": asdict(fits[name]), "minutes": minutes}
-    save_file(tensors, METRIC)
-    record["sha256"] = hashlib.sha256(METRIC.read_bytes()).hexdigest()
+    save_file(tensors, MAPS)
+    record["sha256"] = hashlib.sha256(MAPS.read_bytes()).hexdigest()
     record_file.write_text(json.dumps(record, indent=1) + "\n")

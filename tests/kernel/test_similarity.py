@@ -16,7 +16,8 @@ from skelight import Cloud, SkelightError
 from skelight.geometry.mesh_sampling import sample_surface
 from skelight.kernel import descriptor
 from skelight.kernel.geodesics import GeodesicGraph
-from skelight.kernel.similarity import kernel
+from skelight.kernel.patches import patch_features
+from skelight.kernel.similarity import descriptors, kernel
 from skelight.kernel.training_shapes import assembly
 from skelight.synthetic.families import FAMILIES
 from skelight.synthetic.people.person import Person
@@ -54,6 +55,14 @@ def test_geodesics_on_a_sphere_are_its_arcs():
     assert graph.areas.sum() == pytest.approx(4 * np.pi, rel=0.12)
 
 
+def test_the_patches_of_a_sphere_have_the_area_and_centroid_of_its_caps():
+    """Its area between two distances from a point is that of a flat ring, by Archimedes."""
+    features = patch_features(trimesh.creation.icosphere(4).vertices).mean(axis=0)
+    radii = np.array([0.04, 0.06, 0.09, 0.135, 0.2]) * np.sqrt(4 * np.pi)
+    np.testing.assert_allclose(np.exp(features[1:5]), np.pi / 2, rtol=0.12)  # as for `areas` above
+    np.testing.assert_allclose(features[6:10], radii[1:] / 6, rtol=0.06)
+
+
 def test_a_mesh_whose_ends_touch_has_no_short_cut():
     graph = GeodesicGraph.over(bent_tube(2 * np.pi - 0.01))
     assert graph.distances(np.arange(50)).max() * graph.scale > 8
@@ -71,7 +80,7 @@ def test_it_ignores_rotation_scale_order_and_density():
     rotation = Rotation.random(random_state=0).as_matrix()
     moved = [torch.from_numpy(1000 * points[::-1] @ rotation + 5e6) for points in solids()]
     for changed, least in ((moved, 0.95), (solids(3000), 0.85)):
-        matrix = skelight.similarity(changed, solids())
+        matrix = kernel(descriptors(changed), described(), rigid=False)
         assert matrix.argmax(axis=1).tolist() == list(range(len(matrix)))
         assert np.median(matrix.diagonal()) > least > 2 * np.median(matrix)
 
@@ -92,13 +101,14 @@ def test_only_rigid_sees_bending_and_size():
     assert skelight.similarity(shapes, rigid=True)[0, 1:].max() < 0.3
 
 
-def test_a_person_in_another_pose_is_the_nearest(body_bank):
+def test_a_cloud_of_a_person_in_another_pose_is_the_nearest(body_bank):
     rng, shapes = np.random.default_rng(0), []
-    for person in (Person(body_bank, row) for row in range(6) for _ in range(4)):
+    for person in (Person(body_bank, row) for row in range(6) for _ in range(3)):
         posed = person.posed(random_pose(rng, *person.t_posed(), np.empty(0)), rng.random(2))
-        shapes.append(Cloud(posed.vertices, posed.faces))
-    matrix = skelight.similarity([*shapes, *solids()]) - np.eye(24 + len(solids()))
-    assert np.mean(matrix[:24].argmax(axis=1) // 4 == np.arange(24) // 4) >= 0.9
+        shapes.append(sample_surface(posed.vertices, posed.faces, 12_000))
+    rows = np.vstack([descriptors(shapes), described()])
+    matrix = kernel(rows, rows, rigid=False) - np.eye(len(rows))
+    assert np.mean(matrix[:18].argmax(axis=1) // 3 == np.arange(18) // 3) > 0.88
 
 
 @pytest.mark.parametrize(
