@@ -29,7 +29,8 @@ def split_worst_edges(
     def sum_by_edge(values: np.ndarray) -> np.ndarray:
         return ((blends.T * (values * votes.confidence)) @ blends).toarray()[tuple(edges.T)]
 
-    errors = sum_by_edge(np.abs(surface_errors(points, blends @ skeleton.balls)[0]))
+    errors = np.abs(surface_errors(points, blends @ skeleton.balls)[0])
+    errors = sum_by_edge(errors * ~_on_sharp_edges(points, votes))
     errors[errors < _LEAST_ERROR * sum_by_edge(votes.spacing)] = 0
     while len(skeleton.nodes) < most and errors.max(initial=0) > 0:
         worst = errors.argmax()
@@ -50,7 +51,9 @@ def grow_branches(points: np.ndarray, skeleton: Skeleton, votes: BallVotes, most
     nearest = blends @ balls
     errors = surface_errors(points, nearest)[0]
     outside = np.flatnonzero(errors > 0)
-    wanted = outside[errors[outside] > _LEAST_REACH * nearest[outside, 3]]
+    wanted = np.flatnonzero(
+        (errors > _LEAST_REACH * nearest[:, 3]) & ~_on_sharp_edges(points, votes)
+    )
     targets = wanted[np.argsort(-(errors * votes.confidence)[wanted])[:_BRANCH_TARGETS]]
     if not len(targets):
         return skeleton
@@ -84,6 +87,14 @@ def subdivide(skeleton: Skeleton, count: int) -> Skeleton:
         volumes = lengths * skeleton.radii[skeleton.edges].min(axis=1) ** 2
         skeleton = _split_edge(skeleton, *skeleton.edges[volumes.argmax()])
     return skeleton
+
+
+def _on_sharp_edges(points: np.ndarray, votes: BallVotes) -> np.ndarray:
+    """(N,) true for the points that their own votes miss, because votes round off sharp edges.
+
+    They get no new nodes, which would be whiskers and zigzags.
+    """
+    return surface_errors(points, votes.balls)[0] > votes.balls[:, 3] / 20 + votes.spacing / 8
 
 
 def _split_edge(skeleton: Skeleton, a: int, b: int) -> Skeleton:
