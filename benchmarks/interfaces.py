@@ -7,14 +7,20 @@ from tempfile import TemporaryDirectory
 
 from timing import header, measured, row
 
-SIZES = (5_000, 1_000_000)
+SIZES = (10_000, 1_000_000)
 # The input, the call in Python, and the command line.
 FEATURES = {
-    "curve": ("plant", "extract(x)", "extract {} --force"),
+    "crop plant": ("plant", "extract(x).measure().leaves", "extract {} --force"),
+    "forest plot": ("plot", "extract(x).inventory()", "extract {} --force --format=csv,inventory"),
     "medial": ("stool", "extract(x, 'medial')", "extract {} --force --kind=medial"),
     "human": ("person", "extract(x, 'human')", "extract {} --force --kind=human"),
+    "rig": (
+        "person",
+        "extract(x, 'human').save('rig.glb', skelight.Cloud(x))",
+        "extract {} --force --kind=human --format=glb",
+    ),
     "classify": ("stool", "classify(x)", "classify {}"),
-    "compare": ("stool", "similarity([x])", "compare {} --against plant-5000.npy"),
+    "compare": ("stool", "similarity([x])", "compare {} --against plant-10000.npy"),
 }
 IN_PYTHON = """
 import sys, timeit, numpy, skelight
@@ -43,18 +49,21 @@ def write_inputs(folder: Path) -> None:
     import numpy as np
 
     from skelight.synthetic.example import potted_plant, stool
+    from skelight.synthetic.forest import generate_stand
     from skelight.synthetic.people.body_bank import make_body_bank
     from skelight.synthetic.people.body_scans import scoring_scan
 
     rng = np.random.default_rng(31)
     bank = make_body_bank(rng, 1)
-    for count in SIZES:
+    for count, trees, degrees in zip(SIZES, (2, 9), (0.8, 0.16), strict=True):
         clouds = {
+            "plot": generate_stand(31, trees, degrees=degrees).points,
             "plant": potted_plant(rng, 2 * count),
             "stool": stool().surface(rng, 2 * count).points,
             "person": scoring_scan(rng, bank, 0, None, "clean", 2 * count).points,
         }
         for name, points in clouds.items():
+            assert len(points) >= count, (name, len(points))
             np.save(folder / f"{name}-{count}.npy", rng.permutation(points)[:count])
 
 
