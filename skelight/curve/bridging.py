@@ -1,39 +1,53 @@
-"""Carrying tips on across gaps, to join components and to close loops.
-
-Surer links come first: contacts, then ends that face each other, then ends that point at a side,
-then what is small beside its neighbour. Each rule gives its candidates a cost, and says which fit.
-"""
-
-from collections.abc import Callable
+"""Carrying tips on across gaps, to join components and to close loops. Z is up."""
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse import eye_array
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from skelight.curve.graph import SkeletonGraph, best_of_each
-from skelight.curve.link_candidates import LinkCandidates, link_candidates, longest_gaps
-from skelight.curve.loops import encloses_hole, loop_odds
+from skelight.curve.settings import CurveSettings
+from skelight.curve.walks import ends_of
+from skelight.geometry.vectors import unit
 
-Assessment = tuple[np.ndarray, np.ndarray]
-Rule = Callable[[SkeletonGraph, LinkCandidates], Assessment]
-
-_CONTACT, _CONTACT_TURN = 1.2, 0.6  # in sizes, and in radians
-_MEETING, _FACING, _POINTING = 0.9, 1.5, 1.3  # the highest costs
-_UNTAPERED = 0.88
-_MAJOR = 0.2  # of its component's largest radius: an end that is no twig
-_BASE = 0.6  # likewise: an end that the rest of its component may grow from
-_LIKE = 0.85  # a ratio of radii that may be due to noise
-_FRAGMENT = 0.25  # of the length of the component that it joins
-_NEAR = 0.12  # likewise, the gap
-_UNSEEN = 0.7  # likewise, of the fragment's own length
-_SLIGHT, _FOOT = 0.03, 0.1  # of its points, and of its height
-_ENDED = 0.5  # a probability of a true tip, which may touch its own plant but closes no loop
+_PROBES = np.linspace(0, 0.9, 7) ** 2  # along a tip's ray, in reaches
+_REACH_IN_SIZES = 70.0
+_LEVEL = 0.25  # of the taller one's height: components that begin closer than this both stand
+_SLIVER = 0.008  # of a loop's perimeter: a stem that swayed leaves a long hole, this thin
 
 
-def bridged(graph: SkeletonGraph, loops: bool) -> SkeletonGraph:
-    """Bridge the gaps that the scan speaks for. Z is up."""
-    graph = _by_rules(graph, (_contacts, _facing_ends, _sides), loops)
-    graph = graph.linked(_nearest_hosts(graph))
-    return _by_rules(graph, (_loops,), loops) if loops else graph
+def bridged(graph: SkeletonGraph, loops: bool, settings: CurveSettings) -> SkeletonGraph:
+    """Add the links whose `_link_costs` are low, cheapest first as in Kruskal's algorithm.
+
+    Sure links come first, since longer components then show their directions better.
+    """
+    for limit in settings.link_limit * np.array([0.7, 1, 1]):
+        pairs, costs = _link_costs(graph, settings)
+        ends, free = graph.components[pairs], 2 - graph.degrees
+        rows = np.flatnonzero((costs < limit) & (loops | np.not_equal(*ends.T)))
+        rows = rows[best_of_each(pairs[rows, 0] * len(graph) + ends[rows, 1], costs[rows])]
+        joined, chosen = DisjointSet(ends[rows].flat), []
+        for row in rows[np.argsort(costs[rows], kind="stable")]:
+            (tip, target), (own, other) = pairs[row], ends[row]
+            is_free = free[tip] > 0 and (free[target] > 0 or graph.degrees[target] > 1)
+            if is_free and (
+                joined.merge(own, other) or (own == other and encloses_hole(graph, tip, target))
+            ):
+                free[[tip, target]] -= 1
+                chosen.append(row)
+        graph = graph.linked(pairs[chosen])
+    return graph
+
+
+def with_loops(graph: SkeletonGraph, pairs: np.ndarray) -> SkeletonGraph:
+    """Add, in their order, those links (P, 2) between neighbours that close a loop."""
+    step = graph.adjacency.astype(bool) + eye_array(len(graph), dtype=bool)
+    around = step @ step @ step
+    for a, b in pairs[around[pairs[:, 0]].multiply(around[pairs[:, 1]]).sum(axis=1) == 0]:
+        if encloses_hole(graph, a, b):
+            graph = graph.with_edges(np.vstack([graph.edges, [a, b]]))
+    return graph
 
 
 def in_one_piece(graph: SkeletonGraph) -> SkeletonGraph:
@@ -48,124 +62,63 @@ def in_one_piece(graph: SkeletonGraph) -> SkeletonGraph:
         pairs.append((node, hosts[node]))
         latest = graph.components == graph.components[node]
         joined = joined | latest
-    return graph.linked(np.array(pairs)) if pairs else graph
+    return graph.linked(np.array(pairs, int).reshape(-1, 2))
 
 
-def _by_rules(graph: SkeletonGraph, rules: tuple[Rule, ...], loops: bool) -> SkeletonGraph:
-    candidates = None
-    for rule in rules:
-        for _ in range(3):
-            candidates = candidates or link_candidates(graph)
-            costs, fits = rule(graph, candidates)
-            pairs, is_settled = _chosen(graph, candidates, costs, fits & (candidates.apart | loops))
-            if len(pairs):
-                graph, candidates = graph.linked(pairs), None
-            if is_settled and (len(pairs) == 0 or rule in (_contacts, _facing_ends)):
-                break
-    return graph
+def _link_costs(graph: SkeletonGraph, settings: CurveSettings) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs (P, 2) of a tip and a node near its ray, and the costs (P,) of linking them."""
+    tips, headings, radii = ends_of(graph)
+    scene = settings.widest_gap * np.linalg.norm(np.ptp(graph.centres, axis=0))
+    reaches = np.minimum(_REACH_IN_SIZES * graph.sizes, scene + graph.sizes)
+    reaches = np.minimum(reaches, graph.component_lengths[graph.components])
+    origins = graph.centres[tips]
+    probes = origins[:, None] + headings[tips, None] * np.outer(reaches[tips], _PROBES)[..., None]
+    near = KDTree(graph.centres).query(probes, 6)[1].reshape(len(tips), 6 * len(_PROBES))
+    others = np.append(tips, len(graph))[KDTree(origins).query(origins, 8)[1]]
+    rows, targets = np.broadcast_arrays(tips[:, None], np.hstack([near, others]))
+    keys = np.unique((rows * len(graph) + targets)[(targets < len(graph)) & (targets != rows)])
+    tips, targets = np.divmod(keys, len(graph))
 
-
-def _contacts(graph: SkeletonGraph, candidates: LinkCandidates) -> Assessment:
-    """Ends that all but touch something."""
-    meeting = _meeting(candidates)
-    touches = (candidates.gaps < _CONTACT) & (candidates.tip_angles < _CONTACT_TURN)
-    touches &= (candidates.tapers > _UNTAPERED) | (candidates.relative_radii > _MAJOR)
-    fits = touches | ((candidates.gaps < 3) & (meeting < _MEETING))
-    fits &= (candidates.tip_probabilities < _ENDED) | candidates.apart
-    return np.minimum(meeting, 1 + candidates.relative_gaps + candidates.tip_angles), fits
-
-
-def _facing_ends(graph: SkeletonGraph, candidates: LinkCandidates) -> Assessment:
-    costs = _meeting(candidates)
-    lengths = graph.component_lengths[graph.components[[candidates.tips, candidates.targets],]].sum(
-        axis=0
+    steps, widths = (
+        graph.centres[targets] - graph.centres[tips],
+        graph.sizes[tips] + graph.sizes[targets],
     )
-    near = (candidates.relative_gaps < 1) & (candidates.spans < 1.5 * lengths)
-    return costs, candidates.apart & near & (costs < _FACING)
+    spans, (own, other) = np.linalg.norm(steps, axis=1), graph.components[[tips, targets],]
+
+    def turns(nodes: np.ndarray, sign: int) -> np.ndarray:
+        cosines = sign * np.vecdot(unit(steps), headings[nodes])
+        cosines = np.where(graph.degrees[nodes] == 0, np.abs(cosines), cosines)
+        return (np.arccos(cosines.clip(-1, 1)) - np.arctan2(widths / 2, spans)).clip(0)
+
+    (low, high), is_tip = graph.component_heights, graph.degrees < 2
+    level = _LEVEL * np.maximum((high - low)[own], (high - low)[other])
+    gaps = (spans - widths).clip(0)
+    arrivals = np.minimum(np.where(is_tip[targets], turns(targets, -1), np.inf), settings.side_turn)
+    thinner = np.minimum(graph.component_radii[own], graph.component_radii[other])
+    swells = np.log(radii[tips] / radii[targets])
+    costs = turns(tips, 1) + arrivals
+    costs += settings.gap_cost * gaps / reaches[tips]
+    costs += settings.twig_cost * np.log(thinner / radii[tips]).clip(0)
+    costs += settings.swell_cost * np.where(is_tip[targets], np.abs(swells), swells.clip(0))
+    costs += settings.tip_cost * graph.tip_probabilities[tips]
+    crowds = settings.crowd_cost * np.log(np.bincount(graph.components, is_tip)[own])
+    stands = (np.abs(low[own] - low[other]) < level) * arrivals / settings.side_turn
+    costs += np.where(own == other, crowds, settings.standing_cost * stands)
+    costs[gaps > reaches[tips]] = np.inf
+    return np.column_stack([tips, targets]), costs
 
 
-def _sides(graph: SkeletonGraph, candidates: LinkCandidates) -> Assessment:
-    """A component runs on from its thick end, or a thick end runs on into a thinner component.
-
-    So a twig of one plant is not joined to the plant that it happens to point at.
-    """
-    own, other = graph.components[candidates.tips], graph.components[candidates.targets]
-    costs = (
-        candidates.relative_gaps
-        + 1.5 * candidates.tip_angles
-        + 0.5 * candidates.log_radius_ratios.clip(0)
-    )
-    thickest_ends = np.zeros(len(graph.component_lengths))
-    np.maximum.at(thickest_ends, own, candidates.radii)
-    is_base = (candidates.relative_radii > _BASE) & (candidates.radii > _LIKE * thickest_ends[own])
-    feeds = candidates.radii > _LIKE * graph.component_radii[other]
-    joins = (is_base | feeds) & (candidates.spans < 2 * graph.component_lengths[own])
-    adjoins = (candidates.gaps < 3) & (candidates.tip_angles < 1)
-    return costs, candidates.apart & (
-        adjoins | joins & (costs < _POINTING) & (candidates.relative_gaps < 1)
-    )
-
-
-def _loops(graph: SkeletonGraph, candidates: LinkCandidates) -> Assessment:
-    odds = loop_odds(graph, candidates)
-    return -odds, (odds > 0) & ~candidates.apart
-
-
-def _nearest_hosts(graph: SkeletonGraph) -> np.ndarray:
-    """(P, 2) a link from each fragment that points at nothing, to a much longer component near it.
-
-    A stake or a seedling is no fragment: it has many points, or stands beside its neighbour.
-    """
-    lengths = graph.component_lengths[graph.components]
-    ranks, gaps = np.floor(np.log2(lengths)), np.full(len(graph), np.inf)
-    hosts = np.arange(len(graph))
-    for rank in np.unique(ranks[ranks <= ranks.max() + np.log2(_FRAGMENT)]):
-        own, others = ranks == rank, np.flatnonzero(ranks >= rank - np.log2(_FRAGMENT))
-        gaps[own], nearest = KDTree(graph.centres[others]).query(graph.centres[own])
-        hosts[own] = others[nearest]
-    nodes = best_of_each(graph.components, gaps * (1 + graph.tip_probabilities))
-    hosts, gaps, other = hosts[nodes], gaps[nodes], graph.components[hosts[nodes]]
-    near = gaps < np.minimum(longest_gaps(graph)[nodes], _NEAR * lengths[hosts])
-    points, (low, high) = graph.component_points, graph.component_heights
-    stands = low < (low + _FOOT * (high - low))[other]
-    adjoins = gaps - graph.radii[nodes] - graph.radii[hosts] < graph.noise_scales[nodes]
-    is_loose = gaps > _UNSEEN * graph.component_lengths
-    fits = near & (adjoins | (points < _SLIGHT * points[other]) & ~stands & ~is_loose)
-    return np.column_stack([nodes, hosts])[fits]
-
-
-def _meeting(candidates: LinkCandidates) -> np.ndarray:
-    return (
-        candidates.relative_gaps
-        + candidates.tip_angles
-        + candidates.target_angles
-        + 0.6 * np.abs(candidates.log_radius_ratios)
-    )
-
-
-def _chosen(
-    graph: SkeletonGraph, candidates: LinkCandidates, costs: np.ndarray, fits: np.ndarray
-) -> tuple[np.ndarray, bool]:
-    """The cheapest candidates that fit, each tip once; and whether none had to be put off."""
-    own, other = graph.components[candidates.tips], graph.components[candidates.targets]
-    rows = np.flatnonzero(fits)
-    rows = rows[best_of_each(candidates.tips[rows] * len(graph) + other[rows], costs[rows])]
-    free, leaders = (2 - graph.degrees).tolist(), list(range(len(graph.component_lengths)))
-    pairs, is_settled = [], True
-
-    def leader(component: int) -> int:
-        while leaders[component] != component:
-            leaders[component] = component = leaders[leaders[component]]
-        return component
-
-    for row in rows[np.argsort(costs[rows], kind="stable")].tolist():
-        tip, target = candidates.tips[row], candidates.targets[row]
-        if free[tip] <= 0:
-            continue
-        a, b = leader(own[row]), leader(other[row])
-        if (graph.degrees[target] < 2 and free[target] <= 0) or (a == b and own[row] != other[row]):
-            is_settled = False
-        elif a != b or encloses_hole(graph, tip, target, candidates.spans[row]):
-            free[tip], free[target], leaders[a] = free[tip] - 1, free[target] - 1, b
-            pairs.append((tip, target))
-    return np.array(pairs, np.int64), is_settled
+def encloses_hole(graph: SkeletonGraph, tip: int, target: int) -> bool:
+    """Whether the way back through the graph encloses a hole, and not one stem seen twice."""
+    limit = 10 * _REACH_IN_SIZES * graph.sizes[tip]
+    before = dijkstra(graph.adjacency, True, tip, return_predecessors=True, limit=limit)[1]
+    if before[target] < 0:
+        return True
+    path = [target]
+    while path[-1] != tip:
+        path.append(before[path[-1]])
+    ring = graph.centres[path] - graph.centres[tip]
+    steps = ring - np.roll(ring, 1, axis=0)
+    perimeter = np.linalg.norm(steps, axis=1).sum()
+    hole = np.linalg.norm(np.cross(ring, steps).sum(axis=0)) / perimeter - _SLIVER * perimeter
+    return bool(hole > np.median(1.5 * graph.sizes[path] + graph.noise_scales[path]))

@@ -54,10 +54,10 @@ def review(skeleton: Skeleton, slabs: float) -> None:
         )
 
 
-def slab_share(votes: AxisVotes, probabilities: np.ndarray, skeleton: Skeleton) -> float:
+def slab_share(votes: AxisVotes, labels: np.ndarray, skeleton: Skeleton) -> float:
     """The share of the objects' points that look like ground, but have something beneath them.
 
-    `probabilities` (M, 4) are the cells' final ones, in which only what is lowest is ground. Points
+    `labels` (M,) are the cells' final ones, in which only what is lowest is ground. Points
     on the surface of the `skeleton`'s tubes do not count, and nor does sparse noise.
     """
     means, counts = votes.cells.means, votes.cells.counts
@@ -66,6 +66,6 @@ def slab_share(votes: AxisVotes, probabilities: np.ndarray, skeleton: Skeleton) 
     steps = means[votes.neighbours[:, -1]] - means
     densities = np.log(counts[votes.neighbours].sum(axis=1) / (np.vecdot(steps, steps) + 1e-300))
     is_dense = densities > np.average(densities, weights=counts) - np.log(_SPARSER)
-    counts = counts * (probabilities.argmax(axis=1) != Label.GROUND)
+    counts = counts * (labels != Label.GROUND)
     slabs = (counts * is_off * is_dense) @ votes.probabilities[:, Label.GROUND]
     return float(slabs / max(counts.sum(), 1))

@@ -8,10 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 _ROUGH, _ROUGHEST = 0.3, 1.5  # the votes' errors in a noisy scan, and the most that count
-_NOISE_SCALE = (
-    0.035,
-    12.0,
-)  # at that roughness: a share of the object or a number of sizes, the lesser
+_NOISE_SHARE, _NOISE_SIZES = 0.035, 12.0  # the noise scale at that roughness is the lesser of these
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,6 @@ class SkeletonGraph:
         support: (M,) points that vouch for the node; 0 where it bridges a gap.
         reaches: (M, 2) how far its votes extend against and along its direction.
         tip_probabilities: (M,) the network's probability that a branch truly ends there.
-        junction_probabilities: (M,) likewise that one leaves there, even across a gap.
         errors: (M,) how far it expects its votes to miss, in radii or so.
         edges: (E, 2).
     """
@@ -40,27 +36,14 @@ class SkeletonGraph:
     support: np.ndarray
     reaches: np.ndarray
     tip_probabilities: np.ndarray
-    junction_probabilities: np.ndarray
     errors: np.ndarray
     edges: np.ndarray
 
     @classmethod
     def plain(cls, centres: np.ndarray, radii: np.ndarray, edges: np.ndarray) -> SkeletonGraph:
         """A graph that is known without votes."""
-        zeros, ones = np.zeros(len(centres)), np.ones(len(centres))
-        return cls(
-            centres=centres,
-            radii=radii,
-            sizes=radii,
-            directions=0 * centres,
-            weights=ones,
-            support=ones,
-            reaches=0 * centres[:, :2],
-            tip_probabilities=zeros,
-            junction_probabilities=zeros,
-            errors=zeros,
-            edges=edges,
-        )
+        ones, zeros = np.ones(len(radii)), 0 * centres
+        return cls(centres, radii, radii, zeros, ones, ones, zeros[:, :2], *zeros.T[:2], edges)
 
     @classmethod
     def concatenated(cls, graphs: list[SkeletonGraph]) -> SkeletonGraph:
@@ -88,21 +71,13 @@ class SkeletonGraph:
     @cached_property
     def components(self) -> np.ndarray:
         """(M,) each node's connected component."""
-        return connected_components(self.adjacency, directed=False)[1].astype(np.int64)
+        return components_of(self.edges, len(self))
 
     @cached_property
     def component_lengths(self) -> np.ndarray:
         """Each component's length, with its ends, so that even a lone node has some."""
         ends = 2 * self.component_mean(self.sizes)
         return np.bincount(self.components[self.edges[:, 0]], self.lengths, len(ends)) + ends
-
-    @cached_property
-    def component_extents(self) -> np.ndarray:
-        """The length of a rod whose nodes would be spread as widely as each component's."""
-        variances = (
-            self.component_mean(x * x) - self.component_mean(x) ** 2 for x in self.centres.T
-        )
-        return np.sqrt(12 * np.clip(sum(variances), 0, None))
 
     @cached_property
     def component_points(self) -> np.ndarray:
@@ -124,20 +99,9 @@ class SkeletonGraph:
         """(M,) the size of details that may be due to noise. A clean scan keeps smaller ones."""
         errors = self.component_mean(self.errors) / (self.component_mean(self.support > 0) + 1e-9)
         roughness = np.minimum(errors / _ROUGH, _ROUGHEST)[self.components] ** 2
-        share, sizes = _NOISE_SCALE
-        return roughness * np.minimum(
-            share * self.component_extents[self.components], sizes * self.sizes
-        )
-
-    @cached_property
-    def first_neighbours(self) -> np.ndarray:
-        return np.append(self.adjacency.indices, 0)[self.adjacency.indptr[:-1]].astype(np.int64)
-
-    @cached_property
-    def end_probabilities(self) -> np.ndarray:
-        """(M,) that a branch truly ends at the node, were it a tip: its neighbour's word counts."""
-        own = self.tip_probabilities
-        return np.where(self.degrees == 1, np.maximum(own, own[self.first_neighbours]), own)
+        offsets = self.centres - means_by(self.components, self.centres)[self.components]
+        extents = np.sqrt(12 * self.component_mean(np.vecdot(offsets, offsets)))[self.components]
+        return roughness * np.minimum(_NOISE_SHARE * extents, _NOISE_SIZES * self.sizes)
 
     def component_mean(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.components, values) / np.bincount(self.components)
@@ -191,6 +155,20 @@ def adjacency_of(edges: np.ndarray, lengths: np.ndarray, count: int) -> csr_arra
     order = np.argsort(rows * count + columns)
     starts = np.append(0, np.cumsum(np.bincount(rows, minlength=count)))
     return csr_array((np.tile(lengths + 1e-300, 2)[order], columns[order], starts), (count, count))
+
+
+def components_of(edges: np.ndarray, count: int) -> np.ndarray:
+    """(count,) each node's connected component, under the `edges` (E, 2)."""
+    matrix = csr_array((np.ones(len(edges), bool), tuple(edges.T)), (count, count))
+    return connected_components(matrix, directed=False)[1].astype(np.int64)
+
+
+def means_by(
+    groups: np.ndarray, values: np.ndarray, weights: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """(G, C) the weighted mean of the rows of `values` (N, C) in each of the `groups` (N,)."""
+    sums = [np.bincount(groups, weights * column) for column in (np.ones(len(groups)), *values.T)]
+    return np.column_stack(sums[1:]) / sums[0][:, None]
 
 
 def best_of_each(groups: np.ndarray, costs: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from skelight.curve.graph import SkeletonGraph, best_of_each
-from skelight.curve.walks import ends_of, half_edges_of
+from skelight.curve.walks import ends_of, half_edges_of, walk
+from skelight.geometry.vectors import unit
 
 _THICKNESS_IN_HEIGHTS = 0.2  # a tip e times as thick may be this much higher, and still be the root
 _TIP_IN_HEIGHTS = 0.25  # likewise a tip, against a node in mid-branch
@@ -28,9 +29,7 @@ def roots_of(graph: SkeletonGraph, given: np.ndarray | None) -> np.ndarray:
     low, high = graph.component_heights
     tall = np.maximum(high - low, graph.component_mean(graph.radii))
     costs = (heights - low[graph.components]) / tall[graph.components]
-    radii = graph.radii.copy()
-    tips, _, behind = ends_of(graph, 6.0)
-    radii[tips] = behind
+    tips, _, radii = ends_of(graph)
     costs[tips] -= _TIP_IN_HEIGHTS
     costs -= _THICKNESS_IN_HEIGHTS * np.log(radii)
     thickest_neighbours = np.zeros(len(graph))
@@ -55,9 +54,8 @@ def grounded(
     if len(ground) < _GROUND_AROUND:
         return graph, roots
     # A root that is no tip has a branch just where the scan begins.
-    headings, radii = -graph.directions * np.sign(graph.directions[:, 2:]), graph.radii.copy()
-    tips, *ends = ends_of(graph, 3.0)
-    headings[tips], radii[tips] = ends
+    _, headings, radii = ends_of(graph)
+    headings[graph.degrees != 1] *= -np.sign(headings[graph.degrees != 1, 2:])
     tips = roots[headings[roots, 2] < -0.5]
     headings, radii = headings[tips], radii[tips]
     gaps, near = KDTree(ground).query(graph.centres[tips], _GROUND_AROUND)
@@ -87,21 +85,19 @@ def branches_of(graph: SkeletonGraph, roots: np.ndarray) -> tuple[np.ndarray, np
     At a fork a branch takes the arm that is straightest, thickest and leads furthest. It ends at a
     tip, or where it closes a loop. Lower orders, and then lower forks, are numbered first.
     """
-    half_edges = half_edges_of(graph)
+    edges = half_edges_of(graph)
     depths, parents, _ = dijkstra(graph.adjacency, True, roots, True, min_only=True)
     furthest, above = depths.tolist(), parents.tolist()
     for node in np.argsort(-depths).tolist():
         if above[node] >= 0:
             furthest[above[node]] = max(furthest[above[node]], furthest[node])
-    beyond = (np.array(furthest)[half_edges.heads] - depths[half_edges.tails]).clip(
-        0
-    ) + graph.radii[half_edges.tails]
-    merits = _THICKNESS * half_edges.log_radii + _REACH * np.log(beyond)
-    starts, heads, reverse = (
-        half_edges.starts.tolist(),
-        half_edges.heads.tolist(),
-        half_edges.reverse.tolist(),
-    )
+    beyond = (np.array(furthest)[edges.heads] - depths[edges.tails]).clip(0) + graph.radii[
+        edges.tails
+    ]
+    chords, log_radii = walk(graph, edges, np.arange(len(beyond)))
+    headings = unit(chords)
+    merits = _THICKNESS * log_radii + _REACH * np.log(beyond)
+    starts, heads, reverse = (own.tolist() for own in (edges.starts, edges.heads, edges.reverse))
     used, reached = [False] * len(heads), [False] * len(graph)
     order: list[int] = []
     branches: list[int] = []
@@ -122,13 +118,9 @@ def branches_of(graph: SkeletonGraph, roots: np.ndarray) -> tuple[np.ndarray, np
                     break
                 reached[node] = True
                 if len(onward) > 1:
-                    scores = (
-                        merits[onward] - half_edges.headings[onward] @ half_edges.headings[back]
-                    )
+                    scores = merits[onward] - headings[onward] @ headings[back]
                     onward = [onward[rank] for rank in np.argsort(-scores)]
                 arm = onward[0]
                 for side in onward[1:]:
                     heapq.heappush(waiting, (level + 1, len(order), side))
-    return np.column_stack([half_edges.tails[order], half_edges.heads[order]]), np.array(
-        branches, np.int64
-    )
+    return np.column_stack([edges.tails, edges.heads])[order], np.array(branches, np.int64)

@@ -1,107 +1,66 @@
-"""Which cells are wood, leaf, ground or stray."""
-
-from dataclasses import replace
+"""Which cells are wood, leaf, ground or stray. Z is up."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from skelight.core.labels import Label
+from skelight.curve.graph import components_of, means_by
+from skelight.curve.settings import CurveSettings
 from skelight.curve.votes import AxisVotes
 
-_SURE_GROUND, _SURE_LEAF = 0.9, 0.98
-_WIDER = 1.6  # a leaf's half-width, in the usual radius of the wood
-_NO_STEM, _MUCH = 0.1, 0.25  # of the cells
-_DOUBTED = [Label.LEAF, Label.GROUND]
-_USUAL_SHARES = np.array([0.6, 0.2])  # of the cells, in scans that have any
-_LEAST_ODDS, _PRIOR_ROUNDS = 0.02, 6
+_SURE, _WIDER = 0.98, 3.0  # a blade's probability, and its half-width in stem radii
+_AROUND = 12  # ground cells, of which a quarter must lie over a cell that is under them
 
 
-def with_lone_leaves(votes: AxisVotes) -> AxisVotes:
-    """The votes as leaf throughout, if they show much leaf and unsure ground, and no stem."""
-    shares, labels = votes.probabilities.mean(axis=0), votes.probabilities.argmax(axis=1)
-    ground = votes.probabilities[labels == Label.GROUND, Label.GROUND]
-    is_lone = shares[Label.WOOD] < _NO_STEM and shares[_DOUBTED].min() > _MUCH
-    if not (is_lone and ground.sum() < _SURE_GROUND * len(ground)):
-        return votes
-    merge = np.eye(len(Label))[[Label.LEAF, Label.LEAF, Label.LEAF, Label.STRAY]]
-    return replace(votes, probabilities=votes.probabilities @ merge)
+def leafiness(votes: AxisVotes, settings: CurveSettings) -> float:
+    """Over 1 if the scan has leaves: large ones, or sure ones much wider than their stem.
 
-
-def leaf_share(votes: AxisVotes) -> float:
-    """The share of the plant's cells that are surely leaves, and wider than its stems.
-
-    A thin stem in a noisy scan looks much like a narrow blade, but is no wider than the others.
+    From close by, a noisy twig looks like a narrow blade, but it is neither.
     """
-    labels = votes.probabilities.argmax(axis=1)
-    is_wood = labels == Label.WOOD
-    least = _WIDER * np.median(votes.radii[is_wood]) if is_wood.mean() > _LEAST_ODDS else 0
-    is_sheet = votes.probabilities[:, _DOUBTED].sum(axis=1) > _SURE_LEAF
-    is_sure = is_sheet & (labels == Label.LEAF) & (votes.radii > least)
-    return float(is_sure.sum() / max((labels < Label.GROUND).sum(), 1))
+    wood, leaf = votes.probabilities[:, : Label.GROUND].T + 1e-9
+    size = np.linalg.norm(np.ptp(votes.cells.means[wood + leaf >= (wood + leaf).mean()], axis=0))
+    large = leaf @ votes.radii / (settings.leaf_bulk * wood.sum() * size + 1e-300)
+    sure, stems = leaf > _SURE, wood >= min(wood.max(), 0.5)
+    hosts = KDTree(votes.cells.means[stems]).query(votes.cells.means[sure])[1]
+    wide = (votes.radii[sure] > _WIDER * votes.radii[stems][hosts]).sum()
+    return float(max(large, wide / (settings.blade_share * (wood + leaf).sum())))
 
 
-def label_probabilities(votes: AxisVotes, has_leaves: bool) -> np.ndarray:
-    """(M, 4) label probabilities, smoothed over neighbours, with ground only at the bottom.
+def stem_radius(votes: AxisVotes) -> float:
+    """The geometric mean of the wood's radii."""
+    weights = votes.probabilities[:, Label.WOOD] ** 2 + 1e-30
+    return float(np.exp(np.average(np.log(votes.radii), weights=weights)))
+
+
+def cell_labels(votes: AxisVotes, has_leaves: bool, settings: CurveSettings) -> np.ndarray:
+    """(M,) each cell's `Label`. Only sure, low patches are ground, with what lies under them.
 
     Unless the scan `has_leaves`, what looks like a leaf is wood.
     """
-    means, sides = votes.cells.means, votes.cells.sides
-    steps = means[votes.neighbours] - means[:, None]
-    nearness = np.exp(-np.vecdot(steps, steps) / (1.3 * sides[:, None]) ** 2)
-    probabilities = np.einsum("mk,mkc->mc", nearness, votes.probabilities[votes.neighbours])
-    probabilities = (probabilities / nearness.sum(axis=1, keepdims=True) + votes.probabilities) / 2
-    probabilities = _with_own_prior(probabilities)
-    if not has_leaves:
-        probabilities[:, Label.WOOD] += probabilities[:, Label.LEAF]
-        probabilities[:, Label.LEAF] = 0
-    labels = probabilities.argmax(axis=1)
-    ground, plant = np.flatnonzero(labels == Label.GROUND), labels <= Label.LEAF
-    if len(ground) == 0 or not plant.any():
-        return probabilities
-    count = votes.neighbours.shape[1]
-    starts = np.arange(0, votes.neighbours.size + 1, count)
-    graph = csr_array(
-        (np.ones(starts[-1], bool), votes.neighbours.ravel(), starts), (len(means),) * 2
-    )
-    patches = connected_components(graph[ground][:, ground], directed=False)[1]
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(patches, values) / np.bincount(patches)
-
-    heights, (low, high) = mean(means[ground, 2]), np.quantile(means[plant, 2], [0.25, 0.75])
-    # Sure ground need not be low, as on a slope, but nothing stands on a head or a fruit.
-    sure = (mean(probabilities[ground, Label.GROUND]) > _SURE_GROUND) & (np.bincount(patches) > 100)
-    probabilities[ground[(heights > np.where(sure, high, low))[patches]], Label.GROUND] = 0
-    if len(ground := ground[(heights <= low)[patches]]):
-        probabilities[_under(votes, ground)] = np.eye(len(Label))[Label.GROUND]
-    return probabilities / (probabilities.sum(axis=1, keepdims=True) + 1e-12)
+    shares = (votes.probabilities + votes.probabilities[votes.neighbours].mean(axis=1)) / 2
+    wood, leaf, ground, stray = shares.T
+    labels = np.argmax([wood + leaf, 0 * leaf, ground, stray], axis=0)
+    is_ground, heights = labels == Label.GROUND, votes.cells.means[:, 2]
+    if is_ground.any() and (labels == Label.WOOD).any():
+        rows = np.flatnonzero(is_ground)
+        pairs = np.stack(np.broadcast_arrays(rows[:, None], votes.neighbours[rows]), axis=2)
+        patches = components_of(pairs[is_ground[pairs[..., 1]]], len(labels))
+        low, high = np.quantile(heights[labels == Label.WOOD], [0.25, 0.75])
+        sureness, levels = means_by(patches, np.column_stack([ground, heights]))[patches].T
+        # Ground need not be low, as on a slope, but nothing stands on a head or a fruit.
+        is_ground &= (sureness > settings.sure_ground) & (levels < high)
+        labels[rows[~is_ground[rows]]] = Label.WOOD
+        labels[is_ground | _under(votes, np.flatnonzero(is_ground & (levels < low)))] = Label.GROUND
+    labels[(labels == Label.WOOD) & (leaf + ground > wood) & has_leaves] = Label.LEAF
+    return labels
 
 
 def _under(votes: AxisVotes, ground: np.ndarray) -> np.ndarray:
-    """(M,) true for cells no higher than the ground around them, such as a pot's wall."""
-    heights, plan, sides = (
-        votes.cells.means[:, 2],
-        votes.cells.means[:, :2],
-        votes.cells.sides,
-    )
-    rows = np.flatnonzero(heights < heights[ground].max() + sides)
-    gaps, near = KDTree(plan[ground]).query(plan[rows], [*range(1, min(len(ground), 12) + 1)])
-    near = ground[near]
-    above = (gaps < 2 * sides[near]) & (heights[near] > (heights - 0.4 * sides)[rows, None])
-    under = np.zeros(len(heights), bool)
-    under[rows] = above.sum(axis=1) >= 3
+    """(M,) true for cells no higher than the `ground` cells around them, such as a pot's wall."""
+    means, sides, under = votes.cells.means, votes.cells.sides, np.zeros(len(votes.cells), bool)
+    if len(ground) > _AROUND:
+        rows = np.flatnonzero(means[:, 2] < means[ground, 2].max() + sides)
+        gaps, near = KDTree(means[ground, :2]).query(means[rows, :2], _AROUND)
+        is_over = means[ground[near], 2] > (means[:, 2] - 0.4 * sides)[rows, None]
+        under[rows] = (is_over & (gaps < 2 * sides[ground[near]])).mean(axis=1) >= 0.25
     return under
-
-
-def _with_own_prior(probabilities: np.ndarray) -> np.ndarray:
-    """Lower the odds of leaves and of ground in a scan that shows little of them.
-
-    A half-seen tube looks much like a leaf up close. This is the EM of Saerens et al. (2002).
-    """
-    odds = np.ones(len(Label))
-    for _ in range(_PRIOR_ROUNDS):
-        shares = odds * ((1 / (probabilities @ odds)) @ probabilities) / len(probabilities)
-        odds[_DOUBTED] = np.clip(shares[_DOUBTED] / _USUAL_SHARES, _LEAST_ODDS, 1)
-    return probabilities * odds / (probabilities @ odds)[:, None]

@@ -12,12 +12,12 @@ from skelight.core.options import ExtractOptions
 from skelight.curve.cloud_survey import survey_cloud
 from skelight.curve.doubts import review, slab_share
 from skelight.curve.given_labels import cell_probabilities, with_given_labels
-from skelight.curve.labelling import label_probabilities, leaf_share, with_lone_leaves
+from skelight.curve.labelling import cell_labels, leafiness
 from skelight.curve.network import FieldNetwork
-from skelight.curve.orientation import find_up, rotated_back, upright_axes
+from skelight.curve.orientation import find_up, rotated_back, upright_rotation
 from skelight.curve.plants import survey_plants
-from skelight.curve.settings import PlantSettings
-from skelight.curve.surveying import survey_tubes, with_point_rows
+from skelight.curve.settings import CurveSettings
+from skelight.curve.surveying import survey_tubes
 from skelight.curve.votes import collect_votes
 from skelight.geometry.candidates import require_enough
 from skelight.geometry.octree import Octree
@@ -31,18 +31,18 @@ class CurveModel(SkeletonModel):
 
     kind = "curve"
 
-    def __init__(self, points: FieldNetwork, settings: PlantSettings | None = None) -> None:
+    def __init__(self, points: FieldNetwork, settings: CurveSettings | None = None) -> None:
         super().__init__()
-        self.points, self.settings = points, settings or PlantSettings()
+        self.points, self.settings = points, settings or CurveSettings()
 
     @classmethod
     def from_arguments(cls, arguments: dict[str, Any]) -> Self:
-        settings = PlantSettings(**arguments.get("plants", {}))
+        settings = CurveSettings(**arguments.get("settings", {}))
         return cls(FieldNetwork(**arguments["points"]), settings)
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return {"points": self.points.arguments, "plants": asdict(self.settings)}
+        return {"points": self.points.arguments, "settings": asdict(self.settings)}
 
     def extract(
         self, cloud: Cloud, preprocessing: Preprocessing, options: ExtractOptions
@@ -79,28 +79,29 @@ class CurveModel(SkeletonModel):
             strict: refuse what has no curve skeleton. A score needs an answer, however poor.
         """
         require_enough(len(points))
-        axes = upright_axes(points, up)
+        axes = upright_rotation(points, up)
         octree = Octree(points @ axes)
-        votes = with_lone_leaves(collect_votes(self.points, octree))
-        leafiness = leaf_share(votes) / self.settings.least_leaf_share
-        has_leaves = leafiness > 1
+        votes = collect_votes(self.points, octree)
+        has_leaves = (evidence := leafiness(votes, self.settings)) > 1
         found = find_up(votes, axes, up, has_leaves) if seek_up else up
         if found != up and not found.startswith("-"):
             return self.skeleton(points, organs, tree=tree, up=found, root=root, strict=strict)
         place = None if root is None else octree.frame.normalise(np.array([root], float) @ axes)
         given = None if organs is None else octree.gather(organs)
-        if given is None:
-            shares = label_probabilities(votes, has_leaves)
+        shares = None if given is None else cell_probabilities(votes, given)
+        labels = (
+            cell_labels(votes, has_leaves, self.settings)
+            if shares is None
+            else shares.argmax(axis=1)
+        )
+        if (labels == Label.LEAF).sum() > 3:
+            skeleton = survey_plants(octree, votes, labels, given, place, not tree, self.settings)
         else:
-            shares = cell_probabilities(votes, given)
-        if (shares.argmax(axis=1) == Label.LEAF).sum() > 3:
-            surveyed = survey_plants(octree, votes, shares, given, place, not tree, self.settings)
-        else:
-            surveyed = survey_tubes(votes, shares, place, not tree)
+            skeleton = survey_tubes(octree, votes, labels, place, not tree, self.settings)
         if strict:
-            review(surveyed[0], slab_share(votes, shares, surveyed[0]) if organs is None else 0.0)
-        skeleton = rotated_back(octree.frame.restore(with_point_rows(*surveyed, octree)), axes, up)
-        if organs is None and 0.5 < leafiness <= 1:
+            review(skeleton, slab_share(votes, labels, skeleton) if organs is None else 0.0)
+        skeleton = rotated_back(octree.frame.restore(skeleton), axes, up)
+        if organs is None and 0.5 < evidence <= 1:
             skeleton.warnings.append(
                 "A few parts look like leaves, but it was measured as bare stems; use --labels if "
                 "it has leaves."

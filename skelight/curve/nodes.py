@@ -1,11 +1,13 @@
 """From votes to nodes about a radius apart, and their links."""
 
+from functools import partial
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from skelight.curve.graph import SkeletonGraph
-from skelight.curve.loops import with_loops
+from skelight.curve.bridging import with_loops
+from skelight.curve.graph import SkeletonGraph, means_by
 from skelight.curve.resolution import SIDE_SHARE
 from skelight.curve.votes import AxisVotes
 from skelight.geometry.vectors import unit
@@ -13,56 +15,36 @@ from skelight.runtime.jit import compiled
 
 _SUPPRESSION_RADIUS = 0.9  # in sizes, around a node's best vote
 _SIDEWAYS_COST = 1.5
-_TOUCH_COST = 5.0  # of a link to a sure tip
 _SURE_LINK = 1.8  # the highest cost of one that closes a loop
 _FORK_CREDIT = 4.0  # which it gets between sure forks, as at a crossing
 _LONGEST_LINK = 2.5  # in the sum of both ends' sizes
-_WIDEST_STEP = 1.25  # the same, across both ends' directions
 
 
-def graph_from_votes(
-    votes: AxisVotes, chosen: np.ndarray, probabilities: np.ndarray, loops: bool
-) -> SkeletonGraph:
-    """The graph through the `chosen` cells' votes, each trusted by its probability."""
+def graph_from_votes(votes: AxisVotes, trust: np.ndarray, loops: bool) -> SkeletonGraph:
+    """The graph through the votes of the cells that have any `trust` (M,)."""
     cells = votes.cells
     spacing = np.linalg.norm(cells.means[votes.neighbours[:, :3][:, -1]] - cells.means, axis=1)
     sizes = np.maximum(votes.radii, np.maximum(SIDE_SHARE * cells.sides, 0.45 * spacing))
-    weights = probabilities * np.sqrt(np.minimum(cells.counts, 9)) / (votes.errors + 0.05) ** 2
+    weights = trust * np.sqrt(np.minimum(cells.counts, 9)) / (votes.errors + 0.05) ** 2
     near = np.hstack([votes.peers, votes.neighbours])
-    order = np.flatnonzero(chosen)[np.argsort(-weights[chosen], kind="stable")]
+    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(trust)]
     cell_nodes, seeds = _non_max_suppression(votes.centres, sizes, near, order)
-    node, share = (
-        cell_nodes[order],
-        weights[order] / np.bincount(cell_nodes[order], weights[order])[cell_nodes[order]],
+    node = cell_nodes[order]
+    mean = partial(means_by, node, weights=weights[order])
+    centres, voted = mean(votes.centres[order]), votes.directions[order]
+    radii, sizes = np.exp(mean(np.log(np.column_stack([votes.radii, sizes])[order]))).T
+    directions = unit(
+        mean(voted * np.sign(np.vecdot(voted, votes.directions[seeds][node]))[:, None])
     )
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.bincount(node, share * column) for column in values.T])
-
-    centres = mean(votes.centres[order])
-    radii, node_sizes = np.exp(mean(np.log(np.column_stack([votes.radii, sizes])[order]))).T
-    voted = votes.directions[order]
-    signs = np.sign(np.vecdot(voted, votes.directions[seeds][node]))
-    directions = unit(mean(voted * signs[:, None]))
-    tip_probabilities, junction_probabilities, errors = mean(
-        np.column_stack([votes.landmarks, votes.errors])[order]
-    ).T
+    tips, forks, errors = mean(np.column_stack([votes.landmarks, votes.errors])[order]).T
+    totals = (np.bincount(node, values[order]) for values in (weights, trust * cells.counts))
+    reaches = _reaches(votes, order, node, centres, directions)
     graph = SkeletonGraph(
-        centres=centres,
-        radii=radii,
-        sizes=node_sizes,
-        directions=directions,
-        weights=np.bincount(node, weights[order]),
-        support=np.bincount(node, (probabilities * cells.counts)[order]),
-        reaches=_reaches(votes, order, node, centres, directions),
-        tip_probabilities=tip_probabilities,
-        junction_probabilities=junction_probabilities,
-        errors=errors,
-        edges=np.empty((0, 2), np.int64),
+        centres, radii, sizes, directions, *totals, reaches, tips, errors, near[:0]
     )
     pairs = np.sort(np.stack(np.broadcast_arrays(node[:, None], cell_nodes[near[order]])), axis=0)
     keys = np.unique((pairs[0] * len(graph) + pairs[1])[(pairs[0] >= 0) & (pairs[0] < pairs[1])])
-    return _spanning_forest(graph, *np.divmod(keys, len(graph)), loops)
+    return _spanning_forest(graph, *np.divmod(keys, len(graph)), forks, loops)
 
 
 def _reaches(
@@ -88,26 +70,19 @@ def _reaches(
 
 
 def _spanning_forest(
-    graph: SkeletonGraph, a: np.ndarray, b: np.ndarray, loops: bool
+    graph: SkeletonGraph, a: np.ndarray, b: np.ndarray, forks: np.ndarray, loops: bool
 ) -> SkeletonGraph:
-    """Links along the axis come first, then forks, and branches that only touch last."""
+    """Links along the axis come first, and then forks. Sure ones that are left may close loops."""
     steps = (graph.centres[b] - graph.centres[a]) / (graph.sizes[a] + graph.sizes[b])[:, None]
     squares = np.vecdot(steps, steps)
     ahead = np.column_stack([np.vecdot(steps, graph.directions[end]) for end in (a, b)])
     sideways = np.sqrt((squares[:, None] - ahead**2).clip(0))
     costs = np.sqrt(squares) + _SIDEWAYS_COST * sideways.sum(axis=1) + 1e-9
-    costs += _TOUCH_COST * np.maximum(graph.tip_probabilities[a], graph.tip_probabilities[b])
-    allowed = (squares < _LONGEST_LINK**2) & (sideways.min(axis=1) < _WIDEST_STEP)
+    allowed = squares < _LONGEST_LINK**2
     matrix = coo_array((costs[allowed], (a[allowed], b[allowed])), (len(graph), len(graph)))
-    graph = graph.with_edges(
-        np.column_stack(minimum_spanning_tree(matrix).nonzero()).astype(np.int64)
-    )
-    if not loops:
-        return graph
-    costs -= _FORK_CREDIT * np.minimum(
-        graph.junction_probabilities[a], graph.junction_probabilities[b]
-    )
-    sure = np.flatnonzero(allowed & (costs < _SURE_LINK))
+    graph = graph.with_edges(np.argwhere(minimum_spanning_tree(matrix)).astype(np.int64))
+    costs -= _FORK_CREDIT * np.minimum(forks[a], forks[b])
+    sure = np.flatnonzero(allowed & loops & (costs < _SURE_LINK))
     return with_loops(graph, np.column_stack([a, b])[sure[np.argsort(costs[sure])]])
 
 

@@ -16,7 +16,7 @@ _LEAST_RISE, _LEAST_ALONG = 0.05, 0.6  # a bare plant: of its diagonal; of its w
 _MARGIN = 0.6  # by which another axis must beat the assumed one, in scores of at most 2
 
 
-def upright_axes(points: np.ndarray, up: str) -> np.ndarray:
+def upright_rotation(points: np.ndarray, up: str) -> np.ndarray:
     """A rotation (3, 3) such that `points @ axes` stand on Z, with their plan skewed towards X.
 
     The scan then meets the octree's grid in one way, however it was turned about the vertical.

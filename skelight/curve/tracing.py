@@ -6,32 +6,20 @@ from skelight.curve.bridging import bridged, in_one_piece
 from skelight.curve.fitting import fitted
 from skelight.curve.graph import SkeletonGraph
 from skelight.curve.nodes import graph_from_votes
-from skelight.curve.polylines import smoothed_graph
-from skelight.curve.pruning import (
-    prune_spurs,
-    prune_stubs,
-    remove_duplicate_components,
-    remove_small_components,
-    remove_sparse_components,
-)
+from skelight.curve.polylines import cut_at_forks, rejoined, smoothed
+from skelight.curve.pruning import without_specks, without_spurs
+from skelight.curve.settings import CurveSettings
 from skelight.curve.votes import AxisVotes
 
 
 def trace_wood(
-    votes: AxisVotes,
-    chosen: np.ndarray,
-    probabilities: np.ndarray,
-    loops: bool,
-    whole: bool = False,
+    votes: AxisVotes, trust: np.ndarray, loops: bool, settings: CurveSettings, whole: bool = False
 ) -> SkeletonGraph:
-    """The smooth graph along the axes that the `chosen` cells (M,) vote for. Z is up.
+    """The smooth graph along the axes that the cells vote for. Z is up.
 
-    `probabilities` (M,) weigh the votes. `whole` says that they are known to be of one object.
+    `trust` (M,) weighs the votes, and is 0 off the wood. `whole` says that it is all one object.
     """
-    graph = prune_stubs(graph_from_votes(votes, chosen, probabilities, loops))
-    graph = bridged(remove_sparse_components(graph), loops)
-    graph = prune_spurs(in_one_piece(graph) if whole else graph)
-    return smoothed_graph(
-        remove_small_components(remove_duplicate_components(graph)),
-        lambda apart: fitted(apart, votes, chosen),
-    )
+    graph = bridged(graph_from_votes(votes, trust, loops), loops, settings)
+    graph = without_spurs(in_one_piece(graph) if whole else graph, settings)
+    lines, links = cut_at_forks(without_specks(graph))
+    return rejoined(fitted(smoothed(lines), votes, trust > 0), links)

@@ -6,9 +6,9 @@ import numpy as np
 
 from skelight.curve.graph import SkeletonGraph
 from skelight.geometry.vectors import unit
-from skelight.runtime.jit import compiled
 
-HEADING_SPAN = 6.0  # in sizes: the stretch of an arm that gives its direction
+_STEPS = 5  # edges that give an arm its direction and radius
+_VOTED_HEADING = 1.5  # in sizes: the chord that an end's voted direction is worth
 
 
 @dataclass
@@ -17,97 +17,52 @@ class HalfEdges:
 
     Attributes:
         reverse: (A,) the same edge the other way.
-        headings: (A, 3) where the arm leads; zero unless it leaves a fork.
-        log_radii: (A,) its thickness.
+        onward: (A,) the one that continues it, or itself where it ends at a tip.
     """
 
     starts: np.ndarray
     tails: np.ndarray
     heads: np.ndarray
     reverse: np.ndarray
-    headings: np.ndarray
-    log_radii: np.ndarray
+    onward: np.ndarray
 
 
 def half_edges_of(graph: SkeletonGraph) -> HalfEdges:
-    starts, heads = (
-        graph.adjacency.indptr.astype(np.int64),
-        graph.adjacency.indices.astype(np.int64),
-    )
+    """At a fork, each arm is continued by the one that is most like it in direction and radius."""
+    starts, heads = graph.adjacency.indptr, graph.adjacency.indices
     tails = np.repeat(np.arange(len(graph)), graph.degrees)
-    headings, log_radii = np.zeros((len(heads), 3)), np.log(graph.radii[heads])
-    rows = np.flatnonzero(graph.degrees[tails] > 2)
-    forks = tails[rows]
-    reached, log_radii[rows] = walk(graph, forks, heads[rows], HEADING_SPAN * graph.sizes[forks])
-    headings[rows] = unit(graph.centres[reached] - graph.centres[forks])
-    return HalfEdges(
-        starts, tails, heads, np.argsort(heads * len(graph) + tails), headings, log_radii
-    )
+    reverse, onward = np.argsort(heads * len(graph) + tails), np.arange(len(heads))
+    ways, least = unit(graph.centres[heads] - graph.centres[tails]), np.full(len(heads), np.inf)
+    for rank in range(graph.degrees.max(initial=0)):
+        rows = np.flatnonzero((graph.degrees[heads] > rank) & (starts[heads] + rank != reverse))
+        arms = starts[heads[rows]] + rank
+        costs = np.abs(np.log(graph.radii[heads[arms]] / graph.radii[heads[rows]]))
+        costs -= np.vecdot(ways[rows], ways[arms])
+        better = costs < least[rows]
+        onward[rows[better]], least[rows[better]] = arms[better], costs[better]
+    return HalfEdges(starts, tails, heads, reverse, onward)
 
 
-def walk(
-    graph: SkeletonGraph,
-    origins: np.ndarray,
-    firsts: np.ndarray,
-    distances: np.ndarray,
-    past_forks: bool = True,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Leave each origin through its first node, and go straightest through forks.
+def walk(graph: SkeletonGraph, edges: HalfEdges, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The chords (A, 3) of walks that begin with the half edges `arms`, and mean log radii."""
+    path = [arms]
+    for _ in range(_STEPS - 1):
+        path.append(edges.onward[path[-1]])
+    nodes = edges.heads[path,]
+    chords = graph.centres[nodes[-1]] - graph.centres[edges.tails[arms]]
+    return chords, np.log(graph.radii[nodes]).mean(axis=0)
 
-    Returns the nodes reached after that distance, or at a tip, and the mean log radii on the way.
+
+def ends_of(graph: SkeletonGraph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The nodes with at most one edge, and every node's heading (M, 3) and radius (M,).
+
+    A tip's are taken over its last few edges, and it points outward. The others' are as voted.
     """
-    matrix = graph.adjacency
-    starts, others = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
-    return _walk(
-        starts, others, graph.centres, np.log(graph.radii), origins, firsts, distances, past_forks
-    )
-
-
-def ends_of(graph: SkeletonGraph, span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The tips, the way that each points, and the radius over its last `span` sizes."""
-    tips = np.flatnonzero(graph.degrees == 1)
-    firsts = graph.first_neighbours[tips]
-    behind, log_radii = walk(graph, tips, firsts, span * graph.sizes[tips])
-    chords = (graph.centres[tips] - graph.centres[behind]) / graph.sizes[tips, None]
-    voted = sum(
-        graph.directions[node] * np.sign(np.vecdot(graph.directions[node], chords))[:, None]
-        for node in (tips, firsts)
-    )
-    return tips, unit(chords + 1.5 * voted), np.exp(log_radii)
-
-
-@compiled()
-def _walk(
-    starts: np.ndarray,
-    others: np.ndarray,
-    centres: np.ndarray,
-    log_radii: np.ndarray,
-    origins: np.ndarray,
-    firsts: np.ndarray,
-    distances: np.ndarray,
-    past_forks: bool,
-) -> tuple[np.ndarray, np.ndarray]:
-    reached, means = firsts.copy(), np.empty(len(firsts))
-    for row in range(len(origins)):
-        origin, node = origins[row], firsts[row]
-        before, total, count, gone = origin, log_radii[node], 1, distance(centres, origin, node)
-        while gone < distances[row] and count < 200:
-            best, straightest = -1, -np.inf
-            for other in others[starts[node] : starts[node + 1]]:
-                gain = distance(centres, origin, other) - distance(centres, origin, node)
-                gain /= distance(centres, node, other) + 1e-30
-                gain -= abs(log_radii[other] - log_radii[node])
-                if other != before and gain > straightest:
-                    best, straightest = other, gain
-            if best < 0 or not (past_forks or starts[best + 1] - starts[best] == 2):
-                break
-            gone += distance(centres, node, best)
-            before, node, total, count = node, best, total + log_radii[best], count + 1
-        reached[row], means[row] = node, total / count
-    return reached, means
-
-
-@compiled(inline="always")
-def distance(centres: np.ndarray, a: int, b: int) -> float:
-    x, y = centres[a, 0] - centres[b, 0], centres[a, 1] - centres[b, 1]
-    return np.sqrt(x * x + y * y + (centres[a, 2] - centres[b, 2]) ** 2)
+    tips, edges = np.flatnonzero(graph.degrees == 1), half_edges_of(graph)
+    headings, radii = graph.directions.copy(), graph.radii.copy()
+    chords, log_radii = walk(graph, edges, edges.starts[tips])
+    voted = graph.directions[[tips, edges.heads[edges.starts[tips]]],]
+    inward = (voted * np.sign(np.vecdot(voted, chords))[..., None]).sum(axis=0)
+    headings[tips] = -unit(chords / graph.sizes[tips, None] + _VOTED_HEADING * inward)
+    radii[tips] = np.exp(log_radii)
+    return np.flatnonzero(graph.degrees < 2), headings, radii

@@ -1,14 +1,14 @@
 """A leaf's midrib and widths, from its points."""
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebder, chebvander
+from numpy.polynomial.chebyshev import chebder, chebfit, chebval, chebvander
 
 from skelight.core.leaves import SECTIONS
 from skelight.geometry.vectors import perpendicular, unit
 
 _ROUNDS = 3
 _POINTS_PER_SECTION = 12  # at least, on average
-_MOST_DEGREE = 7
+_MOST_DEGREE, _OUTLINE_DEGREE = 7, 5  # of the polynomials for the midrib and the widths
 _PLACES = np.linspace(-1, 1, SECTIONS)
 
 
@@ -38,7 +38,9 @@ def fit_blade(points: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.nda
     across, widths = _cross_sections(points - feet, unit(speeds), sections, count)
     midrib = chebvander(_PLACES, degree) @ _regress(points - across, positions, degree, count)
     seen = np.flatnonzero(np.bincount(sections, minlength=count))
-    return centre + midrib, _outline(widths[seen], (2 * seen + 1) / count - 1)
+    middles, degree = (2 * seen + 1) / count - 1, min(_OUTLINE_DEGREE, len(seen) // 2)
+    outline = chebval(_PLACES, chebfit(middles, widths[seen], degree))
+    return centre + midrib, outline.clip(0)
 
 
 def _spanning(values: np.ndarray) -> np.ndarray:
@@ -76,6 +78,7 @@ def _cross_sections(
     """Each point's offset (N, 3) from its section's middle, and the sections' widths (count,).
 
     Points that lie evenly along an arc have a standard deviation of its length over the root of 12.
+    Noise and a thick shell scatter them as much along the arc as off it, which is taken away.
     """
     sizes = np.maximum(np.bincount(sections, minlength=count), 1)
 
@@ -96,12 +99,6 @@ def _cross_sections(
     slopes = 2 * (depths / scales)[sections] * x / scales[sections] + 1e-9
     arcs = x * (np.sqrt(1 + slopes**2) + np.arcsinh(slopes) / slopes) / 2
     variances = (mean(arcs**2) - mean(arcs) ** 2) * sizes / np.maximum(sizes - 1, 1)
+    scatter = mean((y - depths[sections] * bowl) ** 2)
     across = x[:, None] * sideways + (depths[sections] * (bowl + 1))[:, None] * normals
-    return across, np.sqrt(12 * variances.clip(0))
-
-
-def _outline(widths: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """(SECTIONS,) each the mean of the widths around it, which keeps the area."""
-    fine = np.linspace(-1, 1, 8 * (SECTIONS - 1) + 1)
-    shares = np.maximum(1 - np.abs(fine - _PLACES[:, None]) * (SECTIONS - 1), 0) + 1e-12
-    return shares @ np.interp(fine, positions, widths) / shares.sum(axis=1)
+    return across, np.sqrt(12 * np.maximum(variances - scatter, variances / 4).clip(0))
