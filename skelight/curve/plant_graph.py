@@ -11,7 +11,12 @@ from skelight.core.labels import Label
 from skelight.curve.graph import best_of_each, components_of, edge_lengths, means_by
 from skelight.curve.settings import CurveSettings
 from skelight.curve.votes import AxisVotes
-from skelight.geometry.point_graph import cheapest_paths, joined_links, nearest_neighbours
+from skelight.geometry.point_graph import (
+    StepCosts,
+    cheapest_paths,
+    joined_links,
+    nearest_neighbours,
+)
 
 _NEIGHBOURS = 8
 _CONTACT = 2.0  # in spacings: a longer link crosses a gap
@@ -77,7 +82,9 @@ def plant_graph(
     tolls = 1 + settings.leaf_toll * (1 - wood)
     for _ in range(1 + (len(feet) > 1)):  # again, without the feet that too little belongs to
         rates = np.ones(len(feet))
-        paths = cheapest_paths(points, links, _CONTACT * spacings, feet, 0 * rates, rates, tolls)
+        paths = cheapest_paths(
+            points, links, _CONTACT * spacings, tolls, feet, 0 * rates, rates, StepCosts(gap=1)
+        )
         sizes = np.bincount(paths.sources + 1, minlength=len(feet) + 1)[1:]
         reached, order = feet, np.argsort(-sizes, kind="stable")
         feet = feet[order[sizes[order] >= settings.least_plant * sizes.max()]]
