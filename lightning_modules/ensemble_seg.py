@@ -83,9 +83,10 @@ class EnsembleSeg(TrainableModule):
         files = [weights] if isinstance(weights, str) else weights or []
         stored = read_checkpoint(locate(files[0]))[RECORD_KEY]["model"] if files else {}
         settings = stored.get("settings", {}) | (settings or {})
-        points: dict[str, Any] = {"encoder": encoder, "head": head}
-        for name, given in (("encoder_args", encoder_args), ("refiner_args", refiner_args)):
-            points[name] = (stored.get("points") or {}).get(name, {}) if given is None else given
+        given = {"encoder_args": encoder_args, "refiner_args": refiner_args}
+        points = {"encoder_args": {}} | (stored.get("points") or {})
+        points |= {name: values for name, values in given.items() if values is not None}
+        points |= {"encoder": encoder, "head": head}
         self.model = HumanModel(points, members, rule, joints, alpha, beta, settings)
         self.is_trained = bool(files)
         if files:

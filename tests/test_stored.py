@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from skelight import Skeleton
 from skelight.curve.votes import collect_votes
@@ -41,6 +42,25 @@ def test_a_curve_checkpoint_votes_as_it_did_in_its_release():
     assert [output.mean() for output in outputs] == pytest.approx(expected, rel=0.002)
 
 
+def test_a_human_checkpoint_votes_and_refines_as_it_did_in_its_release():
+    """The choice of its views has changed since, and so have its scores."""
+    n, member = (
+        torch.arange(2048.0),
+        load_weights(STORED / "0.4.0/ensemble_seg.ckpt").model.members[0],
+    )
+    x, z = 0.2 * (2.4 * n).cos() + (n / 2048) ** 2, 0.1 * (2.4 * n).sin()
+    points = torch.stack([x, n / 1024, z], dim=1)[None]
+    votes = member.vote(points, torch.arange(0, 2048, 16)[None])
+    probabilities = votes.logits.softmax(dim=-1).repeat_interleave(16, dim=1)
+    fine = member.refiner(points, probabilities, votes.pose)
+    labels = member.labeller(points, probabilities, fine)
+    outputs = votes.logits, votes.joints, votes.axes, fine.joints - votes.pose.joints, labels
+    expected = [0.872471, 0.48598, 0.470683, 0.000396, 2.012419]
+    assert [own.abs().mean().item() for own in outputs] == pytest.approx(
+        expected, rel=0.002, abs=1e-6
+    )
+
+
 @pytest.mark.parametrize("method", SCORES)
 def test_a_checkpoint_scores_as_it_did_in_its_release(cli, method):
     cli(f"test --ckpt_path {STORED}/0.4.0/{method}.ckpt --name again")
@@ -48,7 +68,7 @@ def test_a_checkpoint_scores_as_it_did_in_its_release(cli, method):
         # The medial fit has changed since. These scores come from the networks alone.
         if method in ("skeleton_point", "link_gae") and key not in ("test/loss", "test/link_f1"):
             continue
-        if method == "axis_field":  # whose votes are compared above
+        if method in ("axis_field", "ensemble_seg"):  # whose votes are compared above
             assert np.isfinite(logged("runs/again", key)[-1]), key
             continue
         assert logged("runs/again", key)[-1] == pytest.approx(value, rel=0.01, abs=1e-3), key

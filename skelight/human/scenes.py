@@ -2,6 +2,7 @@
 
 Planes and clusters give seeds. Each seed grows into a candidate, which takes in the points around
 its body and drops what the networks call furniture. Non-maximum suppression keeps the best.
+Last, a graph cut parts each person from what they touch.
 """
 
 from collections import deque
@@ -16,7 +17,13 @@ from skelight.core.cloud import Cloud
 from skelight.geometry.candidates import candidates
 from skelight.geometry.cleaning import euclidean_clusters
 from skelight.human.estimate import BodyEstimate, Estimator
-from skelight.human.segmentation import NO_PLANE, find_planes, large_clusters, sparsest_cuts
+from skelight.human.segmentation import (
+    NO_PLANE,
+    find_planes,
+    large_clusters,
+    parted_at_contacts,
+    sparsest_cuts,
+)
 from skelight.human.settings import HumanSettings
 
 SCENE = -1
@@ -25,19 +32,22 @@ _FEWEST_POINTS = 200
 _LEAST_SEED = 0.01  # of the points that lie on no plane
 _MOST_SPLITS = 2
 _ROUNDS = 3
+_CUT_ROUNDS = 2
 _SETTLED = 0.01  # the share of a candidate's points that may change in its last round
 _HOPELESS = 0.25  # the mean confidence below which a seed is not grown
 _OVERLAP = 0.3  # the share of its points that a candidate may have in common with better ones
 _OWN_PLANE = 0.7  # the share of a plane that lies on a body, if it is the body's own flat side
 _SECOND_OBJECT = 0.25  # the share of the samples that an object apart from the largest must have
+_LOST_CONFIDENCE = 0.015  # more than this in the mean says that a cut took off a hand or a foot
 
 
 @dataclass
 class _Candidate:
-    """An estimate, and the points (N,) of the pool that are that person's."""
+    """An estimate, and the points (N,) of the pool that are that person's and that it saw."""
 
     estimate: BodyEstimate
     owned: np.ndarray
+    seen: np.ndarray
 
 
 def is_person(estimate: BodyEstimate, settings: HumanSettings, in_scene: bool = False) -> bool:
@@ -82,17 +92,14 @@ def search_scene(
             taken |= candidate.owned
     if not people:
         return [], np.full(len(cloud.points), SCENE)
-    for person in people:
-        person.owned = search.trimmed(person, taken)
-    taken = np.any([person.owned for person in people], axis=0)
+    search.trim(people)
+    for _ in range(_CUT_ROUNDS):
+        owners = search.owners(people)
+        people = [search.detached(own, owners == number) for number, own in enumerate(people)]
+        search.trim(people)
     hips = np.array([person.estimate.skeleton.nodes[tree.HIP_CENTER] for person in people])
     people = [people[n] for n in hips[:, np.ptp(hips, axis=0).argmax()].argsort()]
-    distances = np.full((len(people), len(search.pool)), np.inf)
-    for own, person in zip(distances, people, strict=True):
-        own[person.owned] = KDTree(_body_points(person.estimate)).query(search.pool[person.owned])[
-            0
-        ]
-    owners = np.where(taken, distances.argmin(axis=0), SCENE)
+    owners = search.owners(people)
     return [p.estimate for p in people], owners[KDTree(search.pool).query(cloud.points)[1]]
 
 
@@ -110,7 +117,7 @@ class _Search:
         found = []
         if is_person(whole, self.settings):
             everything = np.ones(len(self.pool), bool)
-            found.append(_Candidate(whole, self._surroundings(whole, everything)[0]))
+            found.append(_Candidate(whole, self._surroundings(whole, everything)[0], everything))
         seeds = deque((rows, 0) for rows in self._clusters(np.flatnonzero(self.planes == NO_PLANE)))
         is_explained = np.zeros(len(self.pool), bool)
         while seeds:
@@ -130,20 +137,46 @@ class _Search:
                 seeds.extend((half, splits + 1) for half in halves if len(half) >= self.fewest)
         return found
 
-    def trimmed(self, person: _Candidate, taken: np.ndarray) -> np.ndarray:
-        """A person's points (N,), less what lies off their body and touches the scene.
+    def trim(self, people: list[_Candidate]) -> None:
+        """Take from each person what lies off their body and touches the scene.
 
-        `taken` (N,) are anyone's points. So the rest of a chair goes, and a prop in a hand stays.
+        So the rest of a chair goes, and a prop in a hand stays.
         """
-        samples, rows = person.estimate.samples, np.flatnonzero(person.owned)
-        spacing = np.median(KDTree(samples).query(samples, 2)[0][:, 1])
-        off = rows[KDTree(_body_points(person.estimate)).query(self.pool[rows])[0] > spacing]
-        owned = person.owned.copy()
-        if len(off) and not taken.all():
-            clusters = euclidean_clusters(self.pool[off], spacing)
-            distances = KDTree(self.pool[~taken]).query(self.pool[off])[0]
-            owned[off] = ~np.isin(clusters, clusters[distances < spacing])
-        return owned
+        scene = KDTree(self.pool[~np.any([person.owned for person in people], axis=0)])
+        for person in people:
+            samples, rows = person.estimate.samples, np.flatnonzero(person.owned)
+            spacing = np.median(KDTree(samples).query(samples, 2)[0][:, 1])
+            off = rows[KDTree(_body_points(person.estimate)).query(self.pool[rows])[0] > spacing]
+            if len(off):
+                clusters = euclidean_clusters(self.pool[off], spacing)
+                distances = scene.query(self.pool[off])[0]
+                person.owned[off] = ~np.isin(clusters, clusters[distances < spacing])
+
+    def owners(self, people: list[_Candidate]) -> np.ndarray:
+        """(N,) each point's person, or `SCENE`. Of several claims, the nearest bone's holds."""
+        distances = np.full((len(people), len(self.pool)), np.inf)
+        for own, person in zip(distances, people, strict=True):
+            skeleton = KDTree(_bone_points(person.estimate))
+            own[person.owned] = skeleton.query(self.pool[person.owned])[0]
+        return np.where(np.isfinite(distances).any(axis=0), distances.argmin(axis=0), SCENE)
+
+    def detached(self, person: _Candidate, owned: np.ndarray) -> _Candidate:
+        """Estimate a person again, from points that end where their contacts are narrowest.
+
+        The networks may take the corner of a chair for a hand, or a neighbour's arm for a sleeve.
+        But that corner is joined far more widely to its chair than to the arm.
+        """
+        height, joints = person.estimate.height, person.estimate.skeleton.nodes
+        is_near = KDTree(joints).query(self.pool)[0] < height / 2
+        rows = np.flatnonzero(owned | (is_near & (self.planes == NO_PLANE)))
+        chosen = np.zeros_like(owned)
+        chosen[rows] = parted_at_contacts(self.pool[rows], owned[rows], height)
+        if chosen.sum() < _FEWEST_POINTS or np.array_equal(chosen, person.seen):
+            return person
+        estimate = self.estimator(Cloud(self.pool[chosen]))
+        if estimate.confidence < person.estimate.confidence - _LOST_CONFIDENCE:
+            return person
+        return _Candidate(estimate, self._surroundings(estimate, chosen)[0], chosen)
 
     def _clusters(self, rows: np.ndarray) -> list[np.ndarray]:
         return [rows[own] for own in large_clusters(self.pool[rows], self.fewest)]
@@ -159,7 +192,7 @@ class _Search:
                 break
             owned, allowed = self._surroundings(estimate, allowed)
             if is_person(estimate, self.settings, in_scene=True):
-                rounds.append(_Candidate(estimate, owned))
+                rounds.append(_Candidate(estimate, owned, chosen))
             if owned.sum() < _FEWEST_POINTS or np.sum(owned != chosen) < _SETTLED * chosen.sum():
                 break
             chosen = owned

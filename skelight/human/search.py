@@ -1,18 +1,21 @@
 """Test-time augmentation: finding which way a body faces, by showing it in several views."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import torch
 from torch import Tensor
 
 from skelight.bodies import joints as tree
 from skelight.bodies import parts
+from skelight.bodies.proportions import in_proportion
 from skelight.human.aggregation import MemberPrediction
 from skelight.human.pose import Pose
 from skelight.human.settings import HumanSettings
 from skelight.human.voting import FLIPS, Patches, VotingMember, principal_axes
 
-_SYMMETRY_ROUNDS = 6
+_SHARPNESS = 4  # a view's weight is its expected error to the minus this
+_UNCERTAINTY = attrgetter("uncertainty")
 
 
 @dataclass
@@ -37,8 +40,9 @@ class _View:
 def search(member: VotingMember, cloud: Tensor, settings: HumanSettings) -> MemberPrediction:
     """Predict the body in `cloud` (N, 3), whichever way it lies.
 
-    The member sees it along its principal axes with two or four choices of sign, and then upright
-    and in a mirror. The views are averaged, and the result is refined.
+    Views along the principal axes suggest how the trunk stands. Unless they agree, the likeliest
+    suggestions compete in upright views, as does the body turned around, since a depth image of a
+    back looks much like one of a front. The winner is averaged with its mirror image and refined.
     """
     first = Patches.of(cloud[None])
     points, principal = first.points, principal_axes(first.points)
@@ -51,61 +55,50 @@ def search(member: VotingMember, cloud: Tensor, settings: HumanSettings) -> Memb
     def upright(given: _View) -> Tensor:
         return points.new_tensor(tree.body_axes(given.pose.joints.cpu().numpy()))
 
-    flips = points.new_tensor(FLIPS)
-    views = [view(principal * flip) for flip in flips[:2]]
-    if views[0].distance(views[1]) > settings.view_agreement:
-        views += [view(principal * flip) for flip in flips[2:]]
-    best = min(views, key=lambda seen: seen.uncertainty)
-    views.append(best := view(upright(best), Patches.of(cloud[None], 1)))
-    mirror = points.new_tensor(tree.MIRROR)
-    views.append(view(upright(best) * mirror, Patches.of(cloud[None], 2)).with_sides_swapped())
-    pose, probabilities, errors = _average(views, best)
+    flips, near = points.new_tensor(FLIPS), settings.view_agreement
+    tried = [view(principal)]
+    if tried[0].uncertainty > near:
+        tried.append(view(principal * flips[1]))
+    if is_unsure := tried[0].distance(tried[-1]) > near:
+        tried += [view(principal * flip) for flip in flips[2:]]
+    tried.sort(key=_UNCERTAINTY)
+    second, third = (Patches.of(cloud[None], row) for row in (1, 2))
+    rivals = [view(upright(tried[0]), second)]
+    if is_unsure:
+        rivals += [view(upright(rivals[0]) * flips[1], second), view(upright(tried[1]), second)]
+    best = min(rivals, key=_UNCERTAINTY)
+    mirrored = view(upright(best) * points.new_tensor(tree.MIRROR), third).with_sides_swapped()
+    pose, probabilities = _average([best, mirrored])
+    errors = _expected_errors([*tried, best, mirrored], pose)
     pose = member.refiner(points, probabilities, pose)
     # Half a step, since repeating it drifts on bodies unlike those of training.
     pose = pose.towards(member.refiner(points, probabilities, pose), 0.5)
-    pose.joints = _equalise_sides(pose.joints, errors)
+    refined, expected = (own[0].cpu().double().numpy() for own in (pose.joints, errors))
+    pose.joints[0] = points.new_tensor(in_proportion(refined, expected, settings.proportion_spread))
     labels = member.labeller(points, probabilities, pose).softmax(dim=-1)[0, : len(cloud)]
     joints = first.centres + first.units * pose.joints
     found = labels, joints[0], pose.rotations()[0], (first.units[0] * errors)[0]
     return MemberPrediction(*(values.cpu().double().numpy() for values in found))
 
 
-def _average(views: list[_View], best: _View) -> tuple[Pose, Tensor, Tensor]:
-    """The inverse-variance mean of the views that agree with the best, joint by joint.
-
-    Returns the pose, the part probabilities, and the expected errors (1, 20), which grow where the
-    views disagree.
-    """
+def _average(views: list[_View]) -> tuple[Pose, Tensor]:
+    """The views' pose and part probabilities. For each joint, the surer view counts far more."""
     joints, axes, log_errors = (
         torch.stack([getattr(view.pose, name) for view in views])
         for name in ("joints", "axes", "log_errors")
     )
-    distances = (joints - best.pose.joints).norm(dim=-1)
-    disagreement = (distances / (3 * best.pose.log_errors.exp())).square()
-    weights = (-2 * log_errors - disagreement).softmax(dim=0)
+    weights = (-_SHARPNESS * log_errors).softmax(dim=0)
     pose = Pose(
         (weights[..., None] * joints).sum(dim=0),
         (weights[..., None, None] * axes).sum(dim=0),
         (weights * log_errors).sum(dim=0),
     )
     shares = weights.mean(dim=(1, 2))[:, None, None, None]
-    probabilities = (shares * torch.stack([view.probabilities for view in views])).sum(dim=0)
-    errors = (-log_errors).softmax(dim=0) * torch.maximum(distances, log_errors.exp())
-    return pose, probabilities, errors.sum(dim=0)
+    return pose, (shares * torch.stack([view.probabilities for view in views])).sum(dim=0)
 
 
-def _equalise_sides(joints: Tensor, errors: Tensor) -> Tensor:
-    """Make the left and right limbs of `joints` (1, 20, 3) equally long, by Gauss-Seidel steps.
-
-    Each joint moves in proportion to its variance, the square of `errors` (1, 20).
-    """
-    limbs = tree.LIMBS[1:].reshape(2, 2, 4)
-    positions, variances = joints[0, limbs], errors[0, limbs].square()
-    for bone in [0, 1, 2] * _SYMMETRY_ROUNDS:
-        spans = positions[:, :, bone + 1] - positions[:, :, bone]
-        own, lengths = variances[:, :, bone : bone + 2], spans.norm(dim=-1).clamp_min(1e-6)
-        excess = (lengths - lengths.flip(1)) / own.sum(dim=(1, 2))[:, None]
-        moves = spans * (excess / lengths)[..., None]
-        positions[:, :, bone] += moves * own[..., :1]
-        positions[:, :, bone + 1] -= moves * own[..., 1:]
-    return torch.cat([joints[:, tree.LIMBS[0]], positions.view(1, -1, 3)], dim=1)
+def _expected_errors(views: list[_View], pose: Pose) -> Tensor:
+    """(1, 20) the mean of what the views expect, or of their distance from `pose` if greater."""
+    errors = torch.stack([view.pose.log_errors for view in views]).exp()
+    distances = torch.stack([view.pose.joints - pose.joints for view in views]).norm(dim=-1)
+    return (torch.maximum(distances, errors) / errors).sum(dim=0) / errors.reciprocal().sum(dim=0)

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skelight.geometry.cleaning import euclidean_clusters
+from skelight.geometry.surface import Surface
+from skelight.geometry.surface_cuts import shortest_border
 from skelight.geometry.vectors import unit
 
 NO_PLANE = -1
@@ -17,6 +19,8 @@ _MOST_AROUND = 0.3  # points just off a plane, over those on it; a slice of a bo
 _HOP = 1.5  # between points of one cluster, in the same radii
 _LENGTHWISE = np.sin(np.radians(20))
 _SAME_CUT = 0.1  # the share of the points on which two cuts may differ
+_GRAPH_POINTS = 20_000
+_BAND, _STRIP = 0.2, 0.5  # in body heights; `shortest_border` explains them
 _CUT_DIRECTIONS = unit(np.random.default_rng(0).normal(size=(300, 3)))
 
 
@@ -69,6 +73,16 @@ def large_clusters(points: np.ndarray, fewest: float) -> list[np.ndarray]:
     labels = euclidean_clusters(points, _HOP * radius)
     sizes = np.bincount(labels)
     return [np.flatnonzero(labels == n) for n in np.argsort(-sizes) if sizes[n] >= fewest]
+
+
+def parted_at_contacts(points: np.ndarray, is_own: np.ndarray, height: float) -> np.ndarray:
+    """`is_own` (N,) of a person of this `height`, with its border moved to the narrowest contacts.
+
+    `points` (N, 3) are in random order. The graph that is cut links each to its nearest.
+    """
+    surface = Surface(points[:_GRAPH_POINTS], None)
+    cut = shortest_border(surface, is_own[:_GRAPH_POINTS], _BAND * height, _STRIP * height)
+    return cut[KDTree(surface.points).query(points)[1]]
 
 
 def sparsest_cuts(points: np.ndarray) -> list[np.ndarray]:

@@ -8,8 +8,11 @@ class HumanSettings:
     """Lengths are in body heights, so that they hold in any unit and for children.
 
     Attributes:
-        view_agreement: the mean distance between the joints of two views, in the patches' unit
-            (about a metre of an adult), above which two more views are tried.
+        view_agreement: in the patches' unit (about a metre of an adult), the mean error that a
+            first view may expect, and the mean distance between two views' joints, above which
+            more views are tried.
+        proportion_spread: how much the ratio of upper arm to forearm, or of thigh to shin, varies
+            between people, as the standard deviation of its logarithm.
         error_ratio: the error that the votes expect, over the error that is left after
             refinement. `benchmarks/human_calibration.py` fits it.
         unseen_error_ratio: the same for a joint that the scan does not show.
@@ -26,6 +29,7 @@ class HumanSettings:
     """
 
     view_agreement: float = 0.04
+    proportion_spread: float = 0.035
     error_ratio: float = 1.35
     unseen_error_ratio: float = 0.5
     least_confidence: float = 0.45

@@ -11,16 +11,20 @@ from scipy.sparse.csgraph import connected_components
 from skelight.bodies import armature
 from skelight.bodies import joints as tree
 from skelight.geometry.surface import Surface
+from skelight.geometry.surface_cuts import shortest_border
 from skelight.rigging.label_cleanup import SEAM_REACH
 from skelight.rigging.rig import PersonRig
-from skelight.rigging.seams import snap_to_crease
 
-_CUT_FROM = 1.5  # a contact is cut up to this many of a joint's radii from it
+_CUT_FROM = 1.2  # a contact is cut up to this many of a joint's radii from it
 _USUAL_RADIUS = 0.04  # of a shoulder, in body heights
 _MOST_OF_LIMB, _MUCH_OF_BODY = 0.5, 0.06  # shares of their areas that one fused component holds
 _STRAY = 0.25  # the share of a component's area below which a side is taken for wrong labels
 _ARMS = 1, 2
 _CREASE = -12.0  # the mean curvature across a contact is below this, per body height
+# For moving an arm's border into its crease. Lengths are in body heights.
+_BAND, _STRIP = 0.035, 0.04  # `shortest_border` explains them
+_CREASE_RADIUS = 0.02  # the concave radius at which a border's cost has fallen to about a third
+_LEAST_COST = 0.1  # of a border in a sharp crease, where one on a flat surface costs 1
 
 
 def find_contacts(
@@ -73,9 +77,7 @@ def _reach_of_fused_borders(
         if ((limb > _MOST_OF_LIMB * limb.sum()) & (body > _MUCH_OF_BODY * body.sum())).any():
             fused.append((bone, distances))
             if layout.moved_by[bone] in armature.ARMS[:, 1]:  # a leg's could be a skirt's pleat
-                is_arm = snap_to_crease(
-                    surface, is_beyond, bends, float(tree.height(rig.joints[0]))
-                )
+                is_arm = _snapped_to_crease(surface, rig, is_beyond, bends)
                 is_moved = is_arm != is_beyond
                 for side in (is_arm, ~is_arm):
                     owners = _inherited(surface, owners, is_moved & side, ~is_moved & side)
@@ -89,6 +91,16 @@ def _reach_of_fused_borders(
         is_border = is_beyond[starts] != is_beyond[ends]
         reach = np.maximum(reach, is_border * (distances[starts] + distances[ends]) / 2)
     return owners, reach
+
+
+def _snapped_to_crease(
+    surface: Surface, rig: PersonRig, is_limb: np.ndarray, bends: np.ndarray
+) -> np.ndarray:
+    """`is_limb` (P,) with a short border that follows creases."""
+    height = float(tree.height(rig.joints[0]))
+    curvatures = bends.clip(max=0) / (surface.lengths / height).clip(1e-9)
+    costs = _LEAST_COST + np.exp(curvatures * _CREASE_RADIUS)
+    return shortest_border(surface, is_limb, _BAND * height, _STRIP * height, costs)
 
 
 def _inherited(

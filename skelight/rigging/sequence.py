@@ -8,18 +8,15 @@ from scipy.ndimage import gaussian_filter1d
 
 from skelight.bodies import joints as tree
 from skelight.bodies.confidence import error_of
+from skelight.bodies.proportions import INCIDENCE, with_bone_lengths
 from skelight.bodies.rotations import nearest_rotation
 from skelight.core.skeleton_data import SkeletonData
 from skelight.errors import SkelightError
-from skelight.geometry.vectors import unit
 from skelight.rigging.smoothing import smooth
 
 _LEVER = 0.025  # body heights: a joint's error over this is its bone's error in radians
-_ROUNDS = 6
 _SAME_PERSON = 0.035  # the RMS of log sizes by which two exact frames of one person may differ
 _STEADY = 4  # frames on either side of a change of person
-# (19, 20) takes joints to bones.
-_INCIDENCE = np.eye(tree.JOINTS)[1:] - np.eye(tree.JOINTS)[tree.PARENTS[1:]]
 
 
 def solve_sequence[S: SkeletonData](frames: Sequence[S | None]) -> list[S]:
@@ -104,23 +101,6 @@ def _check_one_person(joints: np.ndarray, radii: np.ndarray, errors: np.ndarray)
 
 def _bone_lengths(joints: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """(19,) each bone's median length over both sides, weighted by inverse variance."""
-    lengths, weights = tree.bone_lengths(joints), 1 / (errors**2 @ np.abs(_INCIDENCE).T)
+    lengths, weights = tree.bone_lengths(joints), 1 / (errors**2 @ np.abs(INCIDENCE).T)
     both = [np.vstack([own, own[:, tree.MIRRORED[1:] - 1]]) for own in (lengths, weights)]
     return np.quantile(both[0], 0.5, axis=0, weights=both[1], method="inverted_cdf")
-
-
-def with_bone_lengths(joints: np.ndarray, lengths: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """Project `joints` (T, 20, 3) onto bones of these `lengths` (19,), by Gauss-Newton steps.
-
-    Each joint moves in proportion to its entry of `variances` (T, 20).
-    """
-    joints, pulls = joints.copy(), variances[..., None] * _INCIDENCE.T
-    for _ in range(_ROUNDS):
-        directions = unit(_INCIDENCE @ joints)
-        system = (_INCIDENCE @ pulls) * (directions @ directions.mT) + 1e-12 * np.eye(len(lengths))
-        forces = np.linalg.solve(system, (lengths - tree.bone_lengths(joints))[..., None])
-        joints += pulls @ (forces * directions)
-    spans = unit(_INCIDENCE @ joints) * lengths[:, None]
-    for bone, (parent, child) in enumerate(tree.EDGES):
-        joints[:, child] = joints[:, parent] + spans[:, bone]
-    return joints

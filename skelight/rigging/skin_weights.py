@@ -11,14 +11,14 @@ from skelight.rigging.label_cleanup import SEAM_REACH
 from skelight.rigging.rig import PersonRig
 
 _FADE = 0.75  # half of a blend's width, in the joint's radii
-_LEVER = 0.95  # and at least this share of the distance from the joint, which bounds the stretch
+_LEVER = 1.1  # and at least this share of the distance from the joint, which bounds the stretch
 _CROTCH = 0.3  # of the way from the middle to a hip
-_SMOOTHED = 0.7  # of that half width
+_SMOOTHED = 0.6  # of that half width
 _MOST_ROUNDS = 100
 _INTO_THE_FOOT = 0, -1, 0.3
 _NECK = 0.7  # of the head's radius
 _INTO_THE_NECK = 0.7  # of that half width, by which the head's blend is moved off the face
-_WIDEST = 0.08  # half of a blend, as across a skirt, in body heights
+_WIDEST = 0.12  # half of a blend, as across a skirt, in body heights
 
 
 def owning_bones(points: np.ndarray, labels: np.ndarray, rig: PersonRig) -> np.ndarray:

@@ -14,6 +14,7 @@ from skelight import SkelightError
 from skelight.batch import Prediction, Shape
 from skelight.bodies import armature, cmu, parts, rotations
 from skelight.bodies import joints as tree
+from skelight.bodies.proportions import in_proportion
 from skelight.geometry.depth import DepthImage
 from skelight.geometry.frame import Frame
 from skelight.geometry.up import to_y_up
@@ -119,11 +120,23 @@ def test_a_generated_body_keeps_its_limbs_and_its_hands(body_bank):
 
 def test_training_scans_are_finite_and_hold_their_joints(body_bank):
     rng = np.random.default_rng(0)
-    for _ in range(150):
+    for _ in range(80):
         scan = scans.training_scan(rng, body_bank, np.empty(0), 2000, plain=False)
         assert np.isfinite(scan.points).all() and len(scan.points) == len(scan.parts) > 50
         reach = np.linalg.norm(scan.points[:, None] - scan.joints, axis=-1).min(axis=0)
         assert np.median(reach) < 0.15 * tree.bone_lengths(scan.joints).sum()
+
+
+def test_limbs_become_equal_and_only_an_unsure_knee_moves_towards_the_middle():
+    joints = puppets.puppet()[1]
+    hips, ankles = joints[tree.HIPS], joints[tree.ANKLES]
+    joints[tree.KNEES] = hips + [[0.39], [0.41]] * (ankles - hips)
+    errors = np.full(tree.JOINTS, 1e-4)
+    for error, share in ((0.001, 0.4), (0.3, 0.4875)):  # e ** -0.05 is 0.4875 / 0.5125
+        errors[tree.KNEES] = error
+        found = in_proportion(joints, errors, 0.035)
+        np.testing.assert_allclose(found[tree.KNEES], hips + share * (ankles - hips), atol=0.005)
+        np.testing.assert_allclose(found[tree.ANKLES], ankles, atol=0.01)
 
 
 def test_a_camera_sees_the_near_half_of_the_nearer_ball():

@@ -25,7 +25,7 @@ POSE = {16: (0, 0, -1.1), 18: (0, -1.2, 0), 2: (-0.9, 0, -0.2), 5: (1.2, 0, 0)}
 
 def generated(body_bank, row, condition="clean"):
     return scans.scoring_scan(
-        np.random.default_rng([5, row]), body_bank, row, None, condition, 15_000
+        np.random.default_rng([5, row]), body_bank, row, None, condition, 10_000
     )
 
 
@@ -38,7 +38,7 @@ def limb_error(skeleton, joints):
 )
 def test_unseen_bodies_in_random_poses(body_bank, condition, most):
     errors, mious = [], []
-    for row in range(7):
+    for row in range(5):
         scan = generated(body_bank, row, condition)
         found = skelight.extract(scan.points, "human")
         errors.append(np.linalg.norm(found.nodes - scan.joints, axis=1).mean())

@@ -6,7 +6,8 @@ import trimesh
 
 import skelight
 from skelight.bodies import joints as tree
-from skelight.human.segmentation import NO_PLANE, find_planes
+from skelight.geometry.vectors import unit
+from skelight.human.segmentation import NO_PLANE, find_planes, parted_at_contacts
 from skelight.synthetic.people.mannequin import mannequin
 
 
@@ -32,13 +33,22 @@ def test_a_floor_and_a_wall_are_planes_and_a_chest_is_not(person):
     assert np.mean(wall == 0) > 0.99 and np.mean(floor == 1) > 0.97
 
 
+def test_the_border_between_two_balls_moves_to_where_they_touch():
+    directions = unit(np.random.default_rng(0).normal(size=(6000, 3)))
+    is_left = np.arange(6000) % 2 == 0
+    points = 0.25 * (directions + np.outer(np.where(is_left, -1, 1), [1, 0, 0]))
+    assert (
+        np.mean(parted_at_contacts(points, points[:, 0] < 0.1, 1.7) == is_left) > 0.975
+    )  # from 0.9
+
+
 def test_a_room_and_a_crate_are_set_aside(person):
     crate = trimesh.creation.box(bounds=[[0.26, 0, -0.2], [0.7, 0.75, 0.2]]).sample(4000, seed=0)
     found = skelight.extract(
         np.vstack([person[0], crate, *room(np.random.default_rng(0))]), "human"
     )
     moves = np.linalg.norm(found.nodes - person[1], axis=1)
-    assert moves.mean() < 0.015 and moves.max() < 0.07  # the crate touches a hand
+    assert moves.mean() < 0.015 and moves.max() < 0.04  # the crate touches a hand
     people = found.body.point_people
     assert np.mean(people[:6000] == 0) > 0.95 and np.mean(people[6000:] == -1) > 0.995
 

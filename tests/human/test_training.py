@@ -18,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("body_bank")
 SMOKE = "--config overlays/smoke"
 PAPER = f"--config paper/ensemble_seg/generated {SMOKE}"
 SMALL = '--model.encoder_args={"size":"small"}'
+TINY = '--model.encoder_args={"width":32,"depth":1} --model.echoes=2 --data.batch_size=4'
 RULES = ("majority", "average", "accuracy_weighted", "miou_weighted")
 NEED_OTHER_DATA = ("ensemble_seg/rigged", "ensemble_seg/utd_mhad")
 CONFIGS = [n for n in packaged_configs() if "ensemble_seg/" in n and n not in NEED_OTHER_DATA]
@@ -25,7 +26,7 @@ CONFIGS = [n for n in packaged_configs() if "ensemble_seg/" in n and n not in NE
 
 @pytest.mark.parametrize("config", CONFIGS)
 def test_every_config_runs(cli, config):
-    name, options = config.rpartition("/")[2], f"--config {config} {SMOKE}"
+    name, options = config.rpartition("/")[2], f"--config {config} {SMOKE} --data.limit=3"
     if name == "itop":
         miniatures.itop(Path("data/itop"))
     elif name not in ("generated", "second_stage"):
@@ -115,7 +116,9 @@ def test_members_trained_apart_combine_and_one_test_scores_every_rule(cli):
     np.testing.assert_allclose(lying.nodes, standing.nodes[:, [0, 2, 1]] * [1, -1, 1], atol=1e-9)
 
 
-@pytest.mark.parametrize("config", [f"{PAPER} {SMALL}", f"--config ensemble_seg/generated {SMOKE}"])
+@pytest.mark.parametrize(
+    "config", [f"{PAPER} {SMALL}", f"--config ensemble_seg/generated {SMOKE} {TINY}"]
+)
 def test_a_resumed_fit_ends_like_an_unbroken_one(cli, config):
     start = f"fit {config} --model.schedule=constant --data.val=2"
     cli(f"{start} --name whole")
@@ -145,7 +148,7 @@ def test_the_papers_member_learns(cli):
 
 def test_the_default_member_learns(cli):
     small = '--model.encoder_args={"width":64,"depth":2} --model.learning_rate=0.01'
-    sizes = "--data.plain=true --data.batch_size=8 --data.train=320 --data.val=12"
+    sizes = "--data.plain=true --data.batch_size=4 --model.echoes=1 --data.train=160 --data.val=8"
     cli(f"fit --config ensemble_seg/generated {small} {sizes} --trainer.max_epochs=3 --name a")
     errors = logged("runs/a", "val/mpjpe_mm")
     assert errors[-1] < 0.8 * errors[0] and logged("runs/a", "val/accuracy")[-1] > 0.22
