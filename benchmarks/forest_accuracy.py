@@ -1,7 +1,7 @@
 """Scores the forest method: `python benchmarks/forest_accuracy.py [PART...]`.
 
-The parts are trees, plots, foliage, stability, slope and generated. All but the last need
-`data/forest`. Every scan is extracted as by `--tree --diameter-at 1.3`.
+The parts are trees, plots, foliage, stability and slope. They need `data/forest`.
+Every scan is extracted as by `--tree --diameter-at 1.3`.
 """
 
 import csv
@@ -17,12 +17,11 @@ from skelight.core.labels import Label
 from skelight.core.options import ExtractOptions
 from skelight.forest.method import extract_trees
 from skelight.io import read
-from skelight.metrics.forest import coverages, matched_stems, stand_errors
+from skelight.metrics.forest import coverages, wood_iou
 from skelight.skeleton import Skeleton
-from skelight.synthetic.forest import generate_stand
 
 DATA = Path("data/forest")
-TEST_SEEDS = (100, 101, 102)  # the method's settings were chosen on seeds 0 and 1
+TEST_SEEDS = (100, 101, 102)  # the method's settings were chosen on seeds 0 to 4
 
 
 def solved(points: np.ndarray, diameter_at: float = 1.3) -> Skeleton:
@@ -60,18 +59,8 @@ def trees() -> None:
 
 def plots() -> None:
     for file in sorted((DATA / "plots").iterdir()):
-        rows = solved(read(file).points).measure().summary
-        forms = [form_factor(row) for row in rows]
-        print(f"{file.stem}: {len(rows)} trees, form factors {min(forms):.2f} to {max(forms):.2f}")
-        if listed := [stem for stem in table("stems.csv") if stem["plot"] == file.stem]:
-            positions = np.array([[float(stem["x"]), float(stem["y"])] for stem in listed])
-            pairs = matched_stems(positions, np.array([[row["x"], row["y"]] for row in rows]), 0.6)
-            known = np.array([float(listed[true]["dbh"] or "nan") for true, _ in pairs])
-            errors = abs(np.array([rows[found]["diameter"] for _, found in pairs]) - known)
-            print(
-                f"  {len(pairs)} of the {len(listed)} listed; diameters off by "
-                f"{100 * np.nanmean(errors):.1f} cm, at most {100 * np.nanmax(errors):.1f} cm"
-            )
+        forms = [form_factor(row) for row in solved(read(file).points).measure().summary]
+        print(f"{file.stem}: {len(forms)} trees, form factors {min(forms):.2f} to {max(forms):.2f}")
 
 
 def foliage() -> None:
@@ -79,8 +68,10 @@ def foliage() -> None:
     is_wood = cloud.attributes["wood"] == 1
     whole, alone = solved(cloud.points, 0.05), solved(cloud.points[is_wood], 0.05)
     assert whole.survey is not None
-    found = whole.survey.labels == Label.WOOD
-    print(f"wood IoU {(found & is_wood).sum() / (found | is_wood).sum():.3f}")
+    assert whole.survey.labels is not None
+    print(
+        f"wood IoU {wood_iou(np.where(is_wood, Label.WOOD, Label.LEAF), whole.survey.labels):.3f}"
+    )
     for name in ("volume", "length"):
         ratio = whole.measure().summary[0][name] / alone.measure().summary[0][name]
         print(f"{name} {ratio:.2f} times that of the labelled wood alone")
@@ -126,21 +117,8 @@ def slope() -> None:
             print(f"{layout}: {len(survey.roots)} trees, mCov {mean:.3f}")
 
 
-def generated() -> None:
-    for in_leaf in (False, True):
-        stands = (generate_stand(seed, in_leaf=in_leaf) for seed in TEST_SEEDS)
-        errors = [stand_errors(stand, solved(stand.points)) for stand in stands]
-        print("in leaf:" if in_leaf else "bare:")
-        for name in errors[0]:
-            values = np.concatenate([each[name] for each in errors])
-            print(
-                f"  {name:13} mean {values.mean():+.3f}, unsigned {abs(values).mean():.3f}, "
-                f"from {values.min():+.3f} to {values.max():+.3f}"
-            )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (trees, plots, foliage, stability, slope, generated)}
+    parts = {part.__name__: part for part in (trees, plots, foliage, stability, slope)}
     for name in sys.argv[1:] or parts:
         print(f"\n{name}")
         parts[name]()

@@ -4,6 +4,7 @@ from .classes import ClassAccuracy
 from .confusion import ConfusionMatrix
 from .crops import HeadingInvariance, LeafTracking, PlantScores
 from .curve import AxisError, ForkScore, LeafLabels, SizeErrors, Topology
+from .forest import TreeScores
 from .human import JointError, PartScores
 from .learning_curves import LearningCurves
 from .medial import AxisOffset, ChamferDistance, F1Score, ReconstructionError
@@ -35,4 +36,5 @@ __all__ = [
     "ShapeTable",
     "SizeErrors",
     "Topology",
+    "TreeScores",
 ]

@@ -9,6 +9,7 @@ from .crops import Crops
 from .dfaust import DFaust
 from .ehf import EHF
 from .folder import Folder
+from .forest_stands import FieldPlots, GeneratedStands
 from .generated import GeneratedSolids
 from .generated_bodies import GeneratedBodies
 from .generated_curves import GeneratedCurves
@@ -34,10 +35,12 @@ __all__ = [
     "Crops",
     "DFaust",
     "DanceDB",
+    "FieldPlots",
     "Folder",
     "GeneratedBodies",
     "GeneratedCurves",
     "GeneratedSolids",
+    "GeneratedStands",
     "Item",
     "Kids",
     "LabelledScans",

@@ -42,6 +42,7 @@ class Loaded:
     fork_angles: np.ndarray | None = None
     rotations: np.ndarray | None = None
     leaf_area: np.ndarray | None = None
+    trees: np.ndarray | None = None
 
 
 def shuffled(names: Sequence[str], seed: int) -> list[str]:

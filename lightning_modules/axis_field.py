@@ -8,11 +8,14 @@ import numpy as np
 from torch import Tensor
 
 from skelight.batch import Batch, BatchPreparer, Prediction
+from skelight.core.cloud import Cloud
+from skelight.core.options import ExtractOptions
 from skelight.curve.losses import field_losses
 from skelight.curve.model import CurveModel
 from skelight.curve.network import FieldNetwork
 from skelight.curve.targets import prepare_batch
 from skelight.errors import SkelightError
+from skelight.forest.method import extract_trees
 from skelight.kinds import locate
 from skelight.nets.blocks import full_precision
 from skelight.skeleton import Skeleton
@@ -96,9 +99,11 @@ class AxisField(TrainableModule):
             return field_losses(pyramid[0], coarse, refined, targets)
 
     def solve(self, points: np.ndarray) -> Skeleton:
-        """The skeleton of `points` (N, 3), under this module's options."""
+        """The skeleton of `points` (N, 3), under this module's options. A plot is divided first."""
         tree, up = self.hparams["tree"], self.hparams["up"]
-        return self.model.skeleton(points.astype(float), tree=tree, up=up or "z", seek_up=not up)
+        cloud = Cloud(points)
+        plot = extract_trees(cloud, ExtractOptions(up=up, tree=tree), only_plots=True)
+        return plot or self.model.skeleton(cloud.points, tree=tree, up=up or "z", seek_up=not up)
 
     def answer(self, single: Batch, scored: bool) -> Prediction:
         shape = single.shapes[0]

@@ -4,6 +4,8 @@ FOREST_PEERS := .venv/forest-peers
 
 forest-results: install ## Score trees and plots for docs/results/forest.md (needs data/forest)
 	$(BIN)/python benchmarks/forest_accuracy.py
+	$(BIN)/skelight test --config axis_field/forest_plots
+	$(BIN)/skelight test --config axis_field/forest
 	$(BIN)/python benchmarks/forest_scale.py copies
 	$(BIN)/python benchmarks/forest_scale.py write data/generated_hectare 10
 	$(BIN)/python benchmarks/forest_scale.py tiles data/generated_hectare

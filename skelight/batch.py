@@ -31,6 +31,8 @@ class Shape:
         parts: (N,) each point's part of a human body, from `bodies.parts`.
         leaves: (N,) each point's leaf, by its number; -1 is none.
         leaf_area: (1,) the measured area of all leaves, in the input's units.
+        objects: (N,) each point's tree, by its row in `trees`; -1 is none.
+        trees: (T, 7) a plot's inventory in `TREE_COLUMNS`, in the input's frame.
         rotations: (20, 3, 3) each joint's true rotation from the T-pose.
         profiles: (K, C) the distances from each community of the shape's graph.
         kernels: (K, K, C) the geodesic kernels between those communities.
@@ -55,14 +57,34 @@ class Shape:
     kernels: np.ndarray | None = None
     leaves: np.ndarray | None = None
     leaf_area: np.ndarray | None = None
+    objects: np.ndarray | None = None
+    trees: np.ndarray | None = None
 
 
 # Those with a row per point, which are sampled along with the points.
-POINT_FIELDS = ("points", "labels", "balls", "on_surface", "directions", "parts", "leaves")
+POINT_FIELDS = (
+    "points",
+    "labels",
+    "balls",
+    "on_surface",
+    "directions",
+    "parts",
+    "leaves",
+    "objects",
+)
 # Those whose first three columns are positions, which move with the points.
 POSITION_FIELDS = ("points", "balls", "axis", "joints", "forks")
 # Those that describe the shape as a whole.
-SHAPE_FIELDS = ("axis", "axis_edges", "joints", "forks", "fork_angles", "rotations", "leaf_area")
+SHAPE_FIELDS = (
+    "axis",
+    "axis_edges",
+    "joints",
+    "forks",
+    "fork_angles",
+    "rotations",
+    "leaf_area",
+    "trees",
+)
 GRAPH_FIELDS = ("profiles", "kernels")
 
 
@@ -83,6 +105,7 @@ class Batch:
     directions: Tensor | None = None
     parts: Tensor | None = None
     leaves: Tensor | None = None
+    objects: Tensor | None = None
     prepared: Any = None
 
     @classmethod

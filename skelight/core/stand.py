@@ -1,12 +1,15 @@
 """What a curve skeleton of trees knows beside its survey. A lone tree is a stand of one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 #: The fields of a `Stand` that have a value for each node, and for each tree.
 PER_NODE = ("inferred", "residuals", "seen")
 PER_TREE = ("at_edge", "crown_bases")
+#: What an inventory may know of a tree: its foot, and then columns of the summary.
+TREE_COLUMNS = ("x", "y", "z", "diameter", "height", "volume", "trunk_volume")
+BREAST_HEIGHT = 1.3  # in metres
 
 
 @dataclass(eq=False)
@@ -45,6 +48,19 @@ class Stand:
             setattr(self, name, np.asarray(getattr(self, name), bool))
         for name in ("terrain", "terrain_origin", "residuals", "seen", "crown_bases"):
             setattr(self, name, np.asarray(getattr(self, name), np.float64))
+
+    def placed(self, centre: np.ndarray, scale: float, up: str) -> Stand:
+        """The stand of the same skeleton, scaled and then moved by `centre` (3,)."""
+        shift = centre[upright_axes(up)]
+        return replace(
+            self,
+            terrain=shift[2] + scale * self.terrain,
+            terrain_origin=shift[:2] + scale * self.terrain_origin,
+            terrain_step=scale * self.terrain_step,
+            area=self.area and scale**2 * self.area,
+            crown_bases=scale * self.crown_bases,
+            residuals=scale * self.residuals,
+        )
 
     def ground_levels(self, plan: np.ndarray) -> np.ndarray:
         """(N,) the terrain under the positions (N, 2)."""

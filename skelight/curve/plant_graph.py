@@ -11,11 +11,11 @@ from skelight.core.labels import Label
 from skelight.curve.graph import best_of_each, components_of, edge_lengths, means_by
 from skelight.curve.settings import CurveSettings
 from skelight.curve.votes import AxisVotes
+from skelight.geometry.all_neighbours import nearest_neighbours
 from skelight.geometry.point_graph import (
     StepCosts,
     cheapest_paths,
     joined_links,
-    nearest_neighbours,
 )
 
 _NEIGHBOURS = 8

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from skelight.core.leaves import Canopies
-from skelight.core.stand import Stand, upright_axes
+from skelight.core.stand import BREAST_HEIGHT, Stand, upright_axes
 from skelight.core.survey import Survey
 from skelight.forest.plot import PointLabels
 from skelight.forest.settings import ForestSettings
@@ -13,7 +13,6 @@ from skelight.forest.terrain import Terrain
 from skelight.forest.tree import TreeModel
 from skelight.skeleton import Skeleton
 
-_BREAST_HEIGHT = 1.3  # in metres
 _MOSTLY = 0.5
 
 
@@ -85,7 +84,7 @@ def add_metadata(
     """
     assert skeleton.survey and skeleton.stand
     if diameter_at is None and metres is not None:
-        diameter_at = _BREAST_HEIGHT / metres
+        diameter_at = BREAST_HEIGHT / metres
     skeleton.survey.diameter_at, skeleton.stand.crs = diameter_at, crs
     plain = {name: np.asarray(value).tolist() for name, value in asdict(settings).items()}
     chosen = {"up": skeleton.survey.up, "tree": True, "root": None, "forest": plain}

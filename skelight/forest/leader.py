@@ -4,17 +4,18 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from skelight.forest.limbs import Nodes
+from skelight.forest.tree_graph import TreeGraph
 from skelight.forest.trunks import Trunk
-from skelight.geometry.point_graph import (
-    StepCosts,
-    cheapest_paths,
-    joined_links,
-    nearest_neighbours,
-)
+from skelight.geometry.all_neighbours import nearest_neighbours
+from skelight.geometry.point_graph import StepCosts, cheapest_paths, joined_links
 
 _ASIDE = 1.5  # a leader's tip is worth its rise, less so many times its offset from the course
 _SWEEP = 0.03  # of its length: how far a hidden leader may leave a straight line
 _MOST_DETOUR = 1.4
+_FORM = 0.7  # a radius goes by this power of the way to the top: 1 in a cone, 0.5 in a paraboloid
+_HALF_SEEN, _WELL_SEEN = 0.5, 0.75  # of the circumference
+# A poorly and a well seen fit under these shares of the taper are of a sliver of bark, or a twig.
+_SLIVERS = 0.8, 0.55
 
 
 def lay_trunk(nodes: Nodes, trunk: Trunk, foot: float, least_step: float) -> int:
@@ -37,26 +38,21 @@ def lay_trunk(nodes: Nodes, trunk: Trunk, foot: float, least_step: float) -> int
 
 
 def leader_path(
-    points: np.ndarray,
-    spacings: np.ndarray,
-    tolls: np.ndarray,
-    is_bark: np.ndarray,
-    trunk: Trunk,
-    steps: StepCosts,
+    graph: TreeGraph, is_bark: np.ndarray, trunk: Trunk, steps: StepCosts
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cheapest path from the trunk's end to a point that is high, and in line with it.
 
-    `points` (N, 3) have those `spacings` and `tolls`, and `is_bark` where the trunk owns them.
-    Returns the point before each, (N,), and the tip, (1,); or (0,) if nothing is in line.
+    `is_bark` (N,) marks the points that the trunk owns. Returns the point before each, (N,), and
+    the tip, (1,); or (0,) if nothing is in line.
     """
-    end, course = trunk.sections[-1], trunk.course
+    points, end, course = graph.points, trunk.sections[-1], trunk.course
     offsets, previous = points - end.centre, np.full(len(points), -1)
     rises = offsets[:, 2]
     asides = np.minimum(  # a leaning tree may turn upwards
         np.linalg.norm(offsets - rises[:, None] * course / course[2], axis=1),
         np.linalg.norm(offsets[:, :2], axis=1),
     )
-    merits = np.where(is_bark, 0, rises - _ASIDE * asides)
+    merits = np.where(is_bark | graph.is_stray, 0, rises - _ASIDE * asides)
     if not (merits.max() > 0 and is_bark.any()):
         return previous, np.arange(0)
     start = rises[is_bark].max() - 2 * end.radius
@@ -66,7 +62,14 @@ def leader_path(
     sources = np.flatnonzero(is_bark[rows])
     free = np.zeros(len(sources))
     paths = cheapest_paths(
-        points[rows], links, spacings[rows] / 2, tolls[rows], sources, free, free + 1, steps
+        points[rows],
+        links,
+        graph.spacings[rows] / 2,
+        graph.tolls[rows],
+        sources,
+        free,
+        free + 1,
+        steps,
     )
     previous[rows] = np.append(rows, -1)[paths.previous]
     return previous, merits.argmax(keepdims=True)
@@ -96,16 +99,29 @@ def straighten(nodes: Nodes, first: int, end: int, thickest: float, least_isolat
         centres[free] = (centres[free - 1] + centres[free] + centres[free + 1]) / 3
 
 
-def fill_trunk(radii: np.ndarray, centres: np.ndarray, expected: np.ndarray, top: float) -> None:
-    """Give the trunk's nodes at `centres` (K, 3) their unseen `radii`, which are 0 so far.
+def fill_trunk(nodes: Nodes, expected: np.ndarray, usual: float, top: float) -> None:
+    """Infer the radii that the trunk's nodes lack. `usual` is its radius above the butt.
 
-    They lie on a cone between the seen ones, and from the last to the level `top`. Above the last,
-    the trunk also thins with its `expected` radii, as it does where it gives off heavy limbs.
+    A trunk tapers to a point at the level `top`. It also thins with its `expected` radii (K,), if
+    they fall faster, as they do where it gives off heavy limbs.
     """
+    count = len(expected)
+    centres, radii = nodes.centres[:count], nodes.radii[:count]
     along = np.append(0, np.cumsum(np.linalg.norm(np.diff(centres, axis=0), axis=1)))
-    count, seen = len(centres), np.flatnonzero(radii[: len(centres)])
-    end, last = along[-1] + max(top - centres[-1, 2], 0) + radii[0], seen[-1]
-    radii[:count] = np.interp(along, [*along[seen], end], [*radii[seen], 0])
-    radii[last:count] = radii[last:count].clip(
-        0, radii[last] * expected[last:count] / expected[last]
-    )
+    to_top = along[-1] + max(top - centres[-1, 2], 0) + radii[0] - along
+
+    def tapered(node: int, start: int, radius: float) -> float:
+        shares = (to_top[node] / to_top[start]) ** _FORM, expected[node] / expected[start]
+        return radius * min(shares)
+
+    sure = 0
+    for node in np.flatnonzero(radii)[1:].tolist():
+        is_well_seen = bool(nodes.seen[node] >= _WELL_SEEN)
+        if radii[node] < _SLIVERS[is_well_seen] * tapered(node, sure, min(radii[sure], usual)):
+            radii[node] = nodes.residuals[node] = nodes.seen[node] = 0
+        elif nodes.seen[node] >= _HALF_SEEN:
+            sure = node
+    known = np.flatnonzero(radii)
+    radii[:] = np.interp(along, along[known], radii[known])
+    last = int(known[-1])
+    radii[last:] = [tapered(node, last, radii[last]) for node in range(last, count)]

@@ -1,6 +1,8 @@
 """A scan divided into its terrain and its trees, and each tree modelled alone. Z is up."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +15,11 @@ from skelight.forest.settings import ForestSettings
 from skelight.forest.terrain import Terrain, canopy_height, model_terrain
 from skelight.forest.tree import TreeModel, model_tree
 from skelight.forest.trunks import Trunk, find_trunks, foot_level
+from skelight.runtime.cores import cores
 
 #: ASPRS classes that are neither plants nor terrain: buildings, water and noise.
 SET_ASIDE = {6: Label.GROUND, 9: Label.GROUND, 7: Label.STRAY, 18: Label.STRAY}
+_MOST_THREADS = 4  # more would wait for the interpreter
 _OUTLINE_POINTS = 200_000
 _CUT_SHARE = 0.01  # of a tree's points lie on the plot's edge if that cuts it
 
@@ -86,20 +90,36 @@ def model_trees(
     labels = np.where(owners == GROUND, np.uint8(Label.GROUND), np.uint8(Label.STRAY))
     found = PointLabels(labels, *np.full((2, len(points)), -1, np.int32))
     order = np.argsort(owners.astype(np.min_scalar_type(-len(feet) - 1)), kind="stable")
-    starts, trees = np.searchsorted(owners[order], np.arange(len(feet) + 1)), list[TreeModel]()
+    members = np.split(order, np.searchsorted(owners[order], np.arange(len(feet) + 1)))[1:-1]
     edge = outline(index.points) if terrain.is_scanned else None
-    for number, (trunk, foot) in enumerate(zip(stems.trunks, feet, strict=True)):
-        rows = order[starts[number] : starts[number + 1]]
-        if len(rows) >= settings.least_points and is_wanted(trunk):
-            order_within = height_order(own := points[rows])
-            rows, own = rows[order_within], own.take(order_within, axis=0)
-            tree, branches = model_tree(own, trunk, foot, settings)
-            reach = settings.crown_spacing * stems.canopy
-            tree.at_edge = edge is not None and _is_cut(own, edge, reach)
+
+    def solve(number: int) -> tuple[TreeModel, np.ndarray, np.ndarray]:
+        rows = members[number][height_order(points[members[number]])]
+        own = points[rows]
+        tree, branches = model_tree(own, stems.trunks[number], feet[number], settings)
+        tree.at_edge = edge is not None and _is_cut(
+            own, edge, settings.crown_spacing * stems.canopy
+        )
+        return tree, rows, branches
+
+    wanted = [
+        number
+        for number, trunk in enumerate(stems.trunks)
+        if len(members[number]) >= settings.least_points and is_wanted(trunk)
+    ]
+    trees: list[TreeModel] = []
+    with ThreadPoolExecutor(_threads()) as pool:
+        for tree, rows, branches in pool.map(solve, wanted):
             found.labels[rows] = np.where(branches < 0, Label.LEAF, Label.WOOD)
             found.trees[rows], found.branches[rows] = len(trees), branches
             trees.append(tree)
     return trees, found
+
+
+def _threads() -> int:
+    """As many as torch would use: one in a worker, and otherwise one for each core."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(int(limit) if limit.isdigit() and int(limit) else cores(), _MOST_THREADS)
 
 
 def outline(points: np.ndarray) -> np.ndarray:

@@ -10,7 +10,8 @@ from skelight.forest.plot import Stems, find_stems
 from skelight.forest.settings import ForestSettings
 from skelight.forest.terrain import canopy_height, rough_heights
 from skelight.forest.trunks import Trunk
-from skelight.geometry.point_graph import covariances, nearest_neighbours, sphericity
+from skelight.geometry.all_neighbours import nearest_neighbours
+from skelight.geometry.point_graph import covariances, sphericity
 
 _MOST_POINTS = 60_000
 _LEAST_POINTS = 64
@@ -19,6 +20,7 @@ _MOST_SHEETS = 0.15  # real trees have up to 0.08, or 0.13 if sparse; most crop 
 _LEAST_BARE_FILL = 0.62  # real bare trees have 0.68 to 0.89
 _LEAST_PAIR_FILL = 0.72  # two saplings or frames of a few tubes, side by side, have under 0.68
 _LEAST_ROUGHNESS = 0.01  # real stems have 0.04 to 0.15
+_ROUND = 0.08  # no crop plant has so low a roughness, so such a stem needs less support
 _SHEATHED = 0.12  # the roughness of a stem in leaf sheaths is over this, and so is some bark's
 _MOST_BLADES = 0.25  # of the points off the stem: maize has 0.4, and bare trees up to 0.2
 _LEAST_LEAFY_FILL = 0.87  # real trees in leaf have 0.89 to 0.94, and crop plants up to 0.81
@@ -93,7 +95,9 @@ class View:
     def sure_stems(self) -> int:
         """How many stems are long, round and hollow beyond doubt, yet no smoother than bark."""
         return sum(
-            t.support > _SURE_SUPPORT and t.roughness > _LEAST_ROUGHNESS for t in self.trunks
+            trunk.roughness > _LEAST_ROUGHNESS
+            and trunk.support > _SURE_SUPPORT * (0.2 if trunk.roughness < _ROUND else 1)
+            for trunk in self.trunks
         )
 
     @property

@@ -5,12 +5,8 @@ import numpy as np
 from skelight.forest.columns import ColumnIndex, rows_in_cylinder, thin
 from skelight.forest.settings import ForestSettings
 from skelight.forest.trunks import NOISE, Trunk
-from skelight.geometry.point_graph import (
-    StepCosts,
-    cheapest_paths,
-    joined_links,
-    nearest_neighbours,
-)
+from skelight.geometry.all_neighbours import nearest_neighbours
+from skelight.geometry.point_graph import StepCosts, cheapest_paths, joined_links
 
 UNDERGROWTH, GROUND = -1, -2
 _LONGEST_TOP = 150.0  # in radii of the last section: how far a tapering stem can run on
@@ -55,7 +51,7 @@ def share_points(
     rates = np.append((np.median(radii) / radii) ** settings.size_exponent, 1.0)
     paths = cheapest_paths(
         points * [1, 1, settings.climb_cost],
-        joined_links(points, *nearest_neighbours(points, 9), widest),
+        joined_links(points, *nearest_neighbours(points, 9), widest, settings.gap_stride),
         np.full(len(points), 0.75 * spacing),
         np.sqrt(np.median(counts) / counts),
         sources,

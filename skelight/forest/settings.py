@@ -24,12 +24,12 @@ class ForestSettings:
             wide crowns (Tao et al., 2015).
         climb_cost: of a vertical step against a level one, since a crown stands over its stem.
         path_steps: the `StepCosts` of gaps, turns and detours on a path through the crowns.
+        gap_stride: gaps are bridged between one point in so many, which is as many times as fast.
         widest_gap: nothing is joined to a tree across more than this (2 m).
         block_margin: how far a crown may reach out of its block of a tiled scene (7 m).
         tree_spacing: of a tree's own height. Its points are thinned to this (2.9 cm), which is
             its budget.
         least_points: a stem that is left with fewer is no tree.
-        most_trunk_nodes: of the traced part of a trunk.
         stray_gap: of a tree's own height. No limb ends at a point whose second nearest neighbour is
             further off (25 cm), unless the whole tree is as sparse.
         least_branch: of a tree's own height. A shorter shoot is not traced (25 cm).
@@ -53,12 +53,12 @@ class ForestSettings:
     crown_spacing: float = 1 / 200
     size_exponent: float = 0.75
     climb_cost: float = 0.7
-    path_steps: tuple[float, float, float] = (3.0, 4.0, 2.0)
+    path_steps: tuple[int, float, float] = (3, 4.0, 2.0)
+    gap_stride: int = 4
     widest_gap: float = 0.1
     block_margin: float = 0.35
     tree_spacing: float = 1 / 700
     least_points: int = 32
-    most_trunk_nodes: int = 300
     stray_gap: float = 1 / 80
     least_branch: float = 1 / 80
     butt_height: float = 0.025

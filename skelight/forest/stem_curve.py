@@ -5,7 +5,7 @@ it. Together, the sections that were seen well correct those that were not.
 """
 
 import numpy as np
-from scipy.sparse import block_diag, diags_array, kron, sparray
+from scipy.sparse import bsr_array, csr_array, diags_array, kron, sparray
 from scipy.sparse.linalg import spsolve
 
 from skelight.forest.columns import ColumnIndex
@@ -13,6 +13,7 @@ from skelight.forest.trunks import Trunk
 from skelight.geometry.vectors import unit
 
 _ROUNDS = 4
+_MOST_POINTS = 8000
 _WINDOW = 0.6  # in radii: how far flutes and buttresses depart from the mean radius
 _OUT_OF_ROUND = 0.03  # in radii: the least error of a point of bark, as a measure of the stem
 _INDEPENDENT_POINTS = 16  # around a whole section. More repeat the same errors of shape.
@@ -30,8 +31,9 @@ def smooth_trunk(index: ColumnIndex, trunk: Trunk, foot: float, noise: float) ->
         return trunk
     levels, count = trunk.centres[:, 2], len(trunk.sections)
     rows = trunk.surface_rows(index, levels[0] - trunk.radii[0], noise, _WINDOW)
-    points = index.points[np.unique(rows)]
-    homes = np.searchsorted((levels[1:] + levels[:-1]) / 2, points[:, 2])
+    points = index.points[np.flatnonzero(np.bincount(rows))[:: len(rows) // _MOST_POINTS + 1]]
+    homes = np.maximum.accumulate(np.searchsorted((levels[1:] + levels[:-1]) / 2, points[:, 2]))
+    starts = np.searchsorted(homes, np.arange(count + 1))
     axes = unit(np.gradient(trunk.centres, axis=0))[homes]
     sizes, seen = trunk.radii + noise, np.array([section.seen for section in trunk.sections])
     first = np.column_stack([trunk.centres[:, :2], trunk.radii])
@@ -48,9 +50,10 @@ def smooth_trunk(index: ColumnIndex, trunk: Trunk, foot: float, noise: float) ->
         spreads = 1.2 * np.sqrt(np.bincount(homes, weights * misses**2, count) / totals)
         weights *= (np.minimum(_INDEPENDENT_POINTS * seen / totals, 1) / errors**2)[homes]
         slopes = np.column_stack([unit(offsets)[:, :2], np.ones(len(points)), misses])
-        sums = np.zeros((count, 3, 4))
-        np.add.at(sums, homes, (weights[:, None] * slopes[:, :3])[..., None] * slopes[:, None])
-        normal = block_diag(sums[..., :3] + anchors[..., None] * np.eye(3)) + penalty
+        members = csr_array((weights, np.arange(len(points)), starts), (count, len(points)))
+        sums = (members @ (slopes[:, :3, None] * slopes[:, None]).reshape(-1, 12)).reshape(-1, 3, 4)
+        blocks = sums[..., :3] + anchors[..., None] * np.eye(3)
+        normal = penalty + bsr_array((blocks, np.arange(count), np.arange(count + 1)))
         pull = (sums[..., 3] + anchors * (first - fit)).ravel() - penalty @ (fit - fit[0]).ravel()
         fit += spsolve(normal.tocsc(), pull).reshape(-1, 3)
     return Trunk(

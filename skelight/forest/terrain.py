@@ -71,6 +71,7 @@ def model_terrain(points: np.ndarray, canopy: float, settings: ForestSettings) -
     them, with ever less weight on those above the planes, as by Kraus and Pfeifer (1998).
     """
     step, band = settings.terrain_step * canopy, settings.ground_band * canopy
+    points = points[thin(points, step / 8)[0]]
     points = points[_not_isolated(points, step)]
     lows = points[lowest_points(points, step)]
     ground = lows[_gently_sloping(lows, step, canopy, settings.steepest_slope)]

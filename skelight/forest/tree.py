@@ -10,6 +10,7 @@ from skelight.forest.leader import fill_trunk, lay_trunk, leader_path, straighte
 from skelight.forest.limbs import Nodes, Scales, empty_nodes, trace_limbs
 from skelight.forest.settings import ForestSettings
 from skelight.forest.stem_curve import smooth_trunk
+from skelight.forest.tree_graph import TreeGraph, graph_of
 from skelight.forest.trunks import NOISE, Trunk, follow_trunk
 from skelight.forest.wood import (
     branch_numbers,
@@ -19,23 +20,14 @@ from skelight.forest.wood import (
     pipe_radii,
     wood_nodes,
 )
-from skelight.geometry.point_graph import (
-    StepCosts,
-    cheapest_paths,
-    joined_links,
-    nearest_neighbours,
-    sphericity,
-)
+from skelight.geometry.point_graph import StepCosts, cheapest_paths
 from skelight.measurements.canopy import canopies_of
 from skelight.measurements.forest_crowns import crown_base
 
-_NEIGHBOURS = 10
-_LIMB_SCALE = 4.0  # in spacings: seen so coarsely, a thick limb is a line too
+_TRUNK_NODES = 300  # at most, on the fitted part of a trunk
 _BUTT = 4.0  # in radii: how far buttresses reach
-_FOLIAGE_TOLL = 8.0  # on a step through a cloud of points, against one along bark or a twig
-_TRUNK_RATE = 0.5  # the cost of a step up the trunk, likewise
+_TRUNK_RATE = 0.5  # the cost of a step up the trunk, against one along a limb
 _THICKEST_LINE = 2.0  # in spacings: a thicker stem shows as a cylinder, and not as a line
-_STRAY = 3.0  # a point among sparser ones than so many times the tree's usual may be a stray
 
 
 @dataclass
@@ -82,22 +74,24 @@ def model_tree(
 
     Also returns each point's branch, (N,), which is -1 for foliage.
     """
-    top = points[-1].copy()
-    height = top[2] - foot
+    height = points[-1, 2] - foot
     spacing = settings.tree_spacing * height
     kept, stand_ins = thin(points, spacing)
     index = index_columns(points[kept], 5 * spacing)
     retraced = follow_trunk(index, trunk.best, spacing)
     trunk = retraced if 2 * len(retraced.sections) > len(trunk.sections) else trunk
     trunk = smooth_trunk(index, trunk, foot, NOISE * spacing)
-    nodes, leader, owners, scatter = _trace(index, trunk, foot, height, settings)
+    graph = graph_of(index.points, height, settings)
+    nodes, leader, owners = _trace(index, graph, trunk, foot, height, settings)
+    solid = index.points[~graph.is_stray]
+    top = solid[-1].copy()
+    scatters = graph.scatters[((owners < 0) | (owners >= leader)) & ~graph.is_stray]
     loads = carried_lengths(nodes)
     expected = pipe_radii(loads, trunk.radius)
     drop_implausible(nodes, expected, leader, NOISE * spacing)
-    radii = nodes.radii.copy()
-    fill_trunk(radii, nodes.centres[:leader], expected, top[2])
-    radii = fill_radii(nodes.parents, radii, expected, leader)
-    is_wood, is_visible = wood_nodes(nodes, expected / trunk.radius, leader, scatter, settings)
+    fill_trunk(nodes, expected[:leader], trunk.radius, top[2])
+    radii = fill_radii(nodes.parents, nodes.radii, expected, leader)
+    is_wood, is_visible = wood_nodes(nodes, expected / trunk.radius, leader, scatters, settings)
     wood = np.flatnonzero(is_wood)
     numbers = np.full(len(radii) + 1, -1)  # the last answers for "none"
     numbers[wood] = np.arange(len(wood))
@@ -109,7 +103,7 @@ def model_tree(
     if is_visible.all():  # a bare tree, whose shoots too short to trace are wood as well
         nearest = KDTree(nodes.centres[rows]).query(index.points[owners < 0])[1]
         point_branches[owners < 0] = branches[nearest]
-    coarse = index.points[thin(index.points, settings.crown_spacing * height)[0]]
+    coarse = solid[thin(solid, settings.crown_spacing * height)[0]]
     canopies = canopies_of([coarse[thin(coarse, 2 * settings.crown_spacing * height)[0]]])
     middles = (nodes.centres[rows] + nodes.centres[nodes.parents[rows].clip(0)]) / 2
     clearances = KDTree(coarse).query(middles)[0] - radii[rows]
@@ -131,51 +125,35 @@ def model_tree(
 
 
 def _trace(
-    index: ColumnIndex, trunk: Trunk, foot: float, height: float, settings: ForestSettings
-) -> tuple[Nodes, int, np.ndarray, float]:
+    index: ColumnIndex,
+    graph: TreeGraph,
+    trunk: Trunk,
+    foot: float,
+    height: float,
+    settings: ForestSettings,
+) -> tuple[Nodes, int, np.ndarray]:
     """Lay the trunk, run it on to the top, and trace every limb and spray of foliage.
 
-    Returns the nodes, how many are the trunk's, each point's node or -1, and the mean sphericity
-    of the points off the trunk.
+    Returns the nodes, how many are the trunk's, and each point's node or -1.
     """
-    points, spacing = index.points, settings.tree_spacing * height
-    gaps, neighbours = nearest_neighbours(points, _NEIGHBOURS)
-    spacings = gaps[:, -1][neighbours].mean(axis=1)
-    widest = max(2 * settings.stray_gap * height, 2 * np.median(spacings))
-    spacings = spacings.clip(1.5 * spacing, widest)
-    links, scatters = joined_links(points, gaps, neighbours, np.inf), sphericity(points, neighbours)
-    coarse, stand_ins = thin(points, _LIMB_SCALE * spacing)
-    around = nearest_neighbours(points[coarse], _NEIGHBOURS)[1]
-    tolls = 1 + _FOLIAGE_TOLL * (scatters * sphericity(points[coarse], around)[stand_ins]) ** 2
+    points, spacings, spacing = index.points, graph.spacings, settings.tree_spacing * height
     scales = Scales(settings.least_branch * height, NOISE * spacing, trunk.radius / height)
-    nodes = empty_nodes(len(points) + 4 * settings.most_trunk_nodes)
-    count = lay_trunk(nodes, trunk, foot, height / settings.most_trunk_nodes)
+    nodes, steps = empty_nodes(len(points) + 4 * _TRUNK_NODES), StepCosts(*settings.path_steps)
+    count = lay_trunk(nodes, trunk, foot, height / _TRUNK_NODES)
     owners, bark = np.full(len(points), -1), trunk.surface_rows(index, foot, scales.noise)
     owners[bark] = KDTree(nodes.centres[:count]).query(points[bark])[1]
     is_low = points[:, 2] < foot + settings.butt_height * height
     on_butt = np.linalg.norm((points - nodes.centres[0])[:, :2], axis=1) < _BUTT * nodes.radii[0]
     owners[is_low & on_butt & (owners < 0)] = 0
-    steps = StepCosts(*settings.path_steps)
-    previous, tip = leader_path(points, spacings, tolls, owners >= 0, trunk, steps)
+    previous, tip = leader_path(graph, owners >= 0, trunk, steps)
     leader = trace_limbs(index, spacings, previous, tip, owners, nodes, count, scales)
     if leader > count:
         nodes.parents[count] = count - 1
         straighten(nodes, count, leader, _THICKEST_LINE * spacing, settings.least_isolation)
-    is_stray = gaps[:, 2] > max(settings.stray_gap * height, _STRAY * np.median(gaps[:, 2]))
-    is_crown = (owners < 0) & ~is_stray
-    scatter = float(scatters[is_crown].mean()) if is_crown.any() else 0.0
     sources = np.flatnonzero(owners >= 0)
-    costs, rates = _TRUNK_RATE * (points[sources, 2] - foot), np.ones(len(sources))
-    paths = cheapest_paths(points, links, spacings / 2, tolls, sources, costs, rates, steps)
+    starts = sources, _TRUNK_RATE * (points[sources, 2] - foot), np.ones(len(sources))
+    paths = cheapest_paths(points, graph.links, spacings / 2, graph.tolls, *starts, steps)
     tips = np.argsort(-paths.costs, kind="stable")
-    total = trace_limbs(
-        index,
-        spacings,
-        paths.previous,
-        tips[~(is_low | is_stray)[tips]],
-        owners,
-        nodes,
-        leader,
-        scales,
-    )
-    return Nodes(*(column[:total] for column in nodes)), leader, owners, scatter
+    tips = tips[~(is_low | graph.is_stray)[tips]]
+    total = trace_limbs(index, spacings, paths.previous, tips, owners, nodes, leader, scales)
+    return Nodes(*(column[:total] for column in nodes)), leader, owners

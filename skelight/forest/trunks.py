@@ -11,7 +11,8 @@ from skelight.forest.columns import ColumnIndex, rows_in_cylinder, thin
 from skelight.forest.sections import Section, blurred_section, fit_section
 from skelight.forest.settings import ForestSettings
 from skelight.forest.terrain import Terrain
-from skelight.geometry.point_graph import covariances, nearest_neighbours, sphericity
+from skelight.geometry.all_neighbours import nearest_neighbours
+from skelight.geometry.point_graph import covariances, sphericity
 from skelight.geometry.vectors import unit
 from skelight.runtime.jit import compiled
 
@@ -26,6 +27,7 @@ _LEAST_SECTIONS = 5
 _LEAST_EVIDENCE = 1200.0  # a stem's support, times the length that was seen of it in radii
 _UNSEEN_BEND = 0.3  # aside, for each unit of height below a trace
 _ROUGHER = 2.0  # than the sections below it: a rougher one runs round several limbs, or leaves
+_FAINT = 0.1  # of another stem's support
 _SLIGHT = 0.25  # of a surer stem's radius
 _USUAL_SLOPE = 0.6  # rise over run, between the feet of trees that were cut out of their ground
 _LEAST_IN_LINE = 0.94  # the cosine between a section and the line to it across a gap
@@ -308,5 +310,7 @@ def _meet(a: Trunk, b: Trunk, levels: np.ndarray) -> bool:
     """Whether `a` is inside `b` at any of the `levels`. An unseen part may bend aside."""
     (own, own_radii), (other, radii) = a.at_levels(levels), b.at_levels(levels)
     unseen = (max(a.centres[0, 2], b.centres[0, 2]) - levels).clip(0)
-    margins = radii + own_radii / 2 + _UNSEEN_BEND * unseen
+    # Between the whorls of a dense conifer, foliage can pass for a faint stem beside the true one.
+    reaches = 2 * (radii + own_radii) if a.support < _FAINT * b.support else radii + own_radii / 2
+    margins = reaches + _UNSEEN_BEND * unseen
     return bool((np.linalg.norm(own - other, axis=1) < margins).any())

@@ -22,16 +22,22 @@ def carried_lengths(nodes: Nodes) -> np.ndarray:
 
 
 def wood_nodes(
-    nodes: Nodes, thicknesses: np.ndarray, trunk: int, scatter: float, settings: ForestSettings
+    nodes: Nodes,
+    thicknesses: np.ndarray,
+    trunk: int,
+    scatters: np.ndarray,
+    settings: ForestSettings,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which nodes are wood, (M,), and which show it in their points and not foliage, (M,).
 
     Wood is the rooted subtree with the most evidence, so along any path it turns to foliage once.
     The first `trunk` nodes are wood. `thicknesses` (M,) are the expected radii over the trunk's,
-    and `scatter` is the mean sphericity of the crown's points.
+    and `scatters` are the sphericities of the points off the trunk.
     """
     is_wood = np.ones(len(thicknesses), bool)
-    if trunk == len(is_wood) or scatter < nodes.isolation[trunk:].mean() + settings.leafy_margin:
+    if trunk == len(is_wood) or not len(scatters):
+        return is_wood, is_wood
+    if scatters.mean() < nodes.isolation[trunk:].mean() + settings.leafy_margin:
         return is_wood, is_wood
     merits = nodes.isolation - settings.least_isolation
     is_visible = merits + merits[nodes.parents] > 0

@@ -31,4 +31,6 @@ class Frame:
             nodes=self.centre + self.scale * skeleton.nodes,
             radii=self.scale * skeleton.radii,
             survey=skeleton.survey and skeleton.survey.placed(self.centre, self.scale),
+            stand=skeleton.stand
+            and skeleton.stand.placed(self.centre, self.scale, skeleton.up or "z"),
         )

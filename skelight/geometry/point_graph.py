@@ -19,23 +19,18 @@ class Paths(NamedTuple):
     sources: np.ndarray
 
 
-def nearest_neighbours(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Distances and rows, each (N, count), of each point's nearest points, itself first."""
-    tree = KDTree(points, 16, balanced_tree=False)
-    # In the tree's own order, each query finds the last one's points in the processor's cache.
-    found = tree.query(points[tree.indices], [*range(1, min(count, len(points)) + 1)])
-    places = np.empty(len(points), np.int64)
-    places[tree.indices] = np.arange(len(points))
-    return found[0].take(places, axis=0), found[1].take(places, axis=0)
-
-
 def joined_links(
-    points: np.ndarray, distances: np.ndarray, neighbours: np.ndarray, widest: float
+    points: np.ndarray,
+    distances: np.ndarray,
+    neighbours: np.ndarray,
+    widest: float,
+    stride: int = 1,
 ) -> csr_array:
     """Symmetric links (N, N) to the `neighbours` (N, K), and across the gaps between components.
 
-    Components are joined as in Borůvka's algorithm. Each round looks among half as many points,
-    and so further. No link is longer than `widest`; `distances` (N, K) are those to the neighbours.
+    Components are joined as in Borůvka's algorithm. The first round looks among one point in
+    `stride`, and each other among half as many, and so further. No link is longer than `widest`;
+    `distances` (N, K) are those to the neighbours.
     """
     count, rows = len(points), np.arange(len(points))
     near = np.where(distances <= widest, neighbours, rows[:, None])[:, 1:]
@@ -44,7 +39,7 @@ def joined_links(
     links = links + links.T
     # Strong components are the same here, and need no transposed copy.
     total, components = connected_components(links, connection="strong")
-    tails, heads, stride = [rows[:0]], [rows[:0]], 1
+    tails, heads = [rows[:0]], [rows[:0]]
     while total > 1 and stride < count:
         is_chosen, firsts = rows % stride == 0, np.empty(total, np.int64)
         firsts[components[::-1]] = rows[::-1]
@@ -78,7 +73,7 @@ class StepCosts(NamedTuple):
         memory: the length over which a path's direction is averaged, in local spacings.
     """
 
-    gap: float = 0.0
+    gap: int = 0
     turn: float = 0.0
     detour: float = 0.0
     memory: float = 2.0
@@ -144,8 +139,8 @@ def _dijkstra(
             length, along = _distance(points, point, other), 0.0
             for k in range(3):
                 along += pull[k] * (points[other, k] - points[point, k]) / length
-            gap = np.log(max(length / min(spacings[point], spacings[other]), 1.0))
-            factor = np.exp(strength - along + steps.gap * gap)
+            gap = max(length / min(spacings[point], spacings[other]), 1.0)
+            factor = np.exp(strength - along) * gap**steps.gap
             total = cost + length * factor * rates[origins[point]] * tolls[other]
             if total < costs[other]:
                 costs[other], previous[other], origins[other] = total, point, origins[point]

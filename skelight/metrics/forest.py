@@ -5,10 +5,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from skelight.core.labels import Label
+from skelight.core.stand import BREAST_HEIGHT, TREE_COLUMNS
 from skelight.skeleton import Skeleton
-from skelight.synthetic.forest import GeneratedStand
 
-_SAME_STEM = 0.5  # in metres
+_SAME_STEM = 0.6  # in metres
 
 
 def matched_stems(true: np.ndarray, found: np.ndarray, reach: float) -> np.ndarray:
@@ -26,22 +26,23 @@ def coverages(true: np.ndarray, found: np.ndarray) -> np.ndarray:
     return (shared / unions.clip(1))[1:, 1:].max(axis=1)
 
 
-def stand_errors(stand: GeneratedStand, skeleton: Skeleton) -> dict[str, np.ndarray]:
-    """Signed errors of each matched tree, in metres or for volumes as shares; and whole scores."""
-    survey, rows = skeleton.survey, skeleton.measure(diameter_at=1.3).summary
-    assert survey is not None and survey.point_objects is not None
-    feet = np.array([tree.foot[:2] for tree in stand.trees])
-    matches = matched_stems(feet, skeleton.nodes[survey.roots, :2], _SAME_STEM)
-    pairs = [(stand.trees[true], rows[found]) for true, found in matches]
-    is_wood, seems_wood = stand.labels == Label.WOOD, survey.labels == Label.WOOD
-    errors = {
-        "missed": [len(feet) - len(pairs)],
-        "false": [len(rows) - len(pairs)],
-        "diameter": [row["diameter"] - tree.diameter for tree, row in pairs],
-        "height": [row["height"] - tree.height for tree, row in pairs],
-        "volume": [row["volume"] / tree.volumes.sum() - 1 for tree, row in pairs],
-        "trunk_volume": [row["trunk_volume"] / tree.trunk_volume - 1 for tree, row in pairs],
-        "coverage": coverages(stand.point_trees, survey.point_objects).tolist(),
-        "wood_iou": [(is_wood & seems_wood).sum() / (is_wood | seems_wood).sum()],
-    }
-    return {name: np.array(values, float) for name, values in errors.items()}
+def wood_iou(true: np.ndarray, found: np.ndarray) -> float:
+    """Of the points that either gives the `Label` of wood. Both are (N,)."""
+    is_wood, seems_wood = true == Label.WOOD, found == Label.WOOD
+    return float((is_wood & seems_wood).sum() / (is_wood | seems_wood).sum())
+
+
+def tree_errors(trees: np.ndarray, skeleton: Skeleton) -> dict[str, np.ndarray]:
+    """The signed errors (K,) of the K found trees that match one of the true `trees` (T, 7).
+
+    Those have `TREE_COLUMNS`, in metres. The errors of `diameter` and `height` are in metres too,
+    and those of `volume` and `trunk_volume` are shares. They are NaN where either is unknown.
+    """
+    assert skeleton.survey is not None
+    feet, rows = skeleton.nodes[skeleton.survey.roots, :2], skeleton.measure(BREAST_HEIGHT).summary
+    true, found = matched_stems(trees[:, :2], feet, _SAME_STEM).T
+    errors = {}
+    for name, known in zip(TREE_COLUMNS[3:], trees[true, 3:].T, strict=True):
+        ours = np.array([rows[n].get(name) for n in found], float)
+        errors[name] = ours / known - 1 if name.endswith("volume") else ours - known
+    return errors

@@ -33,6 +33,13 @@ class GeneratedStand:
     trees: list[GeneratedTree]
     side: float
 
+    @property
+    def inventory(self) -> np.ndarray:
+        """(T, 7) the trees' `TREE_COLUMNS`."""
+        return np.array(
+            [[*t.foot, t.diameter, t.height, t.volumes.sum(), t.trunk_volume] for t in self.trees]
+        )
+
 
 def ground_level(plan: np.ndarray, slope: float) -> np.ndarray:
     """(N,) the terrain at `plan` (N, 2): a hillside with hummocks."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skelight.core.stand import BREAST_HEIGHT
 from skelight.geometry.vectors import unit
 
 _UP = np.array([0.0, 0.0, 1.0])
-_BREAST_HEIGHT = 1.3
 _TIP_RADIUS = 0.002
 _LEAVES_PER_METRE = 40  # of twig. A conifer's "leaf" stands for a tuft of needles.
 
@@ -32,7 +32,7 @@ class GeneratedTree:
     def diameter(self) -> float:
         """At breast height."""
         trunk = self.cones[: self.trunk_cones, 0]
-        return 2 * float(np.interp(self.foot[2] + _BREAST_HEIGHT, trunk[:, 2], trunk[:, 3]))
+        return 2 * float(np.interp(self.foot[2] + BREAST_HEIGHT, trunk[:, 2], trunk[:, 3]))
 
     @property
     def volumes(self) -> np.ndarray:

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-import skelight
+from skelight import Skeleton
 from skelight.cli import tiles
-from tests.support.known import TRUNK, table, tubes
+from skelight.core.survey import Survey
+from tests.support.known import table
 
 
 @pytest.fixture
@@ -16,9 +18,11 @@ def surveys(monkeypatch, tmp_path):
 
     def survey(files, scratch, workers, diameter_at, unit):
         calls.append(([file.name for file in files], workers.jobs))
-        skeleton = skelight.extract(len(files) * tubes(TRUNK, count=1500), unit=unit)
-        skeleton.provenance = {}
-        return skeleton
+        nodes = np.array([[0.0, 0, 0], [0, 0, len(files)]])
+        rod = Survey("z", [0], [0], [False], nodes[1:], [[9, 0, 0]], 0, np.empty(0))
+        return Skeleton(
+            nodes, np.full(2, 0.1), np.array([[0, 1]]), kind="curve", survey=rod, unit=unit
+        )
 
     monkeypatch.setattr(tiles, "survey_tiles", survey)
     (tmp_path / "plot/east").mkdir(parents=True)

@@ -9,14 +9,11 @@ from scipy.spatial.transform import Rotation
 from skelight.forest.columns import height_order, index_columns, rows_in_cylinder, thin
 from skelight.forest.sections import Section, blurred_section, fit_section
 from skelight.forest.settings import ForestSettings
+from skelight.forest.stem_curve import smooth_trunk
 from skelight.forest.terrain import canopy_height, model_terrain
-from skelight.geometry.point_graph import (
-    StepCosts,
-    cheapest_paths,
-    joined_links,
-    nearest_neighbours,
-    sphericity,
-)
+from skelight.forest.trunks import follow_trunk
+from skelight.geometry.all_neighbours import nearest_neighbours
+from skelight.geometry.point_graph import StepCosts, cheapest_paths, joined_links, sphericity
 from skelight.geometry.vectors import unit
 from skelight.synthetic.forest import ground_level
 from skelight.synthetic.forest_scanner import cast_rays
@@ -61,6 +58,42 @@ def test_links_join_pieces_up_to_the_widest_gap_and_paths_are_scipys():
     expected = dijkstra(links.toarray() * cdist(points, points), indices=sources)
     assert paths.costs == pytest.approx(expected.min(axis=0))
     assert paths.sources.tolist() == expected.argmin(axis=0).tolist()
+
+
+@pytest.mark.parametrize("count", [1, 5, 700])
+def test_nearest_neighbours_are_those_of_all_distances(count):
+    points = sorted_cloud(count, count).round(1) + 5e6  # with ties and doubles, on a map
+    gaps, rows = nearest_neighbours(points, 9)
+    distances = cdist(points, points)
+    assert gaps == pytest.approx(np.sort(distances)[:, :9])
+    assert np.take_along_axis(distances, rows, axis=1) == pytest.approx(gaps)
+    assert rows[:, 0].tolist() == [*range(count)]
+
+
+def test_crossing_limbs_stay_with_their_own_sources_if_turns_cost():
+    steps, ones = np.arange(-30.0, 31)[:, None], np.ones(118)
+    points = np.vstack([steps * [1, 0, 0], steps[4:] * [0, 1, 0] + [0, 0, 0.5]])
+    links, sources = joined_links(points, *nearest_neighbours(points, 5), 9.0), np.array([0, 61])
+    ends = [
+        cheapest_paths(points, links, ones, ones, sources, np.zeros(2), ones[:2], costs).sources[60]
+        for costs in (StepCosts(), StepCosts(*ForestSettings().path_steps))
+    ]
+    assert ends == [1, 0]
+
+
+def test_short_arcs_are_steadier_in_one_stem_curve_than_each_alone():
+    rng = np.random.default_rng(0)
+    turns, levels = rng.uniform(0, [2.4, 8], (1500, 2)).T
+    radii = 0.15 - 0.005 * levels + rng.normal(0, 0.005, 1500)
+    points = np.column_stack([radii * np.cos(turns), radii * np.sin(turns), levels])
+    index = index_columns(points[height_order(points)], 0.2)
+    alone = follow_trunk(index, Section(4 * UP, UP, 0.13, 9.0, 0.005, 0.4), 0.02)
+    errors = [
+        np.std(trunk.radii - 0.15 + 0.005 * trunk.centres[:, 2])
+        for trunk in (alone, smooth_trunk(index, alone, 0.0, 0.005))
+    ]
+    assert np.ptp(alone.centres[:, 2]) > 7
+    assert errors[1] < min(errors[0] / 1.5, 0.003)
 
 
 def test_sphericity_is_that_of_the_eigenvalues():
