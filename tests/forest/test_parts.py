@@ -73,7 +73,7 @@ def test_nearest_neighbours_are_those_of_all_distances(count):
 def test_crossing_limbs_stay_with_their_own_sources_if_turns_cost():
     steps, ones = np.arange(-30.0, 31)[:, None], np.ones(118)
     points = np.vstack([steps * [1, 0, 0], steps[4:] * [0, 1, 0] + [0, 0, 0.5]])
-    links, sources = joined_links(points, *nearest_neighbours(points, 5), 9.0), np.array([0, 61])
+    links, sources = joined_links(points, *nearest_neighbours(points, 9), 9.0), np.array([0, 61])
     ends = [
         cheapest_paths(points, links, ones, ones, sources, np.zeros(2), ones[:2], costs).sources[60]
         for costs in (StepCosts(), StepCosts(*ForestSettings().path_steps))
