@@ -57,7 +57,7 @@ def cell_labels(votes: AxisVotes, has_leaves: bool, settings: CurveSettings) -> 
 
 def _under(votes: AxisVotes, ground: np.ndarray) -> np.ndarray:
     """(M,) true for cells no higher than the `ground` cells around them, such as a pot's wall."""
-    means, sides, under = votes.cells.means, votes.cells.sides, np.zeros(len(votes.cells), bool)
+    means, sides, under = votes.cells.means, votes.cells.sides, np.zeros(len(votes.radii), bool)
     if len(ground) > _AROUND:
         rows = np.flatnonzero(means[:, 2] < means[ground, 2].max() + sides)
         gaps, near = KDTree(means[ground, :2]).query(means[rows, :2], _AROUND)

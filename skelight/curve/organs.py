@@ -1,5 +1,7 @@
 """Stems and leaves on a plant's graph: the network judges places, and the graph decides."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
@@ -9,9 +11,9 @@ from skelight.curve.labelling import stem_radius
 from skelight.curve.plant_graph import PlantGraph
 from skelight.curve.settings import CurveSettings
 from skelight.curve.votes import AxisVotes
-from skelight.runtime.jit import compiled
 
 _BAND = 2.0  # in spacings: the length of a cross-section
+_SAMPLES = 64  # pairs of points that show whether two parts are of one leaf
 _LEAST_LEAF = 6  # points
 _DOUBT = 0.001  # added to each probability, so that no place is beyond the graph's word
 
@@ -45,63 +47,67 @@ def separate_leaves(
     """(N,) a number for each point's leaf, or `NO_LEAF` for stems and for scraps on them.
 
     A leaf's tip is a peak of geodesic distance. Peaks of low persistence are merged into their
-    neighbours, as in ToMATo (Chazal et al. 2013).
+    neighbours, as in ToMATo (Chazal et al. 2013), and the more readily if the network takes both
+    for one leaf.
     """
     count, edges = len(is_leaf), graph.edges[is_leaf[graph.edges].all(axis=1)]
-    links = adjacency_of(edges, edge_lengths(graph.points, edges), count)
-    order = np.flatnonzero(is_leaf)[np.argsort(-graph.distances[is_leaf], kind="stable")]
+    lengths = edge_lengths(graph.points, edges)
+    heights, peaks = graph.distances, np.arange(count)
+    ranks = heights.argsort(kind="stable").argsort()
+    lower, higher = np.where(np.less(*ranks[edges.T]), edges.T, edges.T[::-1])
+    steps = best_of_each(lower, lengths)
+    peaks[lower[steps]] = higher[steps]
     needs = settings.tip_spacings * graph.spacings + settings.tip_widths * votes.radii[graph.voters]
-    peaks = _persistent_basins(
-        links.indptr, links.indices, links.data, order, graph.distances, needs
-    )
+    saddles = np.column_stack([lower, higher])[np.argsort(-heights[lower], kind="stable")]
+    peaks = _merged(_followed(peaks), saddles, heights, needs / 3, lambda a, b: np.ones(len(a)))
+
+    def likeness(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        order, sizes = np.argsort(peaks, kind="stable"), np.bincount(peaks)
+        shares = np.arange(_SAMPLES) * np.array([[1 / _SAMPLES], [0.618]]) % 1
+        slots = (sizes.cumsum() - sizes)[[a, b], None] + sizes[[a, b], None] * shares[:, None]
+        odds = votes.affinity(*graph.voters[order[slots.astype(int)]].reshape(2, -1))
+        return np.exp(settings.affinity * odds.clip(-8, 8).reshape(-1, _SAMPLES).mean(axis=1))
+
+    peaks = _merged(peaks, saddles, heights, needs, likeness)
     everywhere = adjacency_of(graph.edges, edge_lengths(graph.points, graph.edges), count)
     clearances, _, bases = dijkstra(everywhere, True, np.flatnonzero(~is_leaf), True, min_only=True)
     radii = np.minimum(votes.radii[graph.voters[bases.clip(0)]], stem_radius(votes))
     evidence = (clearances > settings.clearance * radii) * (
         1 - votes.probabilities[graph.voters, 0]
     )
-    seeds = np.flatnonzero(is_leaf & (np.bincount(peaks + 1, evidence) > _LEAST_LEAF)[peaks + 1])
-    nearest = dijkstra(links, True, seeds, True, min_only=True)[2]
+    seeds = np.flatnonzero(is_leaf & (np.bincount(peaks, evidence) > _LEAST_LEAF)[peaks])
+    nearest = dijkstra(adjacency_of(edges, lengths, count), True, seeds, True, min_only=True)[2]
     return np.where(nearest < 0, NO_LEAF, peaks[nearest.clip(0)])
 
 
-@compiled()
-def _persistent_basins(
-    starts: np.ndarray,
-    heads: np.ndarray,
-    costs: np.ndarray,
-    order: np.ndarray,
+def _merged(
+    peaks: np.ndarray,
+    saddles: np.ndarray,
     heights: np.ndarray,
-    least_rises: np.ndarray,
+    needs: np.ndarray,
+    likeness: Callable[[np.ndarray, np.ndarray], np.ndarray],
 ) -> np.ndarray:
-    """Each point's peak, or -1 for those not in `order`, which runs from the highest down."""
-    peaks, counts = np.full(len(heights), -1), np.zeros(len(heights))
-    needs = np.zeros(len(heights))  # summed over each basin
-    for point in order:
-        own, cheapest = point, np.inf
-        for slot in range(starts[point], starts[point + 1]):
-            if peaks[heads[slot]] >= 0 and costs[slot] < cheapest:
-                own, cheapest = _peak_of(peaks, heads[slot]), costs[slot]
-        peaks[point] = own
-        counts[own] += 1
-        needs[own] += least_rises[point]
-        for other in heads[starts[point] : starts[point + 1]]:
-            peak = own if peaks[other] < 0 else _peak_of(peaks, other)
-            if peak == own:
-                continue
-            low, high = (own, peak) if heights[peak] > heights[own] else (peak, own)
-            if (heights[low] - heights[point]) * counts[low] < needs[low]:
-                peaks[low], own = high, high
-                counts[high] += counts[low]
-                needs[high] += needs[low]
-    for point in order:
-        peaks[point] = _peak_of(peaks, point)
-    return peaks
+    """(N,) the points' `peaks`, after each has joined a higher one if it rises too little.
+
+    `saddles` (E, 2) are links from the highest down. A peak must rise above one by its points' mean
+    `needs` (N,), times the `likeness` of the two peaks there.
+    """
+    saddles = saddles[np.not_equal(*peaks[saddles.T])]
+    firsts = np.unique(np.sort(peaks[saddles]) @ [len(peaks), 1], return_index=True)[1]
+    saddles, leaders = saddles[np.sort(firsts)], np.arange(len(peaks))
+    needs, pairs = np.bincount(peaks, needs) / np.bincount(peaks).clip(1), peaks[saddles]
+    for (a, b), level, factor in zip(
+        pairs, heights[saddles[:, 0]], likeness(*pairs.T), strict=True
+    ):
+        while leaders[a] != a or leaders[b] != b:
+            a, b = leaders[a], leaders[b]
+        low, high = (a, b) if heights[a] < heights[b] else (b, a)
+        if heights[low] - level < needs[low] * factor:
+            leaders[low] = high
+    return _followed(leaders)[peaks]
 
 
-@compiled()
-def _peak_of(peaks: np.ndarray, point: int) -> int:
-    while peaks[point] != point:
-        peaks[point] = peaks[peaks[point]]
-        point = peaks[point]
-    return point
+def _followed(pointers: np.ndarray) -> np.ndarray:
+    while (pointers != pointers[pointers]).any():
+        pointers = pointers[pointers]
+    return pointers

@@ -11,7 +11,7 @@ from skelight.geometry.vectors import unit
 from skelight.skeleton import Skeleton
 
 _ANGLE_STEP = 2.0**-20  # radians; rounding hides the order in which the points were summed
-_LEAST_SHARE = 0.05  # of the cells: less ground shows nothing
+_SURE_GROUND, _LEAST_SHARE = 0.95, 0.05  # a probability; and of the cells, as less shows nothing
 _LEAST_RISE, _LEAST_ALONG = 0.05, 0.6  # a bare plant: of its diagonal; of its wood, along one axis
 _MARGIN = 0.6  # by which another axis must beat the assumed one, in scores of at most 2
 
@@ -51,7 +51,8 @@ def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str, has_leaves: bool) 
     and twigs are above them. `axes` is the rotation of the votes' frame.
     """
     labels, means = votes.probabilities.argmax(axis=1), votes.cells.means
-    is_wood, is_leaf, is_ground = (labels == k for k in (Label.WOOD, Label.LEAF, Label.GROUND))
+    is_wood, is_ground = labels == Label.WOOD, votes.probabilities[:, Label.GROUND] > _SURE_GROUND
+    is_leaf = np.isin(labels, [Label.LEAF, Label.GROUND]) & ~is_ground
     if not is_wood.any():
         return assumed
     areas = votes.cells.sides**2
@@ -60,7 +61,7 @@ def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str, has_leaves: bool) 
     if is_ground.mean() > _LEAST_SHARE:
         plant, ground = means[is_wood | is_leaf][::8], means[is_ground]
         rise = (plant - ground[KDTree(ground).query(plant)[1]]).mean(axis=0)
-    elif has_leaves:
+    elif has_leaves and is_leaf.any():
         rise = np.average(means, 0, is_leaf * areas) - np.average(means, 0, bulk)
     else:
         lengths = is_wood * areas / votes.radii
