@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from skelight.core.labels import Label
 from skelight.curve.affinity import leaf_affinity
 from skelight.curve.network import FieldNetwork, direction_of
-from skelight.curve.resolution import LEAST_MEAN_COUNT, halvings
+from skelight.curve.resolution import LEAST_MEAN_COUNT, halvings, hides_a_neck
 from skelight.errors import SkelightError
 from skelight.geometry.octree import Cells, Octree
 from skelight.nets.cell_graphs import pyramid_of
@@ -17,6 +18,7 @@ _ALL_PASSES = 520_000  # cells, which bounds the time
 _FIRST_CELLS = 2000
 _LEAST_GROWTH = 1.12  # below this, another pass is not worth its time
 _MOST_PASSES = 8
+_HALVED = -1.0  # a log detail at which a cell is halved once
 
 
 @dataclass
@@ -65,6 +67,7 @@ def collect_votes(network: FieldNetwork, octree: Octree) -> AxisVotes:
     """Run the network on an adaptive octree.
 
     Cells in which it sees something thin are divided, and it runs again, until few are divided.
+    A small scan is run again even for one narrowing.
     """
     cells = octree.even_cells(_FIRST_CELLS, LEAST_MEAN_COUNT)
     device, left = network.entry.weight.device, _ALL_PASSES
@@ -72,8 +75,12 @@ def collect_votes(network: FieldNetwork, octree: Octree) -> AxisVotes:
         pyramid = pyramid_of(cells, network.levels, device)
         coarse, left = network.coarse(pyramid), left - len(cells)
         most = max(min(left, MOST_CELLS), len(cells))
-        finer = _divided(octree, cells, _array(coarse.log_detail), most)
-        if len(finer) < _LEAST_GROWTH * len(cells) or not passes_left:
+        necks = hides_a_neck(cells, _array(coarse.offsets), _array(coarse.log_radii.clamp(max=6)))
+        necks &= _array(coarse.logits).argmax(axis=1) == Label.WOOD
+        log_detail = np.minimum(_array(coarse.log_detail), np.where(necks, _HALVED, np.inf))
+        finer = _divided(octree, cells, log_detail, most)
+        is_cheap = necks.any() and len(cells) <= _FIRST_CELLS
+        if not (passes_left and (is_cheap or len(finer) >= _LEAST_GROWTH * len(cells))):
             break
         cells = finer
     refined = network.refine(pyramid[0], coarse)

@@ -20,6 +20,7 @@ from skelight.curve.graph import SkeletonGraph
 from skelight.curve.hierarchy import branches_of, roots_of
 from skelight.curve.network import alignment_of, direction_of
 from skelight.curve.targets import training_cells
+from skelight.curve.votes import collect_votes
 from skelight.geometry.frame import Frame
 from skelight.geometry.octree import Octree
 from skelight.metrics import curve as scores
@@ -30,6 +31,7 @@ from skelight.synthetic.scan_faults import inflated_leaves
 from skelight.synthetic.surfaces import sample_tubes
 from skelight.synthetic.tube_families import HELD_OUT, TRAINED
 from skelight.synthetic.tubes import Tube, TubeModel
+from skelight.weights import load_weights
 from tests.support.known import counts, directions, to_segments
 
 SEEDS = st.integers(0, 10**6)
@@ -236,3 +238,12 @@ def test_leaf_labels_are_scored_per_point():
     shape = Shape("a", "b", np.zeros((4, 3)), None, labels=np.array([0, 0, 1, 1]))
     expected = {"label_accuracy": 0.5, "wood_iou": 0.5, "leaf_iou": 1 / 3}
     assert LeafLabels().score(Prediction(shape, found)) == pytest.approx(expected)
+
+
+def test_a_narrowing_of_one_cell_is_divided():
+    z, angles, draws = np.random.default_rng(1).random((3, 30_000)) * [[60], [2 * np.pi], [1]]
+    radii = 3 - 2.5 * np.exp(-(((z - 30) / 4) ** 2))
+    points = np.column_stack([radii * np.cos(angles), radii * np.sin(angles), z])
+    octree = Octree(points[draws < radii / 3])
+    votes = collect_votes(load_weights("curve").model.points, octree)
+    assert octree.frame.scale * votes.radii.min() == pytest.approx(0.5, rel=0.35)
