@@ -13,7 +13,7 @@ from skelight.skeleton import Skeleton
 _SLABS = 0.15, 0.25
 _UNEXPLAINED = 0.15, 0.7
 _BRIDGED = 0.2  # of the length
-_ON_SURFACE, _SPARSER = 0.1, 10.0  # in radii; and against the usual density
+_ON_SURFACE = 0.1  # in radii
 _STUB = 6.0  # in radii
 _USE_MEDIAL = "for a solid or a thin-walled shape, use --kind medial"
 
@@ -58,14 +58,11 @@ def slab_share(votes: AxisVotes, labels: np.ndarray, skeleton: Skeleton) -> floa
     """The share of the objects' points that look like ground, but have something beneath them.
 
     `labels` (M,) are the cells' final ones, in which only what is lowest is ground. Points
-    on the surface of the `skeleton`'s tubes do not count, and nor does sparse noise.
+    on the surface of the `skeleton`'s tubes do not count, and nor do strays.
     """
     means, counts = votes.cells.means, votes.cells.counts
     tubes = SkeletonGraph.plain(skeleton.nodes, skeleton.radii, skeleton.edges)
     is_off = np.abs(nearest_edges(tubes, means, means)[1]) > _ON_SURFACE
-    steps = means[votes.neighbours[:, -1]] - means
-    densities = np.log(counts[votes.neighbours].sum(axis=1) / (np.vecdot(steps, steps) + 1e-300))
-    is_dense = densities > np.average(densities, weights=counts) - np.log(_SPARSER)
     counts = counts * (labels != Label.GROUND)
-    slabs = (counts * is_off * is_dense) @ votes.probabilities[:, Label.GROUND]
+    slabs = (counts * is_off * (labels != Label.STRAY)) @ votes.probabilities[:, Label.GROUND]
     return float(slabs / max(counts.sum(), 1))

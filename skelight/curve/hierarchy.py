@@ -32,9 +32,9 @@ def roots_of(graph: SkeletonGraph, given: np.ndarray | None) -> np.ndarray:
     tips, _, radii = ends_of(graph)
     costs[tips] -= _TIP_IN_HEIGHTS
     costs -= _THICKNESS_IN_HEIGHTS * np.log(radii)
-    thickest_neighbours = np.zeros(len(graph))
-    np.maximum.at(thickest_neighbours, graph.edges, graph.radii[graph.edges[:, ::-1]])
-    costs[(graph.degrees > 2) & (graph.radii > _SOMA * thickest_neighbours)] -= 2
+    edges, arms = half_edges_of(graph), np.zeros(len(graph))
+    np.maximum.at(arms, edges.tails, np.exp(walk(graph, edges, np.arange(len(edges.tails)))[1]))
+    costs[(graph.degrees > 2) & (graph.radii > _SOMA * arms)] -= 2
     if given is not None:
         gaps = np.linalg.norm(graph.centres - given, axis=1)
         gaps[tips] -= 2 * graph.sizes[tips]

@@ -9,6 +9,7 @@ from skelight.curve.settings import CurveSettings
 from skelight.curve.votes import AxisVotes
 
 _SURE, _WIDER = 0.98, 3.0  # a blade's probability, and its half-width in stem radii
+_STRAY_ODDS = 10.0  # times the scan's share of strays: log odds of a cell e times as sparse
 _AROUND = 12  # ground cells, of which a quarter must lie over a cell that is under them
 
 
@@ -49,8 +50,15 @@ def cell_labels(votes: AxisVotes, has_leaves: bool, settings: CurveSettings) -> 
         sureness, levels = means_by(patches, np.column_stack([ground, heights]))[patches].T
         # Ground need not be low, as on a slope, but nothing stands on a head or a fruit.
         is_ground &= (sureness > settings.sure_ground) & (levels < high)
-        labels[rows[~is_ground[rows]]] = Label.WOOD
+        labels[rows] = Label.WOOD
         labels[is_ground | _under(votes, np.flatnonzero(is_ground & (levels < low)))] = Label.GROUND
+    steps = votes.cells.means[votes.neighbours[:, -1]] - votes.cells.means
+    densities = np.log(
+        votes.cells.counts[votes.neighbours].sum(axis=1) / (np.vecdot(steps, steps) + 1e-300)
+    )
+    sparseness = (np.average(densities, weights=votes.cells.counts) - densities).clip(0)
+    doubts = (1 - wood - leaf) * np.exp(_STRAY_ODDS * stray.mean() * sparseness)
+    labels[(labels == Label.WOOD) & (doubts > wood + leaf + 2 * ground)] = Label.STRAY
     labels[(labels == Label.WOOD) & (leaf + ground > wood) & has_leaves] = Label.LEAF
     return labels
 

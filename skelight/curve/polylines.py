@@ -46,10 +46,8 @@ def cut_at_forks(graph: SkeletonGraph) -> tuple[SkeletonGraph, np.ndarray]:
     while is_inside.any():
         nodes, ahead = heads[arms], edges.onward[arms]
         steps = graph.centres[nodes] - graph.centres[forks]
-        gaps = np.sqrt(
-            np.vecdot(steps, steps) - 0.75 * np.vecdot(steps, graph.directions[forks]) ** 2
-        )
-        is_inside = (gaps < 1.5 * graph.radii[nodes] + graph.radii[forks]) & (
+        gaps = np.sqrt(np.vecdot(steps, steps) - np.vecdot(steps, graph.directions[forks]) ** 2 / 2)
+        is_inside = (gaps < graph.radii[nodes] / 2 + 1.2 * graph.radii[forks]) & (
             graph.degrees[nodes] == 2
         )
         for further in (heads[ahead], heads[edges.onward[ahead]]):

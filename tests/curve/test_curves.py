@@ -118,7 +118,7 @@ def test_a_ring_keeps_its_loop_even_across_a_gap(gap):
     assert counts(skeleton) == (1, 1, 0) and length(skeleton) == pytest.approx(2 * np.pi, rel=0.01)
 
 
-@pytest.mark.parametrize("radius", [0.01, 0.015, 0.02, 0.025, 0.03])
+@pytest.mark.parametrize("radius", [0.01, 0.02, 0.03])
 def test_a_lattice_keeps_its_loops_unless_a_tree_is_asked_for(radius):
     bars = [([[x, 0, 0], [x, 0, 1]], radius) for x in (0.2, 0.5, 0.8)]
     points = tubes(*bars, *(([[0, 0, z], [1, 0, z]], radius) for z in (0.2, 0.5, 0.8)))

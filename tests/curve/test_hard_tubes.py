@@ -60,6 +60,13 @@ def test_a_loose_shoot_is_no_branch():
     assert row["tips"] == 4 and row["length"] == pytest.approx(2.15, rel=0.02)
 
 
+def test_a_quarter_of_strays_leaves_the_plant_alone():
+    plant = tubes(*SAPLING, count=6000)
+    strays = np.random.default_rng(0).uniform(plant.min(axis=0), plant.max(axis=0), (2000, 3))
+    skeleton = skelight.extract(np.vstack([plant, strays]))
+    assert counts(skeleton) == (1, 0, 5) and length(skeleton) == pytest.approx(2.15, rel=0.05)
+
+
 def test_a_stump_is_no_pot():
     (row,) = skelight.extract(tubes(([[0, 0, 0], [0, 0, 2.2]], 0.5), count=6000)).measure().summary
     assert (row["branches"], row["ground_share"]) == (1, 0)

@@ -55,7 +55,9 @@ def voted(*strips, affinity=0.0):
     rows = np.vstack(strips)
     points = rows[:, :3] + np.random.default_rng(0).normal(0, 0.0005, (len(rows), 3))
     return SimpleNamespace(
-        cells=SimpleNamespace(means=points, sides=np.full(len(rows), 0.01)),
+        cells=SimpleNamespace(
+            means=points, sides=np.full(len(rows), 0.01), counts=np.ones(len(rows))
+        ),
         probabilities=rows[:, 3:7],
         radii=rows[:, 7],
         neighbours=KDTree(points).query(points, 8)[1],
