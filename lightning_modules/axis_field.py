@@ -1,6 +1,6 @@
 """Curve skeletons from a field of votes."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from skelight.core.options import ExtractOptions
 from skelight.curve.losses import field_losses
 from skelight.curve.model import CurveModel
 from skelight.curve.network import FieldNetwork
+from skelight.curve.settings import CurveSettings
 from skelight.curve.targets import prepare_batch
 from skelight.errors import SkelightError
 from skelight.forest.method import extract_trees
@@ -43,6 +44,7 @@ class AxisField(TrainableModule):
         learning_rate: its peak.
         schedule: of the learning rate.
         width: the channels of the blocks that follow the encoder. By default as in `weights`.
+        settings: fields of `CurveSettings` that differ from those of `weights`, or their defaults.
     """
 
     model: CurveModel
@@ -60,13 +62,18 @@ class AxisField(TrainableModule):
         learning_rate: float = 0.005,
         schedule: optimisers.Schedule = "cosine",
         width: int | None = None,
+        settings: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
-        arguments = {"encoder_args": {}} | _stored_arguments(weights, encoder)
+        stored = _stored_arguments(weights, encoder)
+        arguments = stored.get("points", {"encoder_args": {}})
         given = {"encoder": encoder, "encoder_args": encoder_args, "width": width}
         arguments |= {name: value for name, value in given.items() if value is not None}
-        self.model = CurveModel(FieldNetwork(**arguments))
+        changed = stored.get("settings", {}) | (settings or {})
+        if unknown := changed.keys() - (known := asdict(CurveSettings())).keys():
+            raise SkelightError(f"unknown settings {sorted(unknown)}; choose from {list(known)}")
+        self.model = CurveModel(FieldNetwork(**arguments), CurveSettings(**changed))
         self.is_trained = weights is not None
         if weights is not None:
             start_from(self.model.points, weights, encoder)
@@ -117,9 +124,9 @@ class AxisField(TrainableModule):
 
 
 def _stored_arguments(weights: str | None, encoder: str) -> dict[str, Any]:
-    """The arguments of the network in `weights`, if they are curve weights with that encoder."""
+    """The arguments of the model in `weights`, if they are curve weights with that encoder."""
     if weights is None:
         return {}
     record = read_checkpoint(locate(weights))[RECORD_KEY]
     fits = record["kind"] == CurveModel.kind and encoder_of(record["model"]) == encoder
-    return record["model"]["points"] if fits else {}
+    return record["model"] if fits else {}

@@ -6,13 +6,15 @@ model:
     up: null
     views: 2
     learning_rate: 0.002
+    # A network that has learnt your labels needs no prior on what is stem.
+    settings: {leaf_odds: 0, load_odds: 0, width_odds: 0, least_stem: 0}
 data:
   class_path: skelight.datamodules.LabelledScans
   init_args:
     batch_size: 2
-    shapes_per_epoch: 96
+    shapes_per_epoch: 240
 trainer:
-  max_epochs: 6
+  max_epochs: 5
   gradient_clip_val: 1.0
   callbacks:
     - class_path: skelight.callbacks.LeafLabels

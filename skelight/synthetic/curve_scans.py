@@ -86,7 +86,7 @@ def training_scan(rng: np.random.Generator, family: str, most: int = 30_000) -> 
         if rng.random() < probabilities[is_leafy] and len(rest := fault(model, samples)) > 200:
             samples = rest
     faults.add_noise(model, samples, radius * (pick(rng, [0.1, 0.3, 0.7]) if is_leafy else 1))
-    if len(samples) > most / 8 and rng.random() < (0.7 if is_leafy else 0.22):
+    if len(samples) > max(most / 8, 1000) and rng.random() < (0.7 if is_leafy else 0.22):
         samples = faults.evenly_spaced(model, samples)
     if rng.random() < 0.33:
         share = model.log_uniform(0.0005, pick(rng, [0.06, 0.06, 0.5]))

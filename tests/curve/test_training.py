@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from skelight.lightning_modules import AxisField
 
 import skelight
+from skelight.curve.settings import CurveSettings
 from tests.support import miniatures
 from tests.support.known import TRUNK, leaning, logged, table, tubes
 
@@ -62,6 +64,14 @@ def test_a_checkpoint_without_an_organ_head_resumes(cli):
     after = torch.load("runs/on/checkpoints/last.ckpt")
     assert after["global_step"] > before["global_step"]
     assert after["state_dict"]["model.points.organ_head.3.weight"].any()
+
+
+def test_settings_are_stored_and_pass_to_whatever_starts_from_them(cli):
+    cli(f"fit {SMOKE} --trainer.max_epochs=1 --model.settings.load_odds=0 --name a")
+    module = AxisField(weights="runs/a/checkpoints/last.ckpt", settings={"leaf_odds": 1})
+    assert module.model.settings == CurveSettings(load_odds=0, leaf_odds=1)
+    with pytest.raises(skelight.SkelightError, match="leaf_ods"):
+        AxisField(settings={"leaf_ods": 1})
 
 
 def test_another_encoder_trains(cli):
