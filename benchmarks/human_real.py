@@ -87,7 +87,13 @@ def others(data: Path) -> None:
         "a horse, a statue, a leaf": sorted(data.glob("shapes/*.off")),
         "ModelNet40's people": [s.points for s in shapes if s.category == "person"],
     }.items():
-        row(name, len(sources), sum(joints_of(source) is None for source in sources))
+        refused = [source for source in sources if joints_of(source) is None]
+        row(name, len(sources), len(refused))
+    spreads = np.array([np.linalg.eigvalsh(np.cov(points.T)) for points in refused]).reshape(-1, 3)
+    print(
+        "\nThe refused people's thickness over height:",
+        np.sqrt(spreads[:, 0] / spreads[:, 2]).round(3),
+    )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,6 @@ from .items import Item, Loaded
 _STREAMS = {"val": 0, "test": 1, "train": 2}
 _BANK_SIZES = {"val": 100, "test": 200, "train": 1000}
 _DENSE = 20_000
-_SPARSE = 0.08  # the share of the training scans that have fewer points than a network takes
 
 
 class GeneratedBodies(BodyDataModule):
@@ -145,13 +144,11 @@ class _FreshBodies(Dataset):
 
     def __getitem__(self, key: tuple[int, int]) -> Shape:
         rng = np.random.default_rng([self.seed, _STREAMS["train"], *key])
-        drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 2.5)))
+        drawn = int(self.points * (4 if self.plain else rng.uniform(1.25, 3)))
         if not self.plain and rng.random() < self.non_humans:
             scan = scans.non_human_scan(rng, self.bank, self.captured, drawn)
         else:
             scan = scans.training_scan(rng, self.bank, self.captured, drawn, self.plain)
-        if not self.plain and rng.random() < _SPARSE:
-            scan = scan[np.arange(len(scan.points))[: int(self.points * rng.uniform(0.2, 1))]]
         frame = Frame.around(scan.points)
         points = frame.normalise(scan.points).astype(np.float32)
         rows = sample(torch.from_numpy(points)[None], self.points, self.sampler)[0].numpy()

@@ -48,7 +48,6 @@ class EnsembleSeg(TrainableModule):
         schedule: of the learning rate.
         echoes: how many earlier batches of its epoch the head `votes` sees again in each step,
             in new views. They keep a GPU busy while few cores generate the shapes.
-        refiner_args: the `width` and `depth` of that head's refiner. By default, the `weights`'.
         settings: fields of `skelight.human.settings.HumanSettings`. They do not affect training.
     """
 
@@ -71,7 +70,6 @@ class EnsembleSeg(TrainableModule):
         learning_rate: float = 0.003,
         schedule: optimisers.Schedule = "cosine",
         echoes: int = 0,
-        refiner_args: dict[str, int] | None = None,
         settings: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
@@ -83,10 +81,9 @@ class EnsembleSeg(TrainableModule):
         files = [weights] if isinstance(weights, str) else weights or []
         stored = read_checkpoint(locate(files[0]))[RECORD_KEY]["model"] if files else {}
         settings = stored.get("settings", {}) | (settings or {})
-        given = {"encoder_args": encoder_args, "refiner_args": refiner_args}
-        points = {"encoder_args": {}} | (stored.get("points") or {})
-        points |= {name: values for name, values in given.items() if values is not None}
-        points |= {"encoder": encoder, "head": head}
+        if encoder_args is None:
+            encoder_args = (stored.get("points") or {}).get("encoder_args", {})
+        points = {"encoder": encoder, "encoder_args": encoder_args, "head": head}
         self.model = HumanModel(points, members, rule, joints, alpha, beta, settings)
         self.is_trained = bool(files)
         if files:

@@ -15,7 +15,9 @@ from skelight.human.voting import VotingMember
 from skelight.nets.blocks import full_precision
 
 _LABELLED_EVERY = 8
-_NON_HUMAN_ERROR = 0.3  # that the votes should expect of what is no person, in the patches' unit
+_NON_HUMAN_ERROR = (
+    0.3  # what the votes should expect where there is no person, in the patches' unit
+)
 # (CLASSES, 20) the joints that a patch of each part must place by itself.
 _NEAR = np.pad((parts.ENDS[:, :, None] == np.arange(tree.JOINTS)).any(axis=1), ((0, 1), (0, 0)))
 _BONES = np.eye(tree.JOINTS, dtype=bool)
@@ -64,7 +66,6 @@ def voting_losses(
     logits = member.labeller(points[:, some], probabilities[:, some], fine)
     return losses | {
         "fine_joints": _mean(misses, known),
-        "bone_lengths": 1.5 * _limb_length_error(fine.joints, truth.joints, known),
         "fine_axes": 0.3 * _mean(_distances(fine.axes, truth.axes).mean(dim=-1), known),
         "parts": 0.3 * part_loss(logits, labels[:, some], constant(_CLASS_WEIGHTS, points)),
     }
@@ -76,14 +77,6 @@ def _towards_truth(found: Pose, truth: Pose, known: Tensor) -> Pose:
     pull = torch.empty_like(known[:, :1]).uniform_(-0.8, 0.7).relu() * known
     pull = torch.maximum(pull, known * (1 - 0.15 / _distances(joints, truth.joints)))
     return found.towards(truth, pull)
-
-
-def _limb_length_error(found: Tensor, true: Tensor, known: Tensor) -> Tensor:
-    """The mean absolute log ratio of the lengths of upper arms, forearms, thighs and shins."""
-    limbs = torch.stack([found, true])[:, :, tree.LIMBS[1, 0] :].unflatten(2, (4, 4))
-    found, true = (_distances(limbs[..., :2, :], limbs[..., 1:3, :]) + 0.01).log()
-    is_known = known[:, tree.LIMBS[1, 0] :].unflatten(1, (4, 4))
-    return _mean((found - true).abs(), is_known[..., :2] * is_known[..., 1:3])
 
 
 def _distances(found: Tensor, true: Tensor) -> Tensor:

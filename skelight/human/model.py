@@ -69,8 +69,7 @@ class HumanModel(SkeletonModel):
         self._points, self.settings = points, HumanSettings(**settings or {})
         self.rule, self.joints, self.alpha, self.beta = rule, joints, alpha, beta
         self.votes = points["head"] == "votes"
-        refiner_args = points.get("refiner_args", {})
-        member = partial(VotingMember, refiner_args=refiner_args) if self.votes else PartsMember
+        member = VotingMember if self.votes else PartsMember
         self.members = nn.ModuleList(
             member(points["encoder"], points["encoder_args"]) for _ in range(members)
         )

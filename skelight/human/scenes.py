@@ -90,13 +90,15 @@ def search_scene(
         if candidate.owned.any() and taken[candidate.owned].mean() < _OVERLAP:
             people.append(candidate)
             taken |= candidate.owned
+    for _ in range(_CUT_ROUNDS):
+        if people:
+            search.trim(people)
+            owners = search.owners(people)
+            found = (search.detached(own, owners == number) for number, own in enumerate(people))
+            people = [person for person in found if person is not None]
     if not people:
         return [], np.full(len(cloud.points), SCENE)
     search.trim(people)
-    for _ in range(_CUT_ROUNDS):
-        owners = search.owners(people)
-        people = [search.detached(own, owners == number) for number, own in enumerate(people)]
-        search.trim(people)
     hips = np.array([person.estimate.skeleton.nodes[tree.HIP_CENTER] for person in people])
     people = [people[n] for n in hips[:, np.ptp(hips, axis=0).argmax()].argsort()]
     owners = search.owners(people)
@@ -160,11 +162,12 @@ class _Search:
             own[person.owned] = skeleton.query(self.pool[person.owned])[0]
         return np.where(np.isfinite(distances).any(axis=0), distances.argmin(axis=0), SCENE)
 
-    def detached(self, person: _Candidate, owned: np.ndarray) -> _Candidate:
+    def detached(self, person: _Candidate, owned: np.ndarray) -> _Candidate | None:
         """Estimate a person again, from points that end where their contacts are narrowest.
 
         The networks may take the corner of a chair for a hand, or a neighbour's arm for a sleeve.
-        But that corner is joined far more widely to its chair than to the arm.
+        But that corner is joined far more widely to its chair than to the arm. An unsure
+        person who falls apart at their narrowest contacts was a piece of something else: None.
         """
         height, joints = person.estimate.height, person.estimate.skeleton.nodes
         is_near = KDTree(joints).query(self.pool)[0] < height / 2
@@ -174,6 +177,9 @@ class _Search:
         if chosen.sum() < _FEWEST_POINTS or np.array_equal(chosen, person.seen):
             return person
         estimate = self.estimator(Cloud(self.pool[chosen]))
+        is_sure = person.estimate.confidence >= self.settings.sure_confidence
+        if not is_sure and not is_person(estimate, self.settings):
+            return None
         if estimate.confidence < person.estimate.confidence - _LOST_CONFIDENCE:
             return person
         return _Candidate(estimate, self._surroundings(estimate, chosen)[0], chosen)

@@ -97,14 +97,12 @@ class JointVotes:
 class VotingMember(nn.Module):
     """Its encoder sees a body either along its principal axes or roughly upright."""
 
-    def __init__(
-        self, encoder: str, encoder_args: dict[str, Any], refiner_args: dict[str, int]
-    ) -> None:
+    def __init__(self, encoder: str, encoder_args: dict[str, Any]) -> None:
         super().__init__()
         self.encoder, channels = build_encoder(encoder, encoder_args)
         self.parts = nn.Linear(channels, CLASSES)
         self.votes = nn.Linear(channels, tree.JOINTS * sum(_VOTE_CHANNELS.values()))
-        self.refiner, self.labeller = Refiner(**refiner_args), Labeller()
+        self.refiner, self.labeller = Refiner(), Labeller()
 
     def vote(self, points: Tensor, rows: Tensor) -> JointVotes:
         """Hough voting by the patches at `rows` (B, T) of `points` (B, N, 3)."""

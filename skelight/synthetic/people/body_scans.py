@@ -1,6 +1,7 @@
 """A person as a scanner, a depth camera or a modeller would deliver them."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -12,21 +13,15 @@ from skelight.bodies.rotations import frame_along, from_vectors
 from skelight.geometry.depth import DepthImage
 from skelight.geometry.mesh_sampling import positions_on_surface
 from skelight.geometry.vectors import unit
+from skelight.synthetic import curve_scans, families, tube_families
 from skelight.synthetic.choices import pick
 from skelight.synthetic.people.animals import animal
 from skelight.synthetic.people.body_bank import BodyBank
 from skelight.synthetic.people.faults import UP, add_scan_faults, depth_camera_points, partly_seen
 from skelight.synthetic.people.furniture import beside_furniture, on_a_seat
-from skelight.synthetic.people.objects import object_points, sculpture
 from skelight.synthetic.people.outfits import add_bag, dress, simplify
 from skelight.synthetic.people.person import NO_LIMB, Person, Posed
-from skelight.synthetic.people.poses import (
-    athletic_pose,
-    attention_pose,
-    crawling_pose,
-    random_pose,
-    seated_pose,
-)
+from skelight.synthetic.people.poses import attention_pose, crawling_pose, random_pose, seated_pose
 
 #: The whole bare mesh; a clothed scan from all sides; one clothed, noisy depth image. Then
 #: clothed scans that lack a part of the body, that sit on a chair, or that touch furniture.
@@ -36,16 +31,16 @@ _FRONT_AND_BACK, _ALL_AROUND = (
     frame_along(cameras, UP)[..., [2, 0, 1]]
     for cameras in (np.outer([1, -1], [0, 0, 1.0]), np.vstack([_CORNERS, -_CORNERS]))
 )
-_APART = np.linspace(0.22, 0.8, 12)  # the distances tried between two people, in heights
+_OBJECTS = 600
 _FEWEST_POINTS = 100
 #: How often a training scan is of each kind.
 _SETTINGS = {
     "alone": 0.65,
-    "cut": 0.08,
-    "seated": 0.06,
+    "cut": 0.1,
+    "seated": 0.08,
     "cluttered": 0.1,
     "by_an_object": 0.03,
-    "company": 0.08,
+    "company": 0.04,
 }
 
 
@@ -89,13 +84,13 @@ def training_scan(
 
     `captured` (T, 22, 3, 3) are local rotations to draw poses from.
     """
-    if plain or rng.random() < 0.08:
+    if plain or rng.random() < 0.15:
         person = _random_person(rng, bank)
         return scan_of(rng, _posed(rng, person, captured), 0, count)
-    person, views = _random_person(rng, bank), pick(rng, [0, 4, 2, 1], p=[0.18, 0.34, 0.03, 0.45])
+    person, views = _random_person(rng, bank), pick(rng, [0, 4, 2, 1], p=[0.26, 0.31, 0.03, 0.4])
     # Most of what a depth camera meets: a grown person in street clothes, who stands facing it.
-    facing_camera = views == 1 and person.height > 1.3 and rng.random() < 0.3
-    _vary(rng, person, views != 1 and rng.random() < 0.2, facing_camera)
+    facing_camera = views == 1 and person.height > 1.3 and rng.random() < 0.5
+    _vary(rng, person, views != 1 and rng.random() < 0.22, facing_camera)
     setting = pick(rng, list(_SETTINGS), p=list(_SETTINGS.values()))
     if setting == "seated":
         posed = person.posed(seated_pose(rng), rng.uniform(0, 1, 2))
@@ -116,8 +111,8 @@ def training_scan(
         scan = _joined(rng, scan, _object_beside(rng, scan, person.height))
     elif setting == "company":
         other = _beside(rng, bank, captured, scan, views)
-        reach = cdist(other.points, scan.points[:_FEWEST_POINTS]).min(axis=1)
-        scan = _joined(rng, scan, other[reach < np.quantile(reach, rng.uniform(0.02, 0.4))])
+        reach = np.linalg.norm(other.points - scan.points.mean(axis=0), axis=1)
+        scan = _joined(rng, scan, other[reach < np.quantile(reach, rng.uniform(0.02, 0.3))])
     elif setting != "alone" and rng.random() < 0.4:  # what is left once a scene has been cropped
         reach = cdist(scan.points, posed.joints).min(axis=1) / person.height
         scan = scan[(scan.parts != NO_PART) | (reach < rng.uniform(0.1, 0.25))]
@@ -128,21 +123,19 @@ def training_scan(
 
 
 def non_human_scan(rng: Generator, bank: BodyBank, captured: np.ndarray, count: int) -> BodyScan:
-    """A scan that is not one person: two people, an animal, a sculpture or an object."""
-    kind = pick(rng, ["pair", "animal", "sculpture", "object"], p=[0.2, 0.3, 0.25, 0.25])
-    views = pick(rng, [0, 4, 4, 1])
-    if kind == "pair":
+    """A scan that is not one person: an object, an animal, or two people."""
+    draw, views = rng.random(), pick(rng, [0, 4, 4, 1])
+    if draw < 0.4:
+        points = scan_of(rng, animal(rng, bank), views, count).points
+    elif draw < 0.7:
         person = _random_person(rng, bank)
         _vary(rng, person, cartoon=False, street_clothes=False)
         first = scan_of(rng, _posed(rng, person, captured, rng.random() < 0.6), views, count // 2)
         points = _joined(rng, first, _beside(rng, bank, captured, first, views)).points
-    elif kind == "object":
-        points = object_points(rng) * np.exp(rng.normal(0, pick(rng, [0, 0.25]), 3))
     else:
-        points = scan_of(
-            rng, (animal if kind == "animal" else sculpture)(rng, bank), views, count
-        ).points
-    if kind != "pair" and rng.random() < 0.4:  # a search of a scene cuts things in two
+        points = _object_points(int(rng.integers(_OBJECTS))) @ from_vectors(rng.normal(0, 2, 3))
+        points = points * np.exp(rng.normal(0, pick(rng, [0, 0.25]), 3))
+    if not 0.4 <= draw < 0.7 and rng.random() < 0.4:  # a search of a scene cuts things in two
         depths = points @ rng.normal(size=3)
         points = points[depths <= np.quantile(depths, rng.uniform(0.4, 0.9))]
     return BodyScan(points, np.full(len(points), NO_PART))
@@ -155,8 +148,6 @@ def _random_person(rng: Generator, bank: BodyBank) -> Person:
 
 def _vary(rng: Generator, person: Person, cartoon: bool, street_clothes: bool) -> None:
     person.reproportion(rng, cartoon)
-    if rng.random() < 0.4:
-        person.reskin(pick(rng, [0.5, 2, 2]))
     if rng.random() < (0.7 if cartoon else 0.08):
         simplify(rng, person)
     if street_clothes or rng.random() < (0.4 if cartoon else 0.85):
@@ -170,8 +161,6 @@ def _posed(rng: Generator, person: Person, captured: np.ndarray, standing: bool 
         local = crawling_pose(rng)
     elif rng.random() < 0.04:
         local = attention_pose(rng)
-    elif not standing and rng.random() < 0.18:
-        local = athletic_pose(rng, *person.t_posed())
     else:
         local = random_pose(rng, *person.t_posed(), captured, standing)
     return person.posed(local, rng.uniform(-0.5, 1.4, 2).clip(0) * rng.random() ** 0.5)
@@ -180,9 +169,8 @@ def _posed(rng: Generator, person: Person, captured: np.ndarray, standing: bool 
 def _beside(
     rng: Generator, bank: BodyBank, captured: np.ndarray, scan: BodyScan, views: int
 ) -> BodyScan:
-    """A second person of about the same size, who touches the one in `scan` or stands near."""
+    """A second person of about the same size, who stands next to the one in `scan`."""
     person = _random_person(rng, bank)
-    dress(rng, person)
     other = scan_of(rng, _posed(rng, person, captured, rng.random() < 0.6), views, len(scan.points))
     assert scan.joints is not None and other.joints is not None
     size = tree.height(scan.joints)
@@ -190,17 +178,13 @@ def _beside(
         (other.points - other.joints[0]) * size / tree.height(other.joints) * rng.uniform(0.8, 1.2)
     )
     points = points @ from_vectors(UP * rng.normal(0, 0.3 if views == 1 else 2))
-    aside = unit(rng.normal(size=3) * [1, 0, 0.5])
-    spots = (points + scan.joints[0])[:_FEWEST_POINTS] + size * _APART[:, None, None] * aside
-    gaps = cdist(spots.reshape(-1, 3), scan.points[:_FEWEST_POINTS]).reshape(len(_APART), -1)
-    is_close = gaps.min(axis=1) < size * rng.uniform(0.015, 0.07)
-    aside *= size * np.max(_APART[is_close], initial=_APART[0])
+    aside = unit(rng.normal(size=3) * [1, 0, 0.5]) * size * rng.uniform(0.25, 0.6)
     return BodyScan(points + scan.joints[0] + aside, np.full(len(points), NO_PART))
 
 
 def _object_beside(rng: Generator, scan: BodyScan, height: float) -> BodyScan:
     """A generated object that stands on the floor and just touches the person in `scan`."""
-    points = object_points(rng)
+    points = _object_points(int(rng.integers(_OBJECTS))) @ from_vectors(rng.normal(0, 2, 3))
     size, aside = rng.uniform(0.2, 0.7), unit(rng.normal(size=3) * [1, 0, 1])
     points = points[: int(len(scan.points) * size**2) + 1] - points.mean(axis=0)
     points *= size * height / np.ptp(points, axis=0).max()
@@ -214,6 +198,18 @@ def _object_beside(rng: Generator, scan: BodyScan, height: float) -> BodyScan:
 def _joined(rng: Generator, scan: BodyScan, other: BodyScan) -> BodyScan:
     points, parts = np.vstack([scan.points, other.points]), np.append(scan.parts, other.parts)
     return replace(scan, points=points, parts=parts)[rng.permutation(len(points))]
+
+
+@cache
+def _object_points(number: int) -> np.ndarray:
+    rng = np.random.default_rng([3, number])
+    if number % 3:
+        family = pick(rng, [*families.FAMILIES, *4 * ["assembly"], *3 * ["bulk"]])
+        points = families.FAMILIES[family](rng).surface(rng, 3000).points
+    else:
+        family = pick(rng, [*tube_families.TRAINED, *3 * ["body"]])
+        points = curve_scans.training_scan(rng, family, 4000).samples.points
+    return rng.permutation(points)[:3000].astype(np.float32)
 
 
 def scan_of(
@@ -243,19 +239,14 @@ def scan_of(
     else:
         drawn = int(count * {0: 1, 2: 1.6}.get(views, 1.25))
         faces, shares = positions_on_surface(posed.vertices, posed.faces, drawn, rng)
-        points = _interpolated(posed.vertices, posed.faces.take(faces, axis=0), shares)
+        points = (shares[:, None] @ posed.vertices[posed.faces[faces]])[:, 0]
         seen = np.any([image.sees(points) for image in images], axis=0) if views else drawn * [True]
         rows = np.flatnonzero(seen)[:count]
-    corners, shares = posed.faces.take(faces[rows], axis=0), shares.take(rows, axis=0)
+    corners, shares = posed.faces[faces[rows]], shares[rows]
     limbs = posed.limbs[corners[np.arange(len(rows)), shares.argmax(axis=1)]]
-    rest = _interpolated(posed.rest, corners, shares)
+    rest = (shares[:, None] @ posed.rest[corners])[:, 0]
     parts = np.where(limbs == NO_LIMB, NO_PART, parts_of(rest, limbs.clip(0), posed.rest_joints))
     return BodyScan(points[rows], parts, posed.joints, posed.rotations)
-
-
-def _interpolated(vertices: np.ndarray, corners: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """(N, 3) the points with barycentric coordinates `shares` in the triangles `corners` (N, 3)."""
-    return np.einsum("nc,ncx->nx", shares, vertices.take(corners, axis=0))
 
 
 def _rotated(scan: BodyScan, rotation: np.ndarray) -> BodyScan:

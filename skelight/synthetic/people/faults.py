@@ -73,6 +73,8 @@ def add_scan_faults(
     if rng.random() < 0.2:
         for hole in points[-rng.integers(1, 7) :]:
             kept &= np.linalg.norm(points - hole, axis=1) > height * rng.uniform(0.02, 0.08)
+    if rng.random() < 0.05:
+        kept[int(len(points) * rng.uniform(0.1, 0.4)) :] = False
     down = -unit(UP + rng.normal(0, pick(rng, [0.04, 0.04, 0.04 if cut_out else 3.0]), 3))
     depths = points @ down
     if rng.random() < (0.7 if cut_out else 0.25):  # the soles, which a floor hides or goes with

@@ -69,8 +69,7 @@ class Person:
     def reproportion(self, rng: np.random.Generator, cartoon: bool) -> None:
         """Lengthen and thicken each kind of bone, a little or as a cartoonist would."""
         lengths, girths = np.exp(rng.normal(0, 0.16 if cartoon else 0.05, (2, 10)))
-        for limb in ([4, 5], [7, 8]):  # its two long bones vary together more than apart
-            lengths[limb] = lengths[limb] ** 0.3 * np.exp(rng.normal(0, 0.18 if cartoon else 0.05))
+        lengths[[4, 5]] *= np.exp(rng.normal(0, 0.15 if cartoon else 0.04))
         if cartoon:
             lengths[[7, 8]] *= rng.uniform(0.55, 1.2)
             lengths[1] *= rng.uniform(0.3, 1.3)
@@ -87,11 +86,6 @@ class Person:
             along * lengths[_KINDS, None, None] + (np.eye(3) - along) * girths[_KINDS, None, None]
         )
         self.stretches[:4, 2] *= np.exp(rng.normal(0, 0.12 if cartoon else 0.05))
-
-    def reskin(self, power: float) -> None:
-        """Make the skin bend more sharply at the joints, or for a `power` under 1 more softly."""
-        weights = self.meshes[0].weights ** np.float32(power)
-        self.meshes[0].weights = weights / (weights @ np.ones((len(BONES), 1), np.float32))
 
     def t_posed(self) -> tuple[np.ndarray, np.ndarray]:
         """The heads and the tails (22, 3) of the armature's bones."""

@@ -62,29 +62,6 @@ def random_pose(
     poses = _rotations(_free_angles(rng, standing))
     if base is not None:
         poses = np.where((rng.random(5) < 0.55)[_GROUPS, None, None], base, poses)
-    return _least_colliding(rng, poses, heads, tails)
-
-
-def athletic_pose(rng: np.random.Generator, heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
-    """Local rotations (22, 3, 3) of someone who reaches, kicks or dances, with straight limbs."""
-    angles, shape = _free_angles(rng, standing=False), (_CANDIDATES, 2)
-    angles[:, ARMS[:, 2]] *= rng.uniform(0, 0.4)
-    raised = rng.uniform([-1.5, -1.1], [0.5, 1.4], (*shape, 2))
-    if rng.random() < 0.5:
-        raised[:, 1] = raised[:, 0] + rng.normal(0, 0.12, raised[:, 0].shape)
-    angles[:, ARMS[:, 1], 1:] = raised
-    lifts = rng.random(2) * rng.permutation([1, pick(rng, [0.25, 0.25, 1])])
-    hips = rng.uniform([-2, -0.3, -0.3], [1.3, 1.2, 1.5], (*shape, 3))
-    angles[:, LEGS[:, 0]] = hips * lifts[:, None] ** np.array([1, 0.3, 1])
-    angles[:, LEGS[:, 1], 0] = 2.2 * rng.random(2) ** 4
-    angles[:, LEGS[:, 2], 0] = rng.uniform(-0.3, 1.1, shape)
-    return _least_colliding(rng, _rotations(angles), heads, tails)
-
-
-def _least_colliding(
-    rng: np.random.Generator, poses: np.ndarray, heads: np.ndarray, tails: np.ndarray
-) -> np.ndarray:
-    """Of the candidates `poses` (K, 22, 3, 3), the one whose limbs overlap least."""
     world = armature.to_world(poses)
     starts = armature.posed_heads(heads, world)
     ends = starts + (world @ (tails - heads)[..., None])[..., 0]
