@@ -22,7 +22,6 @@ human-results: install ## Score the shipped human weights for docs/results/human
 	$(BIN)/python benchmarks/human_scenes.py $(DATA)
 	$(BIN)/python benchmarks/human_rigs.py $(DATA)
 	$(BIN)/python benchmarks/human_sequences.py $(DATA)
-	$(BIN)/python benchmarks/human_limit_radius.py
 
 human-paper: install ## Train and score the paper's Medium ensemble on generated bodies (needs DATA=)
 	$(SKELIGHT) fit --config paper/ensemble_seg/generated $(MOTIONS) --name human-paper $(IN_RUNS) $(ARGS)
