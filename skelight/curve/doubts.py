@@ -14,6 +14,7 @@ _SLABS = 0.15, 0.25
 _UNEXPLAINED = 0.15, 0.7
 _BRIDGED = 0.2  # of the length
 _ON_SURFACE = 0.1  # in radii
+_SURE_SLAB = 0.98  # a broad leaf looks like ground too, but less surely
 _STUB = 6.0  # in radii
 _USE_MEDIAL = "for a solid or a thin-walled shape, use --kind medial"
 
@@ -64,5 +65,7 @@ def slab_share(votes: AxisVotes, labels: np.ndarray, skeleton: Skeleton) -> floa
     tubes = SkeletonGraph.plain(skeleton.nodes, skeleton.radii, skeleton.edges)
     is_off = np.abs(nearest_edges(tubes, means, means)[1]) > _ON_SURFACE
     counts = counts * (labels != Label.GROUND)
-    slabs = (counts * is_off * (labels != Label.STRAY)) @ votes.probabilities[:, Label.GROUND]
+    flat = votes.probabilities[:, Label.GROUND]
+    is_slab = (labels == Label.WOOD) | (labels == Label.LEAF) & (flat > _SURE_SLAB)
+    slabs = (counts * is_off * is_slab) @ flat
     return float(slabs / max(counts.sum(), 1))

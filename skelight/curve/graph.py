@@ -43,7 +43,9 @@ class SkeletonGraph:
     def plain(cls, centres: np.ndarray, radii: np.ndarray, edges: np.ndarray) -> SkeletonGraph:
         """A graph that is known without votes."""
         ones, zeros = np.ones(len(radii)), 0 * centres
-        return cls(centres, radii, radii, zeros, ones, ones, zeros[:, :2], *zeros.T[:2], edges)
+        return cls(
+            centres, radii, radii, zeros, ones, ones, zeros[:, :2], 0 * ones, 0 * ones, edges
+        )
 
     @classmethod
     def concatenated(cls, graphs: list[SkeletonGraph]) -> SkeletonGraph:

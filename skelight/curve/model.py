@@ -111,4 +111,6 @@ class CurveModel(SkeletonModel):
                 f"It seems to grow along {found}, but heights and roots take {up} to be up; "
                 "turn the scan, or give --up or --root."
             )
-        return skeleton if organs is None else with_given_labels(skeleton, organs, votes, shares)
+        if organs is None or shares is None:
+            return skeleton
+        return with_given_labels(skeleton, organs, votes, shares)

@@ -37,10 +37,12 @@ def graph_from_votes(votes: AxisVotes, trust: np.ndarray, loops: bool) -> Skelet
         mean(voted * np.sign(np.vecdot(voted, votes.directions[seeds][node]))[:, None])
     )
     tips, forks, errors = mean(np.column_stack([votes.landmarks, votes.errors])[order]).T
-    totals = (np.bincount(node, values[order]) for values in (weights, trust * cells.counts))
+    totals, support = (
+        np.bincount(node, values[order]) for values in (weights, trust * cells.counts)
+    )
     reaches = _reaches(votes, order, node, centres, directions)
     graph = SkeletonGraph(
-        centres, radii, sizes, directions, *totals, reaches, tips, errors, near[:0]
+        centres, radii, sizes, directions, totals, support, reaches, tips, errors, near[:0]
     )
     pairs = np.sort(np.stack(np.broadcast_arrays(node[:, None], cell_nodes[near[order]])), axis=0)
     keys = np.unique((pairs[0] * len(graph) + pairs[1])[(pairs[0] >= 0) & (pairs[0] < pairs[1])])

@@ -53,7 +53,7 @@ def find_up(votes: AxisVotes, axes: np.ndarray, assumed: str, has_leaves: bool) 
     labels, means = votes.probabilities.argmax(axis=1), votes.cells.means
     is_wood, is_ground = labels == Label.WOOD, votes.probabilities[:, Label.GROUND] > _SURE_GROUND
     is_leaf = np.isin(labels, [Label.LEAF, Label.GROUND]) & ~is_ground
-    if not is_wood.any():
+    if is_wood.mean() < _LEAST_SHARE / 2:
         return assumed
     areas = votes.cells.sides**2
     bulk = is_wood * areas * votes.radii

@@ -65,10 +65,10 @@ def survey_plants(
         canopies.append(plants.points[own])
     objects, point_leaves = np.full(len(cells), NO_OBJECT), np.full(len(cells), NO_LEAF)
     objects[rows], point_leaves[rows] = plants.objects, numbers
-    roots += np.cumsum([0, *map(len, parts[:-1])])
+    starts = np.cumsum([0, *map(len, parts[:-1])])
     graph = SkeletonGraph.concatenated(parts)
     skeleton = surveyed(
-        graph, roots, octree, cells, labels, ground, cells.means, objects, point_leaves
+        graph, starts + roots, octree, cells, labels, ground, cells.means, objects, point_leaves
     )
     assert skeleton.survey is not None
     _attach(leaves, skeleton, skeleton.survey.branches)

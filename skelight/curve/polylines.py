@@ -47,7 +47,7 @@ def cut_at_forks(graph: SkeletonGraph) -> tuple[SkeletonGraph, np.ndarray]:
         nodes, ahead = heads[arms], edges.onward[arms]
         steps = graph.centres[nodes] - graph.centres[forks]
         gaps = np.sqrt(np.vecdot(steps, steps) - np.vecdot(steps, graph.directions[forks]) ** 2 / 2)
-        is_inside = (gaps < graph.radii[nodes] / 2 + 1.2 * graph.radii[forks]) & (
+        is_inside = (gaps < graph.radii[nodes] / 3 + 1.3 * graph.radii[forks]) & (
             graph.degrees[nodes] == 2
         )
         for further in (heads[ahead], heads[edges.onward[ahead]]):

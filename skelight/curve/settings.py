@@ -39,7 +39,7 @@ class CurveSettings:
     """
 
     widest_gap: float = 0.15
-    link_limit: float = 2.15
+    link_limit: float = 2.1
     side_turn: float = 0.7
     gap_cost: float = 0.7
     twig_cost: float = 0.25
@@ -48,7 +48,7 @@ class CurveSettings:
     crowd_cost: float = 0.29
     standing_cost: float = 1.0
     least_branch: float = 0.9
-    sure_ground: float = 0.85
+    sure_ground: float = 0.9
     leaf_bulk: float = 0.015
     blade_share: float = 0.1
     leaf_toll: float = 0.5
