@@ -51,7 +51,7 @@ def _search(
             if node < leaves:
                 stack[size], stack[size + 1], size = 2 * node, 2 * node + 1, size + 2
                 continue
-            reach = 0
+            reach = np.int64(0)
             for i in range(first, end):
                 own, point = i - first, (points[i, 0], points[i, 1], points[i, 2])
                 if _bits(_squared_gap(boxes, node, point, point)) <= keys[own, count - 1]:
@@ -105,5 +105,5 @@ def _squared_distance(points: np.ndarray, row: int, point: Corner) -> float:
 
 
 @compiled(inline="always")
-def _bits(value: float) -> int:
+def _bits(value: float) -> np.int64:
     return np.float64(value).view(np.int64)
