@@ -64,7 +64,8 @@ def grow_branches(points: np.ndarray, skeleton: Skeleton, votes: BallVotes, most
     branches = np.stack([balls[parents], tips, tips], axis=1)
     offers = signed_distances(points[outside[point]], branches[branch]).reshape(len(targets), -1)
 
-    errors, weights, chosen = errors[outside], (votes.confidence / votes.spacing)[outside], []
+    errors, weights = errors[outside], (votes.confidence / votes.spacing)[outside]
+    chosen = []
     for _ in range(most):
         gains = (np.abs(errors) - np.abs(np.minimum(errors, offers))) @ weights
         if gains.max() < _LEAST_GAIN:
