@@ -17,18 +17,16 @@ from .items import Item, Loaded
 
 # How many shapes of each family a round of training shapes has, where it is not one.
 _REPEATS = {
-    "herb": 6,
+    "herb": 4,
     "tree": 4,
     "vessels": 4,
+    "grass": 6,
+    "legume": 3,
+    "dicot": 3,
     "pipes": 3,
     "body": 2,
-    "rods": 2,
-    "grass": 12,
-    "dicot": 5,
-    "rosette": 3,
-    "legume": 4,
+    "leafy_herb": 2,
 }
-_TRUTH = ("balls", "directions", "labels", "leaves")
 _VALIDATED = ("herb", "tree", "vessels", "pipes", "body")
 
 
@@ -81,7 +79,7 @@ class GeneratedCurves(CloudDataModule):
         family, count, *seeds = item.key
         rng = np.random.default_rng([int(seed) for seed in seeds])
         scan = scoring_scan(rng, str(family), item.category, int(count))
-        truth = {name: getattr(scan.samples, name) for name in _TRUTH}
+        truth = {name: getattr(scan.samples, name) for name in ("balls", "directions", "labels")}
         cloud = Cloud(scan.samples.points, attributes=truth)
         return Loaded(cloud, axis=scan.truth.balls, axis_edges=scan.truth.edges)
 
@@ -110,7 +108,6 @@ class FreshShapes(Dataset):
             family,
             frame=frame,
             labels=samples.labels,
-            leaves=samples.leaves,
             directions=samples.directions,
             axis_edges=scan.truth.edges,
             **{name: frame.normalise(rows).astype(np.float32) for name, rows in placed.items()},

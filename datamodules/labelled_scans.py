@@ -9,8 +9,7 @@ from torch.utils.data import Dataset
 
 from skelight.batch import Shape
 from skelight.core.cloud import Cloud
-from skelight.core.organs import LEAF, columns_of, labels_of, organs_of
-from skelight.core.survey import NO_LEAF
+from skelight.core.organs import columns_of, labels_of, organs_of
 from skelight.curve.model import CurveModel
 from skelight.curve.self_labels import voted_geometry
 from skelight.errors import SkelightError
@@ -32,8 +31,7 @@ class LabelledScans(Folder):
     """A `Folder` whose points are labelled as stem, leaf or ground. Nothing else is needed.
 
     The starting weights supply the axes and radii to train on, and every third training shape is a
-    generated one, so that the network keeps what it knew. Where leaves have numbers of their own,
-    it also learns to tell them apart.
+    generated one, so that the network keeps what it knew.
 
     Args:
         labels: the column, as in `skelight extract --labels`. A scan with a `.labels` file beside
@@ -72,21 +70,16 @@ class LabelledScans(Folder):
         scan, *beside = item.files
         if scan.name.endswith(_OWN_CLOUDS):
             cloud = read(scan, attributes=["label"])
-            truth = {"labels": cloud.attributes["label"].astype(np.uint8)}
+            labels = cloud.attributes["label"].astype(np.uint8)
+        elif beside:
+            attach_labels(cloud := read(scan), beside[0])
+            labels = labels_of(organs_of(cloud.attributes["labels"], self.labels))
         else:
-            if beside:
-                attach_labels(cloud := read(scan), beside[0])
-                column = "labels"
-            else:
-                (column,) = columns_of(self.labels)
-                cloud = read(scan, attributes=[column])
-            organs = organs_of(cloud.attributes[column], self.labels)
-            truth = {"labels": labels_of(organs)}
-            if organs.max() > LEAF:  # or else all leaves may share one number
-                truth["leaves"] = np.unique(organs, return_inverse=True)[1]
-                truth["leaves"][organs < LEAF] = NO_LEAF
-        truth |= voted_geometry(self._teacher.points, cloud.points, truth["labels"])
-        return Loaded(Cloud(cloud.points, attributes=truth))
+            (column,) = columns_of(self.labels)
+            cloud = read(scan, attributes=[column])
+            labels = labels_of(organs_of(cloud.attributes[column], self.labels))
+        geometry = voted_geometry(self._teacher.points, cloud.points, labels)
+        return Loaded(Cloud(cloud.points, attributes={"labels": labels} | geometry))
 
     def training_set(self) -> Dataset:
         count = min(self.shapes_per_epoch, self.limit or self.shapes_per_epoch)

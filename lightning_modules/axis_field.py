@@ -10,11 +10,10 @@ from torch import Tensor
 from skelight.batch import Batch, BatchPreparer, Prediction
 from skelight.core.cloud import Cloud
 from skelight.core.options import ExtractOptions
-from skelight.curve.losses import field_losses
 from skelight.curve.model import CurveModel
 from skelight.curve.network import FieldNetwork
 from skelight.curve.settings import CurveSettings
-from skelight.curve.targets import prepare_batch
+from skelight.curve.targets import field_losses, prepare_batch
 from skelight.errors import SkelightError
 from skelight.forest.method import extract_trees
 from skelight.kinds import locate
@@ -43,7 +42,6 @@ class AxisField(TrainableModule):
         optimiser: Muon learns faster in short runs.
         learning_rate: its peak.
         schedule: of the learning rate.
-        width: the channels of the blocks that follow the encoder. By default as in `weights`.
         settings: fields of `CurveSettings` that differ from those of `weights`, or their defaults.
     """
 
@@ -61,14 +59,13 @@ class AxisField(TrainableModule):
         optimiser: optimisers.Optimiser = "muon",
         learning_rate: float = 0.005,
         schedule: optimisers.Schedule = "cosine",
-        width: int | None = None,
         settings: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters()
         stored = _stored_arguments(weights, encoder)
         arguments = stored.get("points", {"encoder_args": {}})
-        given = {"encoder": encoder, "encoder_args": encoder_args, "width": width}
+        given = {"encoder": encoder, "encoder_args": encoder_args}
         arguments |= {name: value for name, value in given.items() if value is not None}
         changed = stored.get("settings", {}) | (settings or {})
         if unknown := changed.keys() - (known := asdict(CurveSettings())).keys():
@@ -77,19 +74,6 @@ class AxisField(TrainableModule):
         self.is_trained = weights is not None
         if weights is not None:
             start_from(self.model.points, weights, encoder)
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """The optimiser of a checkpoint without an organ head gets that head's parameters."""
-        if any("organ_head" in key for key in checkpoint["state_dict"]):
-            return
-        for state in checkpoint.get("optimizer_states", ()):
-            groups = state["param_groups"]
-            added = self.model.points.organ_head.parameters()
-            for number, parameter in enumerate(added, sum(len(g["params"]) for g in groups)):
-                groups[0 if optimisers.is_wide(parameter) else -1]["params"].append(number)
-
-    def on_fit_start(self) -> None:
-        self.model.points.wake_organ_head()
 
     def batch_preparer(self) -> BatchPreparer:
         most, views = self.hparams["cells"], self.hparams["views"]
@@ -103,7 +87,7 @@ class AxisField(TrainableModule):
         coarse = self.model.points.coarse(pyramid)
         refined = self.model.points.refine(pyramid[0], coarse)
         with full_precision(refined.offsets):
-            return field_losses(pyramid[0], coarse, refined, targets)
+            return field_losses(coarse, refined, targets)
 
     def solve(self, points: np.ndarray) -> Skeleton:
         """The skeleton of `points` (N, 3), under this module's options. A plot is divided first."""

@@ -36,7 +36,7 @@ class MuonWithAdam(torch.optim.Adam):
         weight_decay: float = _WEIGHT_DECAY,
     ) -> None:
         self.dtype, self.weight_decay = dtype, weight_decay
-        wide = [p for p in parameters if is_wide(p)]
+        wide = [p for p in parameters if p.ndim == 2 and min(p.shape) >= _LEAST_MUON_SIDE]
         rest = [p for p in parameters if not any(p is matrix for matrix in wide)]
         super().__init__([{"params": wide, "lr": lr}, {"params": rest, "lr": lr / 2}])
 
@@ -64,11 +64,6 @@ class MuonWithAdam(torch.optim.Adam):
                 matrix.grad = None  # so that Adam skips it
         super().step()
         return loss
-
-
-def is_wide(parameter: torch.Tensor) -> bool:
-    """Whether `MuonWithAdam` has it in its first group, which Muon updates."""
-    return parameter.ndim == 2 and min(parameter.shape) >= _LEAST_MUON_SIDE
 
 
 def _orthogonalised(matrices: torch.Tensor) -> torch.Tensor:

@@ -1,8 +1,9 @@
 CURVE_FIT := $(RUNS)/curve/checkpoints/last.ckpt
 CURVE_START := bbf7e8e
+CURVE_TUNED := $(RUNS)/curve-tuned/checkpoints/best.ckpt
 PEERS := .venv/peers
 
-.PHONY: bench-peers curve-weights curve-results
+.PHONY: bench-peers curve-weights curve-results curve-fine-tuning
 
 # pc-skeletor's own pins do not install. Open3D needs the system's libusb and libGL.
 $(PEERS): | $(INSTALLED)
@@ -30,3 +31,14 @@ curve-results: install ## Score the shipped curve weights for docs/results/curve
 	$(SKELIGHT) test --config axis_field/crops --data.root=$(DATA)/crops $(IN_RUNS)
 	$(BIN)/python benchmarks/crop_leaves.py
 	$(BIN)/python benchmarks/curve_supports.py
+
+# Split by variety, as `SoybeanMVS` is. The generated shapes show whether radii and lengths hold.
+curve-fine-tuning: install ## Fine-tune the curve weights on Soybean-MVS, and score them (needs DATA=)
+	mkdir -p $(RUNS)
+	(echo file,split; ls $(DATA)/soybean_mvs_4096 \
+		| sed -e 's/.*HN51.*/&,test/;t' -e 's/.*DN253.*/&,val/;t' -e 's/$$/,train/') > $(RUNS)/soybeans.csv
+	$(SKELIGHT) fit --config axis_field/folder --name curve-tuned $(IN_RUNS) \
+		--data.root=$(DATA)/soybean_mvs_4096 --data.labels=5 --data.split_file=$(RUNS)/soybeans.csv
+	$(SKELIGHT) test --config axis_field/soybean_mvs --model.weights=$(CURVE_TUNED) $(IN_RUNS) \
+		--data.root=$(DATA)/soybean_mvs_4096
+	$(SKELIGHT) test --config axis_field/generated --model.weights=$(CURVE_TUNED) $(IN_RUNS) --data.test=40

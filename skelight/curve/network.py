@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from skelight.core.labels import Label
-from skelight.curve.affinity import KEY_CHANNELS
 from skelight.nets.blocks import full_precision
 from skelight.nets.cell_encoder import CellBlock, CellEncoder
 from skelight.nets.cell_features import DESCRIPTOR_CHANNELS
@@ -27,9 +26,6 @@ _REFINED = {
     "landmark": 2,
     "label": len(Label),
 }
-_ORGAN = {"growth": 3, "centre": 3, "size": 1, "keys": KEY_CHANNELS}
-_OUTPUT_SCALE = 0.01  # of the weights that a head's last layer starts with
-_USUAL_LOG_SIZE = 1.5  # of a leaf, in sides
 
 
 @dataclass
@@ -59,10 +55,6 @@ class RefinedPrediction:
         log_errors: (N,) how far the vote is expected to miss, in units of radius plus half a side.
         landmarks: (N, 2) the logits that the vote is at a true tip, and at a true fork.
         peers: (N, K) the cells whose first votes were nearest.
-        growth: (N, 3) the axis' or midrib's direction away from the root; shorter where unsure.
-        leaf_offsets: (N, 3) from the cell's mean to the centroid of its leaf.
-        log_leaf_sizes: (N,) the root mean square distance of that leaf's points from its centroid.
-        keys: (N, KEY_CHANNELS) for `leaf_affinity`.
     """
 
     offsets: Tensor
@@ -72,15 +64,6 @@ class RefinedPrediction:
     landmarks: Tensor
     logits: Tensor
     peers: Tensor
-    growth: Tensor
-    leaf_offsets: Tensor
-    log_leaf_sizes: Tensor
-    keys: Tensor
-
-    def leaves(self, cubes: Tensor) -> Tensor:
-        """(N, 4) each leaf's centroid and size in the frame of `cubes` (N, 4), means and sides."""
-        sizes = self.log_leaf_sizes.clamp(-3, 6).exp()[:, None]
-        return torch.cat([cubes[:, :3] + cubes[:, 3:] * self.leaf_offsets, cubes[:, 3:] * sizes], 1)
 
 
 class FieldNetwork(nn.Module):
@@ -94,19 +77,12 @@ class FieldNetwork(nn.Module):
         self.entry = nn.Linear(channels + DESCRIPTOR_CHANNELS + 4, width)
         self.among_votes = nn.ModuleList(CellBlock(width) for _ in range(2))
         self.refined_head = _head(width, 2 * width, sum(_REFINED.values()))
-        self.organ_head = _head(channels + width, 3 * width // 2, sum(_ORGAN.values()))
         accept_old_names(self, {"drafting": "coarse_head", "concluding": "refined_head"})
-        self.register_load_state_dict_pre_hook(_add_silent_organ_head)
 
     @property
     def levels(self) -> int:
         """How many levels its pyramid of cells must have."""
         return len(self.encoder.depths) if isinstance(self.encoder, CellEncoder) else _PULLS
-
-    def wake_organ_head(self) -> None:
-        """Before training: an embedding that is zero throughout has no gradient."""
-        if not (outputs := self.organ_head.get_parameter("3.weight")).any():
-            nn.init.normal_(outputs, std=_OUTPUT_SCALE)
 
     def coarse(self, pyramid: list[CellLevel]) -> CoarsePrediction:
         """Encode the cells of the pyramid's finest level, and let each vote."""
@@ -135,8 +111,6 @@ class FieldNetwork(nn.Module):
         for block in self.among_votes:
             features = block(features, votes.near)
         out = _named(self.refined_head(features), _REFINED)
-        organs = _named(self.organ_head(torch.cat([coarse.features, features], dim=1)), _ORGAN)
-        log_leaf_sizes = organs["size"][:, 0] + _USUAL_LOG_SIZE
         return RefinedPrediction(
             offsets=coarse.offsets + out["free"] * units / 2 + out["pull"] * votes.pull / sides,
             log_radii=coarse.log_radii + out["radius"][:, 0] / 2,
@@ -145,10 +119,6 @@ class FieldNetwork(nn.Module):
             landmarks=out["landmark"] - 2,  # most cells are at neither
             logits=coarse.logits + out["label"],
             peers=peers,
-            growth=organs["growth"],
-            leaf_offsets=organs["centre"] * log_leaf_sizes.detach().clamp(0, 5).exp()[:, None],
-            log_leaf_sizes=log_leaf_sizes,
-            keys=organs["keys"],
         )
 
 
@@ -173,13 +143,6 @@ def direction_of(alignments: Tensor) -> Tensor:
         return rows / rows.norm(dim=1, keepdim=True)
 
 
-def _add_silent_organ_head(network: Any, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    """Weights of release 0.4.0 have no organ head. They get one whose outputs are all zero."""
-    for key, tensor in network.organ_head.state_dict().items():
-        is_output = key.startswith(f"{len(network.organ_head) - 1}.")
-        state.setdefault(f"{prefix}organ_head.{key}", tensor * (not is_output))
-
-
 def _named(outputs: Tensor, widths: dict[str, int]) -> dict[str, Tensor]:
     return dict(zip(widths, outputs.float().split(list(widths.values()), dim=1), strict=True))
 
@@ -202,6 +165,6 @@ def _pulls(layers: list[Layer]) -> Tensor:
 
 def _head(channels: int, width: int, outputs: int) -> nn.Sequential:
     last = nn.Linear(width, outputs)
-    nn.init.normal_(last.weight, std=_OUTPUT_SCALE)
+    nn.init.normal_(last.weight, std=0.01)
     norm = nn.LayerNorm(channels, elementwise_affine=False)
     return nn.Sequential(norm, nn.Linear(channels, width), nn.ReLU(inplace=True), last)

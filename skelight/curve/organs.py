@@ -1,7 +1,5 @@
 """Stems and leaves on a plant's graph: the network judges places, and the graph decides."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
@@ -13,7 +11,6 @@ from skelight.curve.settings import CurveSettings
 from skelight.curve.votes import AxisVotes
 
 _BAND = 2.0  # in spacings: the length of a cross-section
-_SAMPLES = 64  # pairs of points that show whether two parts are of one leaf
 _LEAST_LEAF = 6  # points
 _DOUBT = 0.001  # added to each probability, so that no place is beyond the graph's word
 
@@ -47,8 +44,7 @@ def separate_leaves(
     """(N,) a number for each point's leaf, or `NO_LEAF` for stems and for scraps on them.
 
     A leaf's tip is a peak of geodesic distance. Peaks of low persistence are merged into their
-    neighbours, as in ToMATo (Chazal et al. 2013), and the more readily if the network takes both
-    for one leaf.
+    neighbours, as in ToMATo (Chazal et al. 2013).
     """
     count, edges = len(is_leaf), graph.edges[is_leaf[graph.edges].all(axis=1)]
     lengths = edge_lengths(graph.points, edges)
@@ -59,16 +55,8 @@ def separate_leaves(
     peaks[lower[steps]] = higher[steps]
     needs = settings.tip_spacings * graph.spacings + settings.tip_widths * votes.radii[graph.voters]
     saddles = np.column_stack([lower, higher])[np.argsort(-heights[lower], kind="stable")]
-    peaks = _merged(_followed(peaks), saddles, heights, needs / 3, lambda a, b: np.ones(len(a)))
-
-    def likeness(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        order, sizes = np.argsort(peaks, kind="stable"), np.bincount(peaks)
-        shares = np.arange(_SAMPLES) * np.array([[1 / _SAMPLES], [0.618]]) % 1
-        slots = (sizes.cumsum() - sizes)[[a, b], None] + sizes[[a, b], None] * shares[:, None]
-        odds = votes.affinity(*graph.voters[order[slots.astype(int)]].reshape(2, -1))
-        return np.exp(settings.affinity * odds.clip(-8, 8).reshape(-1, _SAMPLES).mean(axis=1))
-
-    peaks = _merged(peaks, saddles, heights, needs, likeness)
+    peaks = _merged(_followed(peaks), saddles, heights, needs / 3)
+    peaks = _merged(peaks, saddles, heights, needs)
     everywhere = adjacency_of(graph.edges, edge_lengths(graph.points, graph.edges), count)
     clearances, _, bases = dijkstra(everywhere, True, np.flatnonzero(~is_leaf), True, min_only=True)
     radii = np.minimum(votes.radii[graph.voters[bases.clip(0)]], stem_radius(votes))
@@ -81,28 +69,22 @@ def separate_leaves(
 
 
 def _merged(
-    peaks: np.ndarray,
-    saddles: np.ndarray,
-    heights: np.ndarray,
-    needs: np.ndarray,
-    likeness: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    peaks: np.ndarray, saddles: np.ndarray, heights: np.ndarray, needs: np.ndarray
 ) -> np.ndarray:
     """(N,) the points' `peaks`, after each has joined a higher one if it rises too little.
 
     `saddles` (E, 2) are links from the highest down. A peak must rise above one by its points' mean
-    `needs` (N,), times the `likeness` of the two peaks there.
+    `needs` (N,).
     """
     saddles = saddles[np.not_equal(*peaks[saddles.T])]
     firsts = np.unique(np.sort(peaks[saddles]) @ [len(peaks), 1], return_index=True)[1]
     saddles, leaders = saddles[np.sort(firsts)], np.arange(len(peaks))
     needs, pairs = np.bincount(peaks, needs) / np.bincount(peaks).clip(1), peaks[saddles]
-    for (a, b), level, factor in zip(
-        pairs, heights[saddles[:, 0]], likeness(*pairs.T), strict=True
-    ):
+    for (a, b), level in zip(pairs, heights[saddles[:, 0]], strict=True):
         while leaders[a] != a or leaders[b] != b:
             a, b = leaders[a], leaders[b]
         low, high = (a, b) if heights[a] < heights[b] else (b, a)
-        if heights[low] - level < needs[low] * factor:
+        if heights[low] - level < needs[low]:
             leaders[low] = high
     return _followed(leaders)[peaks]
 

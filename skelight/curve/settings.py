@@ -34,7 +34,6 @@ class CurveSettings:
         least_stem: of the stems' points. A smaller patch of stem is part of a leaf.
         tip_spacings: how far a leaf's tip must stand out from the next leaf, in point spacings,
         tip_widths: and in its own half-widths besides, so that a lobe is no leaf.
-        affinity: that need grows by the network's odds of one leaf, to this power.
         clearance: a leaf has a few points this many radii away from its stem.
     """
 
@@ -60,5 +59,4 @@ class CurveSettings:
     least_stem: float = 0.03
     tip_spacings: float = 7.0
     tip_widths: float = 0.6
-    affinity: float = 0.35
     clearance: float = 3.5

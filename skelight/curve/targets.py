@@ -1,4 +1,4 @@
-"""Cells to train on, and what the network should say of them."""
+"""Cells to train on, what the network should say of them, and its losses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -9,10 +9,11 @@ import torch
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 from torch import Tensor
+from torch.nn import functional
 
 from skelight.batch import POSITION_FIELDS, Batch, Shape
 from skelight.core.labels import Label
-from skelight.core.survey import NO_LEAF
+from skelight.curve.network import CoarsePrediction, RefinedPrediction, alignment_of
 from skelight.curve.resolution import LEAF_DETAIL, LEAST_MEAN_COUNT, SIDE_SHARE, halvings
 from skelight.errors import SkelightError
 from skelight.geometry.octree import Cells, Octree
@@ -24,7 +25,17 @@ _LEAF_WEIGHT = 0.3  # of a leaf's cell against a stem's, in the losses on geomet
 _LEAST_CELLS = 100  # a shape with fewer cells of a kind counts for less
 _LANDMARK = 2.2  # in sizes: how near a tip or a junction a vote counts as being at it
 _OVERDIVIDED = 0.3  # of the shapes
-NO_DETAIL = 4.0  # in sides: for cells of ground and of strays
+_LOSS_WEIGHTS = {
+    "offset": 1.0,
+    "radius": 0.4,
+    "direction": 0.25,
+    "label": 0.8,
+    "landmark": 0.7,
+    "error": 0.04,
+    "detail": 0.15,
+    "coarse": 0.4,
+}
+_NO_DETAIL = 4.0  # in sides: for cells of ground and of strays
 
 
 @dataclass
@@ -32,8 +43,7 @@ class Targets:
     """The truth per cell, in the shapes and units of the predictions.
 
     The weights (N,) of each shape sum to 1: over all its cells, over those on an axis or a midrib,
-    over those of wood, over those whose direction has a sign, and over those of numbered leaves.
-    `leaves` (N,) are the numbers of the cells' leaves within their shape.
+    and over those of wood.
     """
 
     labels: Tensor
@@ -42,14 +52,9 @@ class Targets:
     directions: Tensor
     detail: Tensor
     landmarks: Tensor
-    leaves: Tensor
-    leaf_offsets: Tensor
-    leaf_sizes: Tensor
     cell_weights: Tensor
     axis_weights: Tensor
     wood_weights: Tensor
-    growth_weights: Tensor
-    leaf_weights: Tensor
 
 
 def prepare_batch(
@@ -91,7 +96,7 @@ def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[C
         if len(finer) == len(cells) or len(finer) > (6 if overdivided else 1.6) * most:
             break
         cells = finer
-    kinds, feet, along, chosen = _majority(
+    kinds, feet, along = _majority(
         cells.starts, cells.means, octree.points, labels, balls, directions
     )
     landmarks, has_axis = [np.zeros(len(cells))] * 2, False
@@ -99,11 +104,7 @@ def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[C
         nodes, degrees = octree.frame.normalise(shape.axis), np.bincount(shape.axis_edges.flat)
         tips_and_forks, has_axis = (nodes[degrees == 1, :3], nodes[degrees > 2, :3]), True
         landmarks = [_nearness(feet, cells.sides, positions) for positions in tips_and_forks]
-    numbers = np.full(len(labels), NO_LEAF) if shape.leaves is None else octree.gather(shape.leaves)
-    centroids, leaf_sizes = _leaf_moments(octree.points, numbers, chosen)
     measured = {
-        "leaf_offsets": (centroids - cells.means) / cells.sides[:, None],
-        "leaf_sizes": np.maximum(leaf_sizes / cells.sides, 0.5),
         "offsets": (feet[:, :3] - cells.means) / cells.sides[:, None],
         "radii": feet[:, 3] / cells.sides,
         "directions": along,
@@ -116,14 +117,10 @@ def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[C
     density = round(30 ** rng.random()) if rng.random() < 0.15 else 1
     is_wood, is_leaf = kinds[kept] == _WOOD, kinds[kept] == _LEAF
     on_axis = (is_wood + _LEAF_WEIGHT * is_leaf) * along[kept].any(axis=1)
-    leaves = numbers[chosen[kept]]
-    is_numbered, is_signed = leaves != NO_LEAF, (is_wood | is_leaf) * has_axis
     arrays = {name: values[kept] for name, values in measured.items()} | {
         "cell_weights": np.full(len(kept), 1 / len(kept)),
         "axis_weights": on_axis / max(on_axis.sum(), _LEAST_CELLS),
         "wood_weights": has_axis * is_wood / max(is_wood.sum(), _LEAST_CELLS),
-        "growth_weights": is_signed / max(is_signed.sum(), _LEAST_CELLS),
-        "leaf_weights": is_numbered / max(is_numbered.sum(), _LEAST_CELLS),
     }
     tensors = {name: torch.tensor(values, dtype=torch.float32) for name, values in arrays.items()}
     cropped = Cells(
@@ -133,8 +130,51 @@ def training_cells(shape: Shape, most: int, rng: np.random.Generator) -> tuple[C
         means=cells.means[kept],
         covariances=cells.covariances[kept],
     )
-    whole = {"labels": kinds[kept], "leaves": leaves}
-    return cropped, Targets(**tensors, **{name: torch.tensor(v) for name, v in whole.items()})
+    return cropped, Targets(labels=torch.tensor(kinds[kept]), **tensors)
+
+
+def field_losses(
+    coarse: CoarsePrediction, refined: RefinedPrediction, targets: Targets
+) -> dict[str, Tensor]:
+    """Each term's mean over shapes, and their weighted sum as `loss`.
+
+    Offsets are in units of the true radius plus half a side.
+    """
+    weights = targets.axis_weights
+
+    def misses(prediction: CoarsePrediction | RefinedPrediction) -> Tensor:
+        squares = (prediction.offsets - targets.offsets).square().sum(dim=1)
+        return (squares / (targets.radii + 0.5) ** 2 + 1e-5).sqrt()
+
+    def radius_loss(prediction: CoarsePrediction | RefinedPrediction) -> Tensor:
+        return weights @ (prediction.log_radii - targets.radii.clamp_min(0.02).log()).abs()
+
+    def label_loss(prediction: CoarsePrediction | RefinedPrediction) -> Tensor:
+        losses = functional.cross_entropy(prediction.logits, targets.labels, reduction="none")
+        return targets.cell_weights @ losses
+
+    missed = misses(refined)
+    misaligned = (refined.alignments - alignment_of(targets.directions)).square().sum(dim=1)
+    excess = coarse.log_detail - targets.detail.clamp(0.05, _NO_DETAIL).log()
+    landmark_losses = functional.binary_cross_entropy_with_logits(
+        refined.landmarks, targets.landmarks, reduction="none"
+    )
+    terms = {
+        "offset": weights @ missed.log1p(),
+        "radius": radius_loss(refined),
+        "direction": weights @ (misaligned + 1e-4).sqrt(),
+        "label": label_loss(refined),
+        "landmark": targets.wood_weights @ landmark_losses.sum(dim=1),
+        "error": weights @ (refined.log_errors - (missed.detach() + 0.02).log()).abs(),
+        # Missing a twig costs more than a needless split.
+        "detail": targets.cell_weights @ (excess.abs() + 0.3 * excess),
+        "coarse": weights @ misses(coarse).log1p()
+        + 0.3 * radius_loss(coarse)
+        + label_loss(coarse) / 2,
+    }
+    terms["loss"] = torch.stack([_LOSS_WEIGHTS[name] * terms[name] for name in terms]).sum()
+    shapes = targets.cell_weights.sum()
+    return {name: term / shapes for name, term in terms.items()}
 
 
 def _rotated(shape: Shape, rng: np.random.Generator) -> Shape:
@@ -153,17 +193,6 @@ def _joined(targets: Sequence[Targets]) -> Targets:
     return Targets(**{name: torch.cat([getattr(own, name) for own in targets]) for name in names})
 
 
-def _leaf_moments(
-    points: np.ndarray, leaves: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The centroid (R, 3) and RMS radius (R,) of the leaf of each of the points' `rows` (R,)."""
-    groups = leaves - NO_LEAF
-    columns = *points.T, np.vecdot(points, points)
-    sums = np.column_stack([np.bincount(groups, values) for values in columns])[groups[rows]]
-    means = sums / np.bincount(groups)[groups[rows], None]
-    return means[:, :3], np.sqrt((means[:, 3] - np.vecdot(means[:, :3], means[:, :3])).clip(0))
-
-
 def _nearness(feet: np.ndarray, sides: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """(N,) 1 within about `_LANDMARK` sizes of one of the positions, and soon 0 beyond."""
     gaps = cdist(feet[:, :3], positions).min(axis=1, initial=np.inf)
@@ -177,7 +206,7 @@ def _detail(
     """The second smallest radius in each cell, in sides: one point alone cannot be told apart."""
     detail = np.empty(len(sides))
     for cell in range(len(sides)):
-        least = second = NO_DETAIL * sides[cell]
+        least = second = _NO_DETAIL * sides[cell]
         for row in range(starts[cell], starts[cell + 1]):
             if labels[row] <= _LEAF:
                 radius = balls[row, 3] * (LEAF_DETAIL if labels[row] == _LEAF else 1.0)
@@ -194,12 +223,8 @@ def _majority(
     labels: np.ndarray,
     balls: np.ndarray,
     directions: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's commonest label, and the mean ball and direction of the tube that is nearest.
-
-    That is the tube of the point with that label nearest the cell's mean, which is returned last.
-    """
-    nearest_rows = np.empty(len(means), np.int64)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's commonest label, and the mean ball of the tube that passes nearest its mean."""
     kinds, along = np.empty(len(means), np.int64), np.empty((len(means), 3))
     feet, tally = np.zeros((len(means), 4)), np.empty(_STRAY + 1)
     for cell in range(len(means)):
@@ -215,7 +240,7 @@ def _majority(
                 gap += (points[row, axis] - means[cell, axis]) ** 2
             if labels[row] == kind and gap < nearest:
                 chosen, nearest = row, gap
-        along[cell], nearest_rows[cell] = directions[chosen], chosen
+        along[cell] = directions[chosen]
         for row in members:
             squared = ahead = aligned = 0.0
             for axis in range(3):
@@ -227,4 +252,4 @@ def _majority(
                 count += 1
                 for column in range(4):
                     feet[cell, column] += (balls[row, column] - feet[cell, column]) / count
-    return kinds, feet, along, nearest_rows
+    return kinds, feet, along

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from skelight.core.labels import Label
-from skelight.curve.affinity import leaf_affinity
 from skelight.curve.network import FieldNetwork, direction_of
 from skelight.curve.resolution import LEAST_MEAN_COUNT, halvings, hides_a_neck
 from skelight.errors import SkelightError
@@ -35,10 +34,6 @@ class AxisVotes:
         probabilities: (M, 4) of each `Label`.
         neighbours: (M, K) the nearest cells, nearest first.
         peers: (M, K) the cells with the nearest votes.
-        growth: (M, 3) the axis' or midrib's direction away from the root; shorter where unsure.
-        leaf_centres: (M, 3) the centroid of the leaf that the cell is on.
-        leaf_sizes: (M,) the root mean square distance of that leaf's points from its centroid.
-        keys: (M, C) from which `affinity` follows.
     """
 
     points: np.ndarray
@@ -51,15 +46,6 @@ class AxisVotes:
     probabilities: np.ndarray
     neighbours: np.ndarray
     peers: np.ndarray
-    growth: np.ndarray
-    leaf_centres: np.ndarray
-    leaf_sizes: np.ndarray
-    keys: np.ndarray
-
-    def affinity(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """(E,) the log odds that the leaf cells `a` (E,) and `b` (E,) lie on the same leaf."""
-        leaves = np.column_stack([self.leaf_centres, self.leaf_sizes])
-        return leaf_affinity(*map(torch.as_tensor, (leaves, self.keys, a, b))).numpy()
 
 
 @torch.no_grad()
@@ -84,7 +70,6 @@ def collect_votes(network: FieldNetwork, octree: Octree) -> AxisVotes:
             break
         cells = finer
     refined = network.refine(pyramid[0], coarse)
-    leaves = _array(refined.leaves(pyramid[0].cubes))
     return AxisVotes(
         octree.points,
         cells,
@@ -96,10 +81,6 @@ def collect_votes(network: FieldNetwork, octree: Octree) -> AxisVotes:
         _array(refined.logits.softmax(dim=1)),
         pyramid[0].neighbours.cpu().numpy(),
         refined.peers.cpu().numpy(),
-        _array(refined.growth),
-        leaves[:, :3],
-        leaves[:, 3],
-        _array(refined.keys),
     )
 
 

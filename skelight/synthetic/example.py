@@ -12,8 +12,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skelight.synthetic import plants
+from skelight.synthetic.crops import growing_maize
 from skelight.synthetic.forest import generate_stand
-from skelight.synthetic.grasses import growing_maize
 from skelight.synthetic.people import mannequin
 from skelight.synthetic.primitives import Box, Lathe
 from skelight.synthetic.solid import Part, Solid

@@ -12,8 +12,9 @@ from skelight.synthetic.tubes import UP, Joint, Tube, TubeModel
 
 def stem(model: TubeModel, radius: float, taper: float, bend: float) -> Tube:
     """The model's first tube: 1 long, and roughly upright from the origin."""
-    lean = model.direction_at_angle(UP, model.rng.uniform(0, 12))
-    path = model.random_path(np.zeros(3), lean, 1, radius, bend)
+    path = model.random_path(
+        np.zeros(3), model.direction_at_angle(UP, model.rng.uniform(0, 12)), 1, radius, bend
+    )
     tube = model.add_tube(path, radius, taper)
     assert tube is not None
     return tube
@@ -46,13 +47,23 @@ def leafy_herb(model: TubeModel) -> None:
     herb(model, leafy=True)
 
 
+def legume(model: TubeModel) -> None:
+    """A crowded plant whose long petioles each hold three broad, nearly level leaflets."""
+    rng = model.rng
+    main = stem(model, model.log_uniform(0.007, 0.03), rng.uniform(0.5, 1), rng.uniform(0.02, 0.15))
+    size, slimness = main.radii[0] * rng.uniform(15, 36), rng.uniform(0.16, 0.4)
+    nodes = int(np.clip(rng.uniform(0.6, 3) / size, 2, 14))
+    for share in np.linspace(1, rng.uniform(0.15, 0.5), nodes):
+        length, radius = size * rng.uniform(0.5, 1.8), main.radii[0] * rng.uniform(0.25, 0.65)
+        petiole = model.add_branch(main.at(share), rng.uniform(15, 60), length, radius, 0.8, 0.06)
+        joint = petiole.at(1) if petiole else main.at(share)
+        for _ in range(3 if petiole else 2):
+            add_leaf(model, joint, size * rng.uniform(0.6, 1.1), slimness, rng.uniform(50, 110))
+
+
 def lone_leaf(model: TubeModel) -> None:
-    """One blade, on a stalk that is short or all but missing."""
-    rng, stalk = model.rng, model.log_uniform(0.01, 0.35)
-    path = model.random_path(np.zeros(3), UP, stalk, 0.01, 0.1)
-    petiole = model.add_tube(path, model.log_uniform(0.003, 0.015))
-    assert petiole is not None
-    add_leaf(model, petiole.at(1), 1, rng.uniform(0.06, 0.45), 10)
+    stalk = stem(model, 0.02, 1.0, 0.1)
+    add_leaf(model, stalk.at(1), model.log_uniform(3, 20), model.rng.uniform(0.1, 0.4), 10)
 
 
 def seedling(model: TubeModel) -> None:
@@ -129,10 +140,10 @@ def add_pot(model: TubeModel) -> None:
 
 
 def _add_support(model: TubeModel, radii: np.ndarray, heights: np.ndarray) -> None:
-    rng = model.rng
-    flatness, squareness = 1 + rng.random() ** 4, pick(rng, [2.0, 2.0, rng.uniform(3, 12)])
-    path = np.outer(heights, UP)
-    model.tubes.append(Tube(path, radii, Label.GROUND, flatness, squareness, across=np.eye(3)[0]))
+    across, squareness = np.array([1.0, 0, 0]), pick(model.rng, [2.0, 2.0, 12.0])
+    model.tubes.append(
+        Tube(np.outer(heights, UP), radii, Label.GROUND, 1.0, squareness, across=across)
+    )
 
 
 def _foliate(model: TubeModel, length: float, at_tip: SupportsIndex, along: SupportsIndex) -> None:

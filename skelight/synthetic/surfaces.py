@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from skelight.core.labels import Label
-from skelight.core.survey import NO_LEAF
 from skelight.geometry.vectors import unit
 from skelight.runtime.jit import compiled
 from skelight.synthetic.tubes import Tube
@@ -21,7 +20,7 @@ _BLADE = int(Label.LEAF)
 class Samples:
     """Rows of points, outward normals, true balls (N, 4), axis directions and labels.
 
-    `tubes` (N,) is the index of the tube that each lies on, or that this is part of, or -1.
+    `tubes` (N,) is the index of the tube that each lies on, or -1.
     """
 
     points: np.ndarray
@@ -34,11 +33,6 @@ class Samples:
     def __getitem__(self, rows: np.ndarray) -> Samples:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Samples(*(getattr(self, column.name).take(rows, 0) for column in fields(self)))
-
-    @property
-    def leaves(self) -> np.ndarray:
-        """(N,) a number for each leaf, and `NO_LEAF` elsewhere."""
-        return np.where(self.labels == Label.LEAF, self.tubes, NO_LEAF)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -73,8 +67,7 @@ def sample_tubes(
     rows = np.empty((count, 13))
     _sweep(a, b, forms, starts, rng.random((count, 2)), rng.normal(size=(4, 4)), rows)
     labels = np.repeat(forms[:, 0].astype(np.int64), np.diff(starts))
-    organs = np.array([tubes.index(s.part_of) if s.part_of else n for n, s in enumerate(tubes)])
-    owners = np.repeat(organs[owner[first]], np.diff(starts))
+    owners = np.repeat(owner[first], np.diff(starts))
     samples = Samples(rows[:, :3], rows[:, 3:6], rows[:, 6:10], rows[:, 10:], labels, owners)
     buried = np.zeros(count, bool)
     if not keep_buried:
@@ -145,9 +138,8 @@ def _sweep(
                 rows[row, 10 + axis] = ring[_TANGENT + axis]
             for column in range(4):
                 rows[row, 6 + column] = ring[_FOOT + column]
-            if roughness > 0:  # a blade's edge ruffles more than its midrib
-                edge = 0.3 + (2 * draws[row, 1] - 1) ** 2 if label == _BLADE else 1.0
-                _roughen(rows[row], ring, waves, edge * roughness)
+            if roughness > 0:
+                _roughen(rows[row], ring, waves, roughness)
 
 
 @compiled(inline="always")

@@ -7,7 +7,7 @@ import numpy as np
 
 from skelight.core.labels import Label
 from skelight.geometry.vectors import unit
-from skelight.synthetic import dicots, grasses, plants
+from skelight.synthetic import crops, plants
 from skelight.synthetic.choices import pick
 from skelight.synthetic.tubes import UP, Tube, TubeModel
 
@@ -23,20 +23,11 @@ def vessels(model: TubeModel) -> None:
         thickness = max(parent.radii[joint[1]] * model.log_uniform(0.3, 1), radius / 8)
         model.add_branch(joint, rng.uniform(25, 100), rng.uniform(0.2, 0.7), thickness, 0.8, 0.5)
     _rejoin(model, rng.integers(0, 6), bow=0.25)
-    for tube in model.tubes if not model.tidy and rng.random() < 0.25 else []:
-        _add_lesion(model, tube, pick(rng, [0.0, rng.uniform(-0.9, 1.2)]))
-
-
-def stenosis(model: TubeModel) -> None:
-    """One vessel with short, deep narrowings, and perhaps an aneurysm."""
-    rng = model.rng
-    coarse = model.random_path(np.zeros(3), UP, 1, 0.01, pick(rng, [0, 0.3]) * rng.random())
-    shares = np.linspace(0, 1, 120), np.linspace(0, 1, len(coarse))
-    path = np.column_stack([np.interp(*shares, x) for x in coarse.T])
-    vessel = model.add_tube(path, model.log_uniform(0.015, 0.08), rng.uniform(0.7, 1))
-    assert vessel is not None
-    for change in [-rng.uniform(0.5, 0.92), *rng.uniform(-0.8, 1, rng.integers(0, 3))]:
-        _add_lesion(model, vessel, change)
+    for tube in model.tubes if not model.tidy and rng.random() < 0.35 else []:
+        # A stenosis or an aneurysm, a few radii long.
+        positions = (np.linspace(0, 1, len(tube.radii)) - rng.uniform(0.2, 0.8)) * tube.length
+        bump = np.exp(-((positions / (tube.radii[0] * rng.uniform(1.2, 4))) ** 2))
+        tube.radii *= 1 + bump * pick(rng, [0.0, -rng.uniform(0.3, 0.9), rng.uniform(-0.9, 1.2)])
 
 
 def pipes(model: TubeModel) -> None:
@@ -222,13 +213,6 @@ def vine(model: TubeModel) -> None:
         model.add_branch(helix.at(share), rng.uniform(45, 90), rng.uniform(0.15, 0.3), radius * 0.6)
 
 
-def _add_lesion(model: TubeModel, tube: Tube, change: float) -> None:
-    """Change the tube's radius by that share, over a few radii of its length."""
-    positions = (np.linspace(0, 1, len(tube.radii)) - model.rng.uniform(0.2, 0.8)) * tube.length
-    reach = tube.radii[0] * model.log_uniform(0.8, 4)
-    tube.radii *= 1 + change * np.exp(-((positions / reach) ** 2))
-
-
 def _swelling(model: TubeModel, count: int) -> np.ndarray:
     rates, phases = model.rng.uniform(2, 12, 2), model.rng.uniform(0, 6.3, 2)
     return np.exp(np.sin(np.outer(np.linspace(0, 1, count), rates) + phases) @ [0.15, 0.1])
@@ -248,18 +232,16 @@ PLANTS: dict[str, Family] = {
     for family in (
         plants.herb,
         plants.leafy_herb,
+        plants.legume,
         plants.seedling,
-        grasses.grass,
-        dicots.dicot,
-        dicots.rosette,
-        dicots.legume,
+        crops.grass,
+        crops.dicot,
         plants.tree,
         plants.leafy_tree,
     )
 }
 TRAINED: dict[str, Family] = PLANTS | {
-    f.__name__: f
-    for f in (vessels, stenosis, pipes, body, rods, ring, neuron, furniture, plants.lone_leaf)
+    f.__name__: f for f in (vessels, pipes, body, rods, ring, neuron, furniture, plants.lone_leaf)
 }
 HELD_OUT: dict[str, Family] = {f.__name__: f for f in (ladder, wheel, coral, roots, vine)}
 

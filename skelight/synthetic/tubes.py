@@ -31,7 +31,6 @@ class Tube:
         roughness: the height of bumps, in radii.
         start: the tube and node that it grows from.
         end: the tube and node that it runs into.
-        part_of: the tube with which it forms one organ.
     """
 
     path: np.ndarray
@@ -47,7 +46,6 @@ class Tube:
     roughness: float = 0.0
     start: Joint | None = None
     end: Joint | None = None
-    part_of: Tube | None = None
     tangents: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -70,15 +68,11 @@ class TubeModel:
 
     Args:
         tidy: for scoring: no branch touches another, and each stands out from its parent.
-
-    Attributes:
-        hollows: straight cones into which no scanner sees, such as the inside of a whorl.
     """
 
     def __init__(self, rng: np.random.Generator, tidy: bool) -> None:
         self.rng, self.tidy = rng, tidy
         self.tubes: list[Tube] = []
-        self.hollows: list[Tube] = []
         self.clearance = 2.5 if tidy else pick(rng, [-1.0, 0.3, 1.5])
         cap = [None, 0.0, 1.0, 1.0][rng.integers(4)]
         self.style: dict[str, Any] = {
@@ -159,7 +153,7 @@ class TubeModel:
         side = self.direction_at_angle((b - a) / span, 90) * bow * span
         path = a + along * (b - a) + np.sin(np.pi * along) * side
         leaving = unit(np.array([path[1] - a, path[-2] - b]))
-        if self.tidy and (_is_acute(start, leaving[0]) or _is_acute(end, leaving[1])):
+        if self.tidy and any(map(_is_acute, (start, end), leaving, strict=False)):
             return None
         return self.add_tube(path, radius, start=start, end=end)
 

@@ -51,7 +51,7 @@ def strip(start, end, width, leaf, radius=None, ground=0.0):
     return np.column_stack([x, 0 * x, z, np.tile(own, (len(x), 1))])
 
 
-def voted(*strips, affinity=0.0):
+def voted(*strips):
     rows = np.vstack(strips)
     points = rows[:, :3] + np.random.default_rng(0).normal(0, 0.0005, (len(rows), 3))
     return SimpleNamespace(
@@ -61,13 +61,12 @@ def voted(*strips, affinity=0.0):
         probabilities=rows[:, 3:7],
         radii=rows[:, 7],
         neighbours=KDTree(points).query(points, 8)[1],
-        affinity=lambda a, b: np.full(len(a), affinity),
     )
 
 
-def divided(look, *strips, **options):
+def divided(look, *strips):
     def outcome(settings):
-        votes = voted(*strips, **options)
+        votes = voted(*strips)
         points = votes.cells.means
         graph = plant_graph(points, votes, np.arange(len(points)), None, points[:0], settings)
         leaves = separate_leaves(graph, votes, leaf_points(graph, votes, settings), settings)
@@ -160,7 +159,6 @@ CASES = {
     ),
     "tip_spacings": (divided(leaf_count, STEM, BLADE, LOBE), 1, 0),
     "tip_widths": (divided(leaf_count, STEM, BLADE, FORK), 2, 5),
-    "affinity": (divided(leaf_count, STEM, BLADE, FORK, affinity=5), 1, 0),
     "clearance": (
         divided(leaf_count, STEM, BLADE, strip((0.015, 0.1), (0.04, 0.1), 0.04, 1)),
         1,

@@ -27,10 +27,7 @@ from skelight.metrics import curve as scores
 from skelight.nets.cell_graphs import CellGraph
 from skelight.nets.edge_max import edge_max
 from skelight.synthetic.curve_scans import scoring_scan, training_scan
-from skelight.synthetic.scan_faults import inflated_leaves
-from skelight.synthetic.surfaces import sample_tubes
 from skelight.synthetic.tube_families import HELD_OUT, TRAINED
-from skelight.synthetic.tubes import Tube, TubeModel
 from skelight.weights import load_weights
 from tests.support.known import counts, directions, to_segments
 
@@ -119,33 +116,6 @@ def test_training_cells_aim_at_the_true_axis(seed, family):
     axis = frame.normalise(shape.axis)[shape.axis_edges.T, :3]
     if wood.sum() > 20:
         assert np.median(to_segments(feet, *axis) / cells.sides[wood]) < 0.1
-
-
-def test_training_cells_aim_at_the_centroid_of_their_leaf():
-    rng = np.random.default_rng(0)
-    squares = rng.uniform(-1, 1, (2, 3000, 3)) * [[[1, 1, 0]], [[0.5, 0.5, 0]]]
-    points, leaves = np.vstack(squares + [[[0, 0, 0]], [[0, 0, 1]]]), np.repeat([7, 2], 3000)
-    balls, along = np.column_stack([points, 0.5 + 0 * leaves]), 0 * points + [1, 0, 0]
-    shape = Shape("", "", points, Frame(np.zeros(3), 1), 1 + 0 * leaves, balls, directions=along)
-    shape.leaves = leaves
-    cells, targets = training_cells(shape, 600, rng)
-    frame, is_small = Octree(points).frame, targets.leaves.numpy() == 2
-    votes = cells.means + targets.leaf_offsets.numpy() * cells.sides[:, None]
-    expected = np.outer(is_small, [0, 0, 1])
-    np.testing.assert_allclose(frame.centre + frame.scale * votes, expected, atol=0.03)
-    sizes = frame.scale * targets.leaf_sizes.numpy() * cells.sides
-    np.testing.assert_allclose(sizes, (2 / 3) ** 0.5 / (1 + is_small), rtol=0.03)
-
-
-def test_an_inflated_blade_is_a_shell_without_inner_points():
-    model = TubeModel(np.random.default_rng(1), tidy=True)
-    for side in (0, 1):  # two blades in one plane, which overlap by half
-        path = np.linspace([0, 0.1 * side, 0], [1, 0.1 * side, 0], 9)
-        model.tubes.append(Tube(path, np.full(9, 0.1), Label.LEAF, across=np.eye(3)[1]))
-    samples = inflated_leaves(model, sample_tubes(model.rng, model.tubes, 3000), 0.05)
-    x, y, z = np.abs(samples.points - [0.5, 0.05, 0]).T
-    depths = z[(x < 0.45) & (y < 0.1)]
-    assert len(depths) > 1000 and np.quantile(depths, 0.01) > 0.3 * np.median(depths) > 0.002
 
 
 def surveyed(nodes, radii, edges):

@@ -57,15 +57,6 @@ def test_a_resumed_fit_ends_like_an_unbroken_one(cli):
     torch.testing.assert_close(*states, rtol=0, atol=0)
 
 
-def test_a_checkpoint_without_an_organ_head_resumes(cli):
-    stored = Path(__file__).parents[1] / "stored/0.4.0/axis_field.ckpt"
-    before = torch.load(stored)
-    cli(f"fit --ckpt_path {stored} --trainer.max_epochs={before['epoch'] + 2} --name on")
-    after = torch.load("runs/on/checkpoints/last.ckpt")
-    assert after["global_step"] > before["global_step"]
-    assert after["state_dict"]["model.points.organ_head.3.weight"].any()
-
-
 def test_settings_are_stored_and_pass_to_whatever_starts_from_them(cli):
     cli(f"fit {SMOKE} --trainer.max_epochs=1 --model.settings.load_odds=0 --name a")
     module = AxisField(weights="runs/a/checkpoints/last.ckpt", settings={"leaf_odds": 1})
