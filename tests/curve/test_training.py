@@ -16,7 +16,7 @@ SMOKE = "--config axis_field/generated --config overlays/smoke"
 
 
 def test_it_learns_and_its_checkpoint_reaches_extract(cli):
-    data = "--data.families=[rods] --data.points=1500 --data.train=800 --data.batch_size=2"
+    data = "--data.families=[rods] --data.points=1500 --data.train=560 --data.batch_size=2"
     cli(f"fit --config axis_field/generated {data} --data.val=2 --trainer.max_epochs=1 --name fit")
     rod = tubes(TRUNK, count=3000)
     skeleton = skelight.extract(rod, weights="runs/fit/checkpoints/best.ckpt")
