@@ -40,7 +40,7 @@ def extract_trees(
     if (stems := view.stems) is None:
         return None
     only_plots = only_plots or options.labels is not None
-    if view.is_canopy_alone and not only_plots:
+    if view.is_canopy_alone(classes is not None) and not only_plots:
         raise SkelightError(
             "it shows crowns over the ground but no stem, as a scan from the air does; "
             "trees are modelled only from their stems. For a single plant, give its --root"

@@ -129,15 +129,21 @@ class View:
         is_blade = (least < 0.12 * middle) & (middle > 0.15 * most) & (gaps[:, -1] < 6 * spacing)
         return bool(is_blade.mean() > _MOST_BLADES)
 
-    @property
-    def is_canopy_alone(self) -> bool:
-        """Whether foliage is all that it shows over the ground."""
-        return self.form.is_leafy and self.has_ground and not self.trunks
+    def is_canopy_alone(self, is_laser_scan: bool) -> bool:
+        """Whether foliage is all that it shows over the ground.
+
+        What is not known to be a laser scan may be a filled solid, which is no denser at its base.
+        """
+        if self.stems is None or self.trunks or not (self.form.is_leafy and self.has_ground):
+            return False
+        levels = self.stems.heights / self.stems.canopy
+        return is_laser_scan or bool(2 * (levels < 0.1).sum() > (levels < 0.4).sum())
 
     def is_tree(self, asked: bool) -> bool:
         """Whether a crown stands on a stem. A bare one may be any tubes, unless it was `asked`."""
         if self.form.is_leafy:
-            return self.sure_stems > 0 or (bool(self.trunks) and self.form.width < _WIDE)
+            has_bark = any(trunk.roughness > _LEAST_ROUGHNESS for trunk in self.trunks)
+            return self.sure_stems > 0 or (has_bark and self.form.width < _WIDE)
         return asked and self.form.is_twiggy and self.sure_stems > 0 and not self.is_grass
 
 

@@ -199,6 +199,7 @@ def test_other_things_are_not_trees():
     line = np.linspace(0, 1, 500)[:, None]
     scans += [
         rng.random((3000, 3)),
+        np.indices((9, 9, 9)).reshape(3, -1).T,
         rng.random((500, 3)) * [1, 1, 0],
         line * [0, 0, 1],
         0 * line + [1, 1, 1],
