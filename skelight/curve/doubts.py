@@ -14,7 +14,7 @@ _SLABS = 0.15, 0.25
 _UNEXPLAINED = 0.15, 0.7
 _BRIDGED = 0.2  # of the length
 _ON_SURFACE = 0.1  # in radii
-_SURE_SLAB = 0.98  # a broad leaf looks like ground too, but less surely
+_SURE_SLAB = 0.99  # a broad leaf looks like ground too, but less surely
 _STUB = 6.0  # in radii
 _USE_MEDIAL = "for a solid or a thin-walled shape, use --kind medial"
 
