@@ -1,6 +1,6 @@
 """`classify` in any pose, on a floor and from one side: `SCRIPT DATA`.
 
-The floors and the one-sided views are made differently from those that the network trained on.
+Other code makes these floors and views than those of training, though on the same principles.
 """
 
 import argparse

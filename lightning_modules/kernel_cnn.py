@@ -1,28 +1,31 @@
 """Classifying shapes by their points, and by kernels between their graphs' communities."""
 
+from collections import deque
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from skelight.batch import Batch, BatchPreparer, Classification
-from skelight.classifier.augmentation import Augmentation, augmented, augmented_communities
+from skelight.classifier.augmentation import Augmentation, augmented_communities
 from skelight.classifier.losses import point_loss
 from skelight.classifier.model import ClassifierModel, Evidence
-from skelight.classifier.training_batches import BatchAligner
+from skelight.classifier.training_batches import ViewMaker
 from skelight.errors import SkelightError
 from skelight.kernel.graph_features import Graph
 from skelight.kinds import locate
-from skelight.nets.blocks import full_precision
 from skelight.runtime.ranks import merged_over_ranks
 from skelight.weights import RECORD_KEY, read_checkpoint
 from skelight.weights.starting import start_branches
 
 from . import optimisers
 from .base import TrainableModule
+
+# A fixed encoder's summaries stay true, so each step of `any_pose` also replays earlier batches.
+_KEPT_BATCHES, _REPLAYED_BATCHES = 5000, 19
 
 
 class KernelCNN(TrainableModule):
@@ -38,15 +41,15 @@ class KernelCNN(TrainableModule):
             and CNN, or None.
         weights: a checkpoint whose branches to start from; `classifier` is the shipped one.
         frozen: keep the point branch as `weights` has it, and train only the graph branch.
-        any_pose: teach `weights` of 0.4.0, which know only upright shapes, all that new ones learn.
+        any_pose: add a head for all else to `weights` of 0.4.0, which know only whole, upright
+            shapes. Only that head is trained, so their answers for such shapes stay.
         up: the data's up axis, or None if its shapes lie any way up.
         smoothing: the share of each label that is spread over all classes.
         optimiser: Muon learns faster in short runs.
         learning_rate: its peak.
         schedule: of the learning rate.
         weight_decay: of Muon's matrices, per unit of learning rate.
-        copies: differently varied copies of each shape in a step. More keep a GPU busy.
-        augmentation: how they are varied.
+        augmentation: how the training shapes are varied.
     """
 
     model: ClassifierModel
@@ -64,7 +67,6 @@ class KernelCNN(TrainableModule):
         learning_rate: float = 0.005,
         schedule: optimisers.Schedule = "cosine",
         weight_decay: float = 0.02,
-        copies: int = 1,
         augmentation: Augmentation = Augmentation(),  # noqa: B008
         any_pose: bool = False,
     ) -> None:
@@ -78,7 +80,9 @@ class KernelCNN(TrainableModule):
         self.is_trained = len(started) == len(self.model.branches)
         if frozen and not ("points" in started and graph):
             raise SkelightError("frozen needs weights with a branch for points, and a graph")
-        self._fixed = ["points"] * frozen
+        if any_pose and (frozen or "points" not in started):
+            raise SkelightError("any_pose needs weights with a branch for points, and not frozen")
+        self._summaries: deque[tuple[Tensor, Tensor, Tensor]] = deque(maxlen=_KEPT_BATCHES)
         self._validated: dict[str, tuple[Evidence, int]] = {}
 
     def setup(self, stage: str) -> None:
@@ -91,37 +95,49 @@ class KernelCNN(TrainableModule):
         if stage == "fit" and data is not None:
             if len(classes := data.category_names()) < 2:
                 raise SkelightError(f"a classifier needs two categories or more, not {classes}")
-            if self._fixed and classes != self.model.classes:
+            if self._fixed() and classes != self.model.classes:
                 raise SkelightError("frozen weights cannot learn this data's other classes")
             self.model.name_classes(classes)
-            for name in self._fixed:
-                self.model.branches[name].requires_grad_(False)
+            for part in self._fixed():
+                part.requires_grad_(False)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.model.any_pose and not _has_any_pose(checkpoint):
             self.model = self._built(checkpoint)
-            for name in self._fixed:
-                self.model.branches[name].requires_grad_(False)
+            for part in self._fixed():
+                part.requires_grad_(False)
         self.model.name_classes(checkpoint[RECORD_KEY]["model"]["classes"])
+
+    def on_train_start(self) -> None:
+        self.train()  # Lightning does not call it, and the fixed parts' statistics must stay
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        for name in self._fixed:
-            self.model.branches[name].eval()
+        for part in self._fixed():
+            part.eval()
         return self
 
-    def batch_preparer(self) -> BatchPreparer:
-        return BatchAligner(self.model.classes, self.up, self._count)
+    def batch_preparer(self) -> BatchPreparer | None:
+        model, settings = self.model, self.augmentation
+        if "points" not in model.branches or self.hparams["frozen"]:
+            return None
+        if not model.any_pose:
+            settings = replace(settings, outliers=0, any_axis=0, any_rotation=0)
+        return ViewMaker(model.classes, self.up, self._count, settings, model.point_branch.prepare)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        model, losses, (points, labels) = self.model, {}, batch.prepared
-        if "points" in model.branches and not self._fixed:
-            losses["points"] = self._point_loss(points, labels, self.step_rng(batch))
-        if model.graph:
+        model, losses = self.model, {}
+        if batch.prepared is None and (prepare := self.batch_preparer()):  # a user's own loader
+            batch = replace(batch, prepared=prepare(batch, self.step_rng(batch))).to(self.device)
+        if batch.prepared is not None:
+            losses["points"] = self._point_loss(batch)
+        if model.graph and not self.hparams["any_pose"]:
             inputs = model.graph_inputs(batch.shapes)
             if model.graph == "geodesic":
                 inputs = augmented_communities(*inputs)
-            losses["graph"] = self._cross_entropy(model.branches["graph"](*inputs), labels)
+            labels = torch.tensor([model.classes.index(shape.category) for shape in batch.shapes])
+            scores = model.branches["graph"](*inputs)
+            losses["graph"] = self._cross_entropy(scores, labels.to(self.device))
         return losses | {"loss": torch.stack(list(losses.values())).sum()}
 
     def answer(self, single: Batch, scored: bool) -> Classification:
@@ -163,18 +179,23 @@ class KernelCNN(TrainableModule):
             points["any_pose"] = True
         return ClassifierModel(points if encoder else None, self.hparams["graph"], ["unnamed"])
 
-    def _point_loss(self, points: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
-        settings, copies = self.augmentation, self.hparams["copies"]
-        if not self.model.any_pose:
-            settings = replace(settings, outliers=0, any_axis=0, any_rotation=0)
-        points, labels = points.repeat(copies, 1, 1), labels.repeat(copies)
-        with full_precision(points):
-            views = augmented(
-                points, labels, len(self.model.classes), settings, rng, self.up is not None
-            )
-        scores = self.model.point_branch(views.points)
-        with full_precision(points):
-            return point_loss(scores, views, self.hparams["smoothing"])
+    def _fixed(self) -> list[nn.Module]:
+        """The parts that `frozen` or `any_pose` keep as `weights` has them."""
+        if not self.hparams["any_pose"]:
+            return [self.model.point_branch] if self.hparams["frozen"] else []
+        points = self.model.point_branch
+        parts = [*self.model.branches.values(), *points.children()]
+        return [part for part in parts if part not in (points, points.view)]
+
+    def _point_loss(self, batch: Batch) -> Tensor:
+        branch, (inputs, answers, flaws) = self.model.point_branch, batch.prepared
+        summary = branch.summary(inputs)
+        if self.hparams["any_pose"]:
+            self._summaries.append((summary, answers, flaws))
+            rows = self.step_rng(batch).integers(len(self._summaries), size=_REPLAYED_BATCHES)
+            kept = [self._summaries[row] for row in (-1, *rows)]
+            summary, answers, flaws = map(torch.cat, zip(*kept, strict=True))
+        return point_loss(branch(summary), answers, flaws, self.hparams["smoothing"])
 
     def _cross_entropy(self, scores: Tensor, labels: Tensor) -> Tensor:
         return cross_entropy(scores.float(), labels, label_smoothing=self.hparams["smoothing"])

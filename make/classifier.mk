@@ -14,12 +14,11 @@ kernel-results: install ## Score retrieval, and draw the paper's matrices (needs
 classifier-weights: install ## Retrain the shipped classifier, and replace it (needs DATA= and git)
 	mkdir -p $(RUNS)
 	git show bbf7e8e:skelight/weights/classifier.safetensors > $(UPRIGHT_CLASSIFIER)
-	$(SKELIGHT) fit --config kernel_cnn/modelnet40_fine_tune --data.root=$(DATA)/modelnet40 \
+	$(SKELIGHT) fit --config kernel_cnn/modelnet40_any_pose --data.root=$(DATA)/modelnet40 \
 		--model.weights=$(UPRIGHT_CLASSIFIER) --name classifier $(IN_RUNS) $(ARGS)
 	$(SKELIGHT) test --ckpt_path $(CLASSIFIER_FIT)/last.ckpt --name classifier-test
 	$(BIN)/python -m skelight.tools.ship $(CLASSIFIER_FIT)/last.ckpt --scores $(RUNS)/classifier-test
 
 classifier-results: install ## Score the classifier in any pose, on floors and on files (needs DATA=)
-	$(BIN)/python benchmarks/classifier_conditions.py $(DATA) --conditions any-axis any-rotation --every 5
-	$(BIN)/python benchmarks/classifier_conditions.py $(DATA) --conditions floor one-side one-side-told-up --every 8
+	$(BIN)/python benchmarks/classifier_conditions.py $(DATA) --conditions any-axis any-rotation floor one-side one-side-told-up --every 10
 	$(BIN)/python benchmarks/classifier_meshes.py $(DATA)

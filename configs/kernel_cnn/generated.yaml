@@ -1,8 +1,6 @@
 # The default classifier, on the families of generated solids.
 model:
   class_path: skelight.lightning_modules.KernelCNN
-  init_args:
-    encoder: skelight.nets.ObjectEncoder
 data:
   class_path: skelight.datamodules.GeneratedSolids
   init_args:

@@ -1,4 +1,4 @@
-"""How the classifier's training shapes are varied, in batches on the training device."""
+"""How the classifier's training shapes are varied, a batch at a time."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ from skelight.classifier.orientation import boxed, long_side_along_x
 from skelight.classifier.outliers import outliers
 from skelight.classifier.randomness import bernoulli, uniform
 from skelight.geometry.neighbours import gather
+
+_UPRIGHT = 0.8  # the cosine of the greatest lean of a view that counts as upright
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,8 @@ class Augmentation:
     floors: float = 0.06
     any_heading: float = 0.12
     any_axis: float = 0.36
-    any_rotation: float = 0.15
-    slanted: float = 0.2
+    any_rotation: float = 0.04
+    slanted: float = 0.1
     noisy: float = 0.35
     noise: float = 0.015
     stretch: float = 0.25
@@ -59,14 +61,13 @@ class AugmentedShapes:
 
     Attributes:
         points: (B, N, 3) in about [-1, 1].
-        targets: (B, classes + 1) each class's share of the points. The last is `unknown`.
-        up: (B, 3) the unit direction that is up.
+        answers: (B, classes + 2) the shares of the points that are of each class and upright, that
+            are unknown, and that are of a class but tipped over.
         flaws: (B, 2) 1 or 0, for standing on a floor and for being seen from one side.
     """
 
     points: Tensor
-    targets: Tensor
-    up: Tensor
+    answers: Tensor
     flaws: Tensor
 
 
@@ -124,7 +125,10 @@ def augmented(
         uniform(points, 0.93, 1.07, clouds, 1, 1),
         uniform(points, -0.03, 0.03, clouds, 1, 3),
     )
-    return AugmentedShapes(points * sizes + shifts, targets, rotations[:, 1], flaws)
+    known, unknown = targets.split([classes, 1], dim=1)
+    is_tipped = rotations[:, 1, 1:2] < _UPRIGHT
+    answers = torch.cat([known * ~is_tipped, unknown, (1 - unknown) * is_tipped], dim=1)
+    return AugmentedShapes(points * sizes + shifts, answers, flaws)
 
 
 def augmented_communities(profiles: Tensor, kernels: Tensor) -> list[Tensor]:

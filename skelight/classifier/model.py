@@ -11,7 +11,7 @@ from scipy.special import log_softmax, softmax
 from torch import Tensor, nn
 
 from skelight.batch import Shape
-from skelight.classifier.networks import CommunityBranch, MatrixBranch, PointBranch
+from skelight.classifier.networks import CommunityBranch, MatrixBranch, PointBranch, ViewHead
 from skelight.classifier.views import Recognition, Viewing, recognise
 from skelight.errors import SkelightError
 from skelight.kernel.graph_features import Graph
@@ -81,6 +81,10 @@ class ClassifierModel(Model):
     def point_branch(self) -> PointBranch:
         return cast(PointBranch, self.branches["points"])
 
+    @property
+    def view_head(self) -> ViewHead:
+        return cast(ViewHead, self.point_branch.view)
+
     def name_classes(self, classes: list[str]) -> None:
         """Set the classes. If they are others than before, the last layers start afresh."""
         if classes == self.classes:
@@ -90,13 +94,13 @@ class ClassifierModel(Model):
             hidden = branch.get_parameter("classes.weight").shape[1]
             branch.classes = nn.Linear(hidden, len(classes))
         if self.any_pose:
-            self.point_branch.reset_class_up()
+            self.view_head.reset_corrections(len(classes))
 
     def allow_any_pose(self) -> None:
         """Prepare a point branch that knows only upright shapes for learning the rest."""
         if self._points and not self.any_pose:
             self._points = self._points | {"any_pose": True}
-            self.point_branch.add_pose_layers()
+            self.point_branch.view = ViewHead(self.point_branch.channels, len(self.classes))
 
     def graph_inputs(self, shapes: Sequence[Shape]) -> list[Tensor]:
         """The arguments of the graph branch, stacked over the shapes."""
@@ -121,8 +125,8 @@ class ClassifierModel(Model):
                 branch, points = self.point_branch, shape.points
                 found = recognise(branch, points, up, count, self.viewing, denser, of_graph)
         scores = [found.scores] if found else []
-        if of_graph is not None:  # the graph of a shape with its floor tells nothing
-            scores.append(0 * of_graph if found and found.has_floor else of_graph)
+        if of_graph is not None:  # it has learned only whole shapes without a floor
+            scores.append(of_graph * (found.wholeness if found else 1))
         return Evidence(np.array(scores, float), found)
 
     def ranked(self, evidence: Evidence) -> list[tuple[str, float]]:
@@ -132,7 +136,7 @@ class ClassifierModel(Model):
         """
         names, logits = self.classes, self.trust.cpu().double().numpy() @ evidence.scores
         if self.any_pose:
-            odds = evidence.novelty - float(self.point_branch.unknown_threshold)
+            odds = evidence.novelty - float(self.view_head.unknown_threshold)
             names, logits = [*names, UNKNOWN], np.append(logits, logits.max() + 4 * odds)
         probabilities = dict.fromkeys(names, 0.0)
         for name, probability in zip(names, softmax(logits).tolist(), strict=True):
@@ -161,4 +165,4 @@ class ClassifierModel(Model):
             # With too few shapes for that quantile, the network itself must also prefer unknown.
             novelties.append(max(novelties[-1], 0))
             rank = math.ceil(len(novelties) * (1 - _FALSE_UNKNOWNS)) - 1
-            self.point_branch.unknown_threshold.fill_(novelties[rank])
+            self.view_head.unknown_threshold.fill_(novelties[rank])

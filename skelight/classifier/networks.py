@@ -1,19 +1,19 @@
 """The classifier's branches. Each gives a score per class by itself."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from skelight.classifier.orientation import UP_DIRECTIONS
 from skelight.kernel.graph_features import KERNELS, PROFILE
 from skelight.nets.attention import HEAD_WIDTH, AttentionBlock, normed
 from skelight.nets.blocks import PointNorm, full_precision, shared_mlp
 from skelight.nets.loading import build_encoder
+from skelight.nets.patch_pyramid import Patches, PatchPyramid, cut_into_patches
 
 _HIDDEN = 128
-_TILT_SCALE = 0.2  # most tilts are small
 
 
 class Branch(nn.Module):
@@ -21,12 +21,10 @@ class Branch(nn.Module):
 
     def __init__(self, channels: int, classes: int) -> None:
         super().__init__()
-        self.head = _hidden_layer(channels).append(nn.Dropout(0.3))
+        self.head = nn.Sequential(
+            nn.Linear(channels, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.GELU(), nn.Dropout(0.3)
+        )
         self.classes = nn.Linear(_HIDDEN, classes)
-
-
-def _hidden_layer(channels: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(channels, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.GELU())
 
 
 def _pooled(features: Tensor) -> Tensor:
@@ -34,84 +32,77 @@ def _pooled(features: Tensor) -> Tensor:
     return torch.cat([features.amax(dim=1), features.mean(dim=1)], dim=-1)
 
 
-@dataclass
-class PointScores:
-    """What the point branch makes of B views. C counts the classes, and `unknown` as the last.
-
-    Attributes:
-        classes: (B, C) logits, whichever way up the view is.
-        up: (B, C, 6) the log-probability of each of `UP_DIRECTIONS`, given the class.
-        tilts: (B, 6, 3) from each of those directions to the true up, if it is the nearest.
-        flaws: (B, 2) the logits of standing on a floor, and of being seen from one side.
-    """
-
-    classes: Tensor
-    up: Tensor
-    tilts: Tensor
-    flaws: Tensor
-
-
 class PointBranch(Branch):
-    """Any encoder, on a shape that is aligned with the axes.
+    """Any encoder, on a view of a shape that is aligned with the axes.
 
-    With `any_pose` it scores each class together with each direction that may be up, and also
-    `unknown` and a floor. Without, as in the checkpoints of 0.4.0, the shape must be upright.
+    With `any_pose` it also has a `ViewHead`. Without, as in the checkpoints of 0.4.0, the shape
+    must be upright and whole.
     """
-
-    unknown_threshold: Tensor
 
     def __init__(
         self, classes: int, encoder: str, encoder_args: dict[str, Any], any_pose: bool = False
     ) -> None:
         network, channels = build_encoder(encoder, encoder_args)
         super().__init__(2 * channels, classes)
-        self.encoder, self.channels, self.any_pose = network, channels, False
-        if any_pose:
-            self.add_pose_layers()
+        self.encoder, self.channels = network, 2 * channels
+        self.view = ViewHead(self.channels, classes) if any_pose else None
 
-    def add_pose_layers(self) -> None:
-        """Add the untrained last layers for `unknown`, up and the flaws."""
-        self.any_pose, directions = True, len(UP_DIRECTIONS)
-        self.unknown, self.pose = nn.Linear(_HIDDEN, 1), _hidden_layer(2 * self.channels)
-        self.up, self.tilts = nn.Linear(_HIDDEN, directions), nn.Linear(_HIDDEN, 3 * directions)
-        self.flaws = nn.Linear(_HIDDEN, 2)
-        self.reset_class_up()
+    @property
+    def prepare(self) -> Callable[[Tensor], Tensor | Patches]:
+        """The function from points (B, N, 3) to the input of `summary`. It holds no weights."""
+        if isinstance(self.encoder, PatchPyramid):
+            return partial(cut_into_patches, coarse=self.encoder.coarse)
+        return torch.clone
+
+    def summary(self, inputs: Tensor | Patches) -> Tensor:
+        """(B, channels) the encoder's features, pooled over each view."""
+        encode: Any = self.encoder.encode if isinstance(inputs, Patches) else self.encoder
+        return _pooled(encode(inputs)).float()
+
+    def forward(self, summary: Tensor) -> ViewScores:
+        with full_precision(summary):
+            classes = self.classes(self.head(summary))
+            return self.view(summary, classes) if self.view else ViewScores(classes, None)
+
+
+class ViewScores(NamedTuple):
+    """What the point branch makes of B views.
+
+    Attributes:
+        answers: (B, classes + 2) logits of being an upright shape of each class, of being
+            unknown, and of being a known shape that is tipped over. Those two need a `ViewHead`.
+        flaws: (B, 2) the logits of standing on a floor, and of being seen from one side.
+    """
+
+    answers: Tensor
+    flaws: Tensor | None
+
+
+class ViewHead(nn.Module):
+    """Judges a view, and corrects the classes' logits as far as it is seen from one side only."""
+
+    unknown_threshold: Tensor
+
+    def __init__(self, channels: int, classes: int, width: int = 256) -> None:
+        super().__init__()
+        self.hidden = nn.Sequential(
+            PointNorm(channels),
+            nn.Dropout(0.1),
+            *(nn.Linear(channels, width), nn.GELU(), nn.Dropout(0.1)),
+            *(nn.Linear(width, width), nn.GELU(), nn.Dropout(0.2)),
+        )
+        self.rejections, self.flaws = nn.Linear(width, 2), nn.Linear(width, 2)
         self.register_buffer("unknown_threshold", torch.zeros(()))
-        self.register_load_state_dict_pre_hook(_with_pose_head)
+        self.reset_corrections(classes)
 
-    def reset_class_up(self) -> None:
-        """Each class adds its own correction to the scores for up, which starts at zero."""
-        outputs = (self.classes.out_features + 1) * len(UP_DIRECTIONS)
-        self.class_up = nn.Linear(_HIDDEN, outputs, bias=False)
-        nn.init.zeros_(self.class_up.weight)
+    def reset_corrections(self, classes: int) -> None:
+        self.corrections = nn.Linear(self.flaws.in_features, classes, bias=False)
+        nn.init.zeros_(self.corrections.weight)
 
-    def forward(self, points: Tensor) -> PointScores:
-        """Score the views `points` (B, N, 3)."""
-        patches: Any = getattr(self.encoder, "patches", None)
-        pooled = _pooled(patches(points)[1] if patches else self.encoder(points)).float()
-        with full_precision(pooled):
-            classes = self.classes(hidden := self.head(pooled))
-            if not self.any_pose:
-                return PointScores(classes, *classes.new_zeros(3, 0))
-            pose = self.pose(pooled)
-            up = self.class_up(pose).unflatten(1, (-1, len(UP_DIRECTIONS))) + self.up(pose)[:, None]
-            return PointScores(
-                torch.cat([classes, self.unknown(hidden)], dim=1),
-                up.log_softmax(dim=-1),
-                _TILT_SCALE * self.tilts(pose).unflatten(1, (-1, 3)),
-                self.flaws(pose),
-            )
-
-
-def _with_pose_head(branch: PointBranch, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    """The shipped weights have one hidden layer for both the class and the pose."""
-    if prefix + "floor.weight" in state:
-        for name in ("weight", "bias"):
-            floor = state.pop(f"{prefix}floor.{name}")
-            state[f"{prefix}flaws.{name}"] = torch.cat([floor, 0 * floor])
-            state[f"{prefix}tilts.{name}"] = 0 * branch.get_parameter(f"tilts.{name}")
-            for layer in "01":
-                state[f"{prefix}pose.{layer}.{name}"] = state[f"{prefix}head.{layer}.{name}"]
+    def forward(self, summary: Tensor, classes: Tensor) -> ViewScores:
+        flaws = self.flaws(hidden := self.hidden(summary))
+        classes = classes + flaws[:, 1:].detach().sigmoid() * self.corrections(hidden)
+        return ViewScores(torch.cat([classes, self.rejections(hidden)], dim=1), flaws)
 
 
 class CommunityBranch(Branch):

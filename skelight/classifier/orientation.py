@@ -7,9 +7,7 @@ from torch import Tensor
 
 from skelight.runtime.jit import compiled
 
-#: (6, 3) the directions that may be up, in the order of the network's scores for them.
-UP_DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
-
+_NUDGES = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
 _BINS_PER_RADIUS = 24
 _HEADINGS = 90
 _NORMALS = 1000
@@ -51,7 +49,7 @@ def manhattan_alignment(points: np.ndarray) -> np.ndarray:
         starts.append(standing @ heading_alignment(centred @ standing))
     frames = np.array(starts)
     for step in _POLISH:
-        nudges = Rotation.from_rotvec(step * np.vstack([np.zeros(3), UP_DIRECTIONS])).as_matrix()
+        nudges = Rotation.from_rotvec(step * _NUDGES).as_matrix()
         nudged = frames[:, None] @ nudges
         scores = _concentration(centred, nudged.mT).sum(axis=-1)
         frames = nudged[np.arange(_STARTS), scores.argmax(axis=1)]

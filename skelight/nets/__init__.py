@@ -8,7 +8,6 @@ from skelight.nets.cell_encoder import CellEncoder
 from skelight.nets.dynamic_graph import DynamicGraphEncoder
 from skelight.nets.modified_pointnet import ModifiedPointNet
 from skelight.nets.multi_scale import MultiScaleEncoder
-from skelight.nets.object_encoder import ObjectEncoder
 from skelight.nets.patch_pyramid import PatchPyramid
 from skelight.nets.patch_transformer import PatchTransformer
 from skelight.nets.pointnet import PointNetEncoder
@@ -18,7 +17,6 @@ __all__ = [
     "DynamicGraphEncoder",
     "ModifiedPointNet",
     "MultiScaleEncoder",
-    "ObjectEncoder",
     "PatchPyramid",
     "PatchTransformer",
     "PointNetEncoder",

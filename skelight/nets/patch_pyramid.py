@@ -1,5 +1,7 @@
 """A small encoder for whole objects: fine patches, pooled into coarse ones that attend."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,8 +15,25 @@ from skelight.nets.splats import patch_grids
 _FINE, _FINE_SIDE, _FINE_CELL = 256, 4, 0.06
 _COARSE_SIDE, _COARSE_CELL = 6, 0.11
 _NEIGHBOURS = 12
-MOMENTS = 12
+_MOMENTS = 12
 _DENSITY = 1024
+
+
+@dataclass
+class Patches:
+    """What `PatchPyramid` reads of B clouds. The T coarse patches lie at the first fine ones.
+
+    Attributes:
+        fine: (B, F, 3) the fine patches' centres.
+        small: (B, F, 79) their occupancy grids, moments and centres.
+        large: (B, T, 216) the coarse patches' occupancy grids.
+        members: (B, T, K) the fine patches that each coarse one pools.
+    """
+
+    fine: Tensor
+    small: Tensor
+    large: Tensor
+    members: Tensor
 
 
 class PatchPyramid(nn.Module):
@@ -33,7 +52,7 @@ class PatchPyramid(nn.Module):
         super().__init__()
         self.out_channels, self.coarse = width, coarse
         self.fine = nn.Sequential(
-            shared_mlp([_FINE_SIDE**3 + MOMENTS + 3, 64]), nn.Linear(64, width)
+            shared_mlp([_FINE_SIDE**3 + _MOMENTS + 3, 64]), nn.Linear(64, width)
         )
         self.offset = nn.Linear(3, width, bias=False)
         self.entry = nn.Linear(_COARSE_SIDE**3, width)
@@ -42,30 +61,39 @@ class PatchPyramid(nn.Module):
 
     def forward(self, points: Tensor) -> Tensor:
         """Each point gets its nearest patch's feature."""
-        centres, features = self.patches(points)
-        return gather(features, knn(centres, 1, points)[..., 0])
+        patches = cut_into_patches(points, self.coarse)
+        return gather(self.encode(patches), knn(patches.fine[:, : self.coarse], 1, points)[..., 0])
 
-    def patches(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        """The coarse patches' centres (B, T, 3) and features (B, T, out_channels)."""
-        with full_precision(points):
-            fine = gather(points, sample(points, _FINE, "farthest"))
-            centres, offsets = fine[:, : self.coarse], 4 * self.offset(fine)
-            small = patch_grids(points, fine, _FINE_SIDE, _FINE_CELL, _DENSITY)
-            large = patch_grids(points, centres, _COARSE_SIDE, _COARSE_CELL, _DENSITY)
-            members = gather(points, knn(points, _NEIGHBOURS, fine))
-            described = torch.cat([small, patch_moments(members - fine[:, :, None]), fine], dim=-1)
-        near = flat_index(knn(fine, _NEIGHBOURS, centres), fine.shape[1]).flatten(0, 1)
-        messages = (self.fine(described) + offsets).flatten(0, 1)
+    def encode(self, patches: Patches) -> Tensor:
+        """(B, T, out_channels) the coarse patches' features."""
+        with full_precision(patches.fine):
+            centres, offsets = patches.fine[:, : self.coarse], 4 * self.offset(patches.fine)
+        near = flat_index(patches.members, patches.fine.shape[1]).flatten(0, 1)
+        messages = (self.fine(patches.small) + offsets).flatten(0, 1)
         pooled = functional.embedding_bag(near, messages, mode="max").view(*centres.shape[:2], -1)
-        tokens = self.entry(large) + self.place(centres)
+        tokens = self.entry(patches.large) + self.place(centres)
         tokens = tokens + (pooled - offsets[:, : self.coarse]).to(tokens)
         bias = locality_bias(centres, tokens, steepest=8.0)
         for block in self.blocks:
             tokens = block(tokens, centres, bias)
-        return centres, normed(tokens)
+        return normed(tokens)
 
 
-def patch_moments(offsets: Tensor) -> Tensor:
+def cut_into_patches(points: Tensor, coarse: int) -> Patches:
+    """Sample and describe the patches of `points` (B, N, 3). No weights enter, so loaders can."""
+    with full_precision(points):
+        fine = gather(points, sample(points, _FINE, "farthest"))
+        grids = patch_grids(points, fine, _FINE_SIDE, _FINE_CELL, _DENSITY)
+        moments = _moments(gather(points, knn(points, _NEIGHBOURS, fine)) - fine[:, :, None])
+        return Patches(
+            fine,
+            torch.cat([grids, moments, fine], dim=-1),
+            patch_grids(points, fine[:, :coarse], _COARSE_SIDE, _COARSE_CELL, _DENSITY),
+            knn(fine, _NEIGHBOURS, fine[:, :coarse]),
+        )
+
+
+def _moments(offsets: Tensor) -> Tensor:
     """(B, T, 12) the mean and covariance of each patch's points, at `offsets` (B, T, K, 3).
 
     The variances and invariants are logarithms, which tell a flat wall from a nearly flat one.

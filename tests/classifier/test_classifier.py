@@ -20,11 +20,10 @@ from skelight.kernel.graph_features import graph_features, in_unit_sphere
 from skelight.kinds import locate
 from skelight.weights import load_weights
 from tests.support import miniatures
-from tests.support.known import box, capsule, logged, state, table, torus
+from tests.support.known import box, capsule, logged, state, table
 
 SMOKE = "--config overlays/smoke"
 DEFAULT = f"--config kernel_cnn/generated {SMOKE} --data.families=[tube,plate]"
-SHIPPED = "--model.encoder=skelight.nets.PatchPyramid"
 GRID = np.mgrid[:8, :8, :4].reshape(3, -1).T.astype(float)
 AWKWARD = {
     "flat": box([1, 1, 1], 300, 0) * [1, 1, 0],
@@ -183,7 +182,7 @@ def test_a_frozen_branch_stays_also_through_a_resume(cli):
     parent = "--model.weights=runs/points/checkpoints/last.ckpt --model.frozen=true"
     cli(f"{start} {parent} --trainer.max_epochs=1 --name both")
     cli("fit --ckpt_path runs/both/checkpoints/last.ckpt --trainer.max_epochs=2")
-    own = {key: value for key, value in state("points").items() if key != "model.trust"}
+    own = {k: v for k, v in state("points").items() if not k.endswith(("trust", "threshold"))}
     assert all(torch.equal(value, state("both")[key]) for key, value in own.items())
     assert len(logged("runs/both", "train/graph")) == 4
 
@@ -208,14 +207,21 @@ def test_shipped_weights_name_furniture_in_any_pose_and_unit_and_on_a_floor(mesh
     assert sum(p.numel() for p in load_weights("classifier").model.parameters()) < 2_000_000
 
 
-def test_shipped_weights_know_no_class_for_a_ring_or_a_ball():
-    for points in (torus(1, 0.3)[0], capsule(1, 0.01)[0]):
+def test_shipped_weights_know_no_class_for_noise_or_a_ball():
+    for points in (np.random.default_rng(1).random((3000, 3)), capsule(1, 0.01)[0]):
         assert skelight.classify(points)[0][0] == "unknown"
 
 
-def test_a_checkpoint_of_0_4_0_classifies_upright_shapes():
+def test_a_checkpoint_of_0_4_0_classifies_and_learns_any_pose_without_a_change_to_it(cli):
     old = Path(__file__).parents[1] / "stored/0.4.0/kernel_cnn.ckpt"
     assert "unknown" not in dict(skelight.classify(CHAIR, weights=old))
+    cli(
+        f"fit --config {old.with_suffix('.yaml')} --model.weights={old} --model.any_pose=true "
+        "--trainer.max_epochs=1 --name fit"
+    )
+    assert "unknown" in dict(skelight.classify(CHAIR, weights="runs/fit/checkpoints/last.ckpt"))
+    new, kept = state("fit"), load_weights(old).model.branches.state_dict(prefix="model.branches.")
+    assert all(torch.equal(value, new[key]) for key, value in kept.items())
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -246,8 +252,9 @@ def test_the_command_survives_a_bad_file_and_loses_none(cli, capsys):
         (f"fit {DEFAULT} --data.graph=alpha", "--data.graph=geodesic"),
         (f"fit {DEFAULT} --data.families=[tube]", "two categories"),
         (f"fit {DEFAULT} --model.weights=medial", "another network"),
+        (f"fit {DEFAULT} --model.any_pose=true", "needs weights"),
         (f"test {DEFAULT}", "untrained"),
-        (f"test {DEFAULT} --model.weights=classifier {SHIPPED}", "has no class"),
+        (f"test {DEFAULT} --model.weights=classifier", "has no class"),
     ],
 )
 def test_mistakes_get_a_message(cli, command, cause):

@@ -15,11 +15,12 @@ from skelight.classifier import scanning
 from skelight.classifier.augmentation import Augmentation, augmented
 from skelight.classifier.floor import above_floor
 from skelight.classifier.model import ClassifierModel, Evidence
-from skelight.classifier.orientation import UP_DIRECTIONS, heading_alignment, manhattan_alignment
+from skelight.classifier.orientation import heading_alignment, manhattan_alignment
 from skelight.classifier.views import Recognition
 from tests.support.known import box
 
 SEEDS = st.integers(0, 10_000)
+UP = np.array([0, 1.0, 0])
 NOTHING = dict.fromkeys((field.name for field in fields(Augmentation)), 0)
 
 
@@ -86,16 +87,16 @@ def test_filling_keeps_the_points_and_adds_distinct_ones_near_them():
     assert KDTree(few[0]).query(many)[0].max() < 0.25
 
 
-def test_the_true_up_follows_each_pose():
+def test_a_view_counts_as_tipped_over_unless_its_top_is_up():
     points = spheres(40, 128) * 0.1
     points[:, 0] = torch.tensor([0, 1.0, 0])
     settings = Augmentation(**NOTHING | {"any_axis": 0.5, "any_rotation": 0.5, "slanted": 0.5})
     views = augmented(points, torch.zeros(40).long(), 2, settings, np.random.default_rng(0))
     centred = (views.points - views.points.median(dim=1, keepdim=True).values).numpy()
     tips = centred[np.arange(40), np.linalg.norm(centred, axis=-1).argmax(axis=1)]
-    cosines = (normalize(torch.from_numpy(tips)) * views.up).sum(dim=1)
-    assert cosines.min() > 0.99
-    assert views.up.amin(dim=0)[:2].max() < -0.9 and views.up.amax(dim=0)[:2].min() > 0.9
+    heights, is_upright = normalize(torch.from_numpy(tips))[:, 1], views.answers[:, 0] == 1
+    assert heights[is_upright].min() > 0.7 and heights[~is_upright].max() < 0.9
+    assert views.answers[~is_upright, -1].tolist() == [1] * int((~is_upright).sum())
 
 
 def test_every_change_at_once_leaves_even_degenerate_shapes_finite():
@@ -103,8 +104,8 @@ def test_every_change_at_once_leaves_even_degenerate_shapes_finite():
     settings = Augmentation(**dict.fromkeys(NOTHING, 1.0))
     views = augmented(points, torch.arange(4), 4, settings, np.random.default_rng(0))
     assert views.points.shape == (8, 128, 3) and views.points.isfinite().all()
-    torch.testing.assert_close(views.targets.sum(dim=1), torch.ones(8))
-    assert views.targets[4:, -1].min() >= 0.49
+    torch.testing.assert_close(views.answers.sum(dim=1), torch.ones(8))
+    assert views.answers[4:, -2].min() >= 0.49
 
 
 @pytest.mark.parametrize(("shapes", "least", "most"), [(5, 0, 0), (1000, 0.005, 0.03)])
@@ -113,12 +114,12 @@ def test_few_known_shapes_are_called_unknown_however_few_validate(shapes, least,
     branch = {"encoder": "skelight.nets.PatchPyramid", "encoder_args": arguments, "any_pose": True}
     model, scores = ClassifierModel(branch, None, ["a", "b"]), np.array([2.0, 0])
     known = [
-        Evidence(scores[None], Recognition(scores, novelty, UP_DIRECTIONS[1]))
+        Evidence(scores[None], Recognition(scores, novelty, UP))
         for novelty in np.random.default_rng(0).normal(-5, 1, shapes + 2000)
     ]
     model.calibrate(known[:shapes], np.zeros(shapes, int))
     assert (
         least <= np.mean([model.ranked(new)[0][0] == "unknown" for new in known[shapes:]]) <= most
     )
-    novel = Evidence(scores[None], Recognition(scores, 1, UP_DIRECTIONS[1]))
+    novel = Evidence(scores[None], Recognition(scores, 1, UP))
     assert [label for label, _ in model.ranked(novel)] == ["unknown", "a", "b"]
