@@ -21,8 +21,9 @@ _MOST_OF_LIMB, _MUCH_OF_BODY = 0.5, 0.06  # shares of their areas that one fused
 _STRAY = 0.25  # the share of a component's area below which a side is taken for wrong labels
 _ARMS = 1, 2
 _CREASE = -12.0  # the mean curvature across a contact is below this, per body height
-# For moving an arm's border into its crease. Lengths are in body heights.
-_BAND, _STRIP = 0.035, 0.04  # `shortest_border` explains them
+# For moving a limb's border into its crease. Lengths are in body heights.
+_ARM_BAND, _STRIP = 0.035, 0.04  # `shortest_border` explains them
+_LEG_BAND = 0.008  # narrow, or a border would seek out a skirt's pleat
 _CREASE_RADIUS = 0.02  # the concave radius at which a border's cost has fallen to about a third
 _LEAST_COST = 0.1  # of a border in a sharp crease, where one on a flat surface costs 1
 
@@ -76,11 +77,11 @@ def _reach_of_fused_borders(
         )
         if ((limb > _MOST_OF_LIMB * limb.sum()) & (body > _MUCH_OF_BODY * body.sum())).any():
             fused.append((bone, distances))
-            if layout.moved_by[bone] in armature.ARMS[:, 1]:  # a leg's could be a skirt's pleat
-                is_arm = _snapped_to_crease(surface, rig, is_beyond, bends)
-                is_moved = is_arm != is_beyond
-                for side in (is_arm, ~is_arm):
-                    owners = _inherited(surface, owners, is_moved & side, ~is_moved & side)
+            band = _ARM_BAND if layout.moved_by[bone] in armature.ARMS[:, 1] else _LEG_BAND
+            is_limb = _snapped_to_crease(surface, rig, is_beyond, bends, band)
+            is_moved = is_limb != is_beyond
+            for side in (is_limb, ~is_limb):
+                owners = _inherited(surface, owners, is_moved & side, ~is_moved & side)
             continue
         own = np.where(is_beyond, limb[components], body[components])
         is_stray = is_outside & (own < _STRAY * (limb + body)[components])
@@ -94,13 +95,13 @@ def _reach_of_fused_borders(
 
 
 def _snapped_to_crease(
-    surface: Surface, rig: PersonRig, is_limb: np.ndarray, bends: np.ndarray
+    surface: Surface, rig: PersonRig, is_limb: np.ndarray, bends: np.ndarray, band: float
 ) -> np.ndarray:
     """`is_limb` (P,) with a short border that follows creases."""
     height = float(tree.height(rig.joints[0]))
     curvatures = bends.clip(max=0) / (surface.lengths / height).clip(1e-9)
     costs = _LEAST_COST + np.exp(curvatures * _CREASE_RADIUS)
-    return shortest_border(surface, is_limb, _BAND * height, _STRIP * height, costs)
+    return shortest_border(surface, is_limb, band * height, _STRIP * height, costs)
 
 
 def _inherited(

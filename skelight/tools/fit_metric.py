@@ -101,10 +101,11 @@ class PatchFit:
 
     def __call__(self, earlier: Maps) -> Maps:
         rng = np.random.default_rng(14)
-        bank, features = make_body_bank(rng, self.bodies), []
+        bank = make_body_bank(rng, self.bodies)
+        features: list[np.ndarray] = []
         for row in trange(self.bodies, desc="Bodies"):
             first, *others = training_shapes.person(rng, bank, row, self.poses)
-            clouds = [Cloud(sample_surface(m.points, m.faces, _DENSE)) for m in others]
+            clouds = [Cloud(sample_surface(m.points, np.asarray(m.faces), _DENSE)) for m in others]
             features += map(_patches, [next(training_shapes.samplings(rng, first)), *clouds])
         some = np.vstack([own[:20] for own in features]).astype(float)
         mean, deviation = some.mean(axis=0), some.std(axis=0)
