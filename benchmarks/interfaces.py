@@ -20,7 +20,7 @@ FEATURES = {
         "extract {} --force --kind=human --format=glb",
     ),
     "classify": ("stool", "classify(x)", "classify {}"),
-    "compare": ("stool", "similarity([x])", "compare {} --against plant-10000.npy"),
+    "compare": ("stool", "similarity([x])", "compare {} --force --against plant-10000.npy"),
 }
 IN_PYTHON = """
 import sys, timeit, numpy, skelight

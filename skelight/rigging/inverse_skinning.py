@@ -2,15 +2,17 @@
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from skelight.bodies import armature
 from skelight.bodies.rotations import nearest_rotation
+from skelight.geometry.cleaning import cell_hashes, grid_cells
 from skelight.geometry.surface import Surface
 from skelight.rigging.rig import PersonRig
 
 _BENT = 0.985  # the share of its volume that skinning leaves, below which a node is in a bend
 _TETHER = 1e-5
+_AGGREGATE = 4.0  # the side of a cell of the coarse problem, in median edge lengths
 _FLATTEST = 0.02  # a joint folded flat cannot be inverted
 
 
@@ -61,5 +63,24 @@ def _unfolding(
     springs = csr_array((stiffness, (starts, ends)), shape=(count, count))[free]
     totals = springs.sum(axis=1)
     system = diags_array(np.where(totals > 0, totals * (1 + _TETHER), 1)) - springs[:, free]
-    factors = splu(system.tocsc(), "MMD_AT_PLUS_A", options={"SymmetricMode": True})
-    return factors.solve(sums @ (wanted - (rest[starts] - rest[ends])))
+    forces = sums @ (wanted - (rest[starts] - rest[ends]))
+    offsets = surface.points - surface.points[0]
+    cells = cell_hashes(grid_cells(offsets, _AGGREGATE * np.median(surface.lengths)))
+    aggregates = surface.components(cells[surface.starts] == cells[surface.ends])[free]
+    return solve_laplacian(system, forces, np.unique(aggregates, return_inverse=True)[1])
+
+
+def solve_laplacian(system: csr_array, forces: np.ndarray, aggregates: np.ndarray) -> np.ndarray:
+    """(N, 3) the solution of a positive definite `system` (N, N) for the `forces` (N, 3).
+
+    These are conjugate gradients with a two-level preconditioner: Jacobi's, plus the exact solution
+    on `aggregates` (N,) of neighbours. Factorising the whole system of a dense cloud fills it in.
+    """
+    count, diagonal = len(forces), system.diagonal()
+    coarsen = csr_array((np.ones(count), (aggregates, np.arange(count))))
+    coarse = (coarsen @ system @ coarsen.T).tocsc()
+    factors = splu(coarse, "MMD_AT_PLUS_A", options={"SymmetricMode": True})
+    guess = LinearOperator(
+        system.shape, lambda own: own / diagonal + factors.solve(coarsen @ own)[aggregates]
+    )
+    return np.column_stack([cg(system, own, rtol=1e-6, M=guess)[0] for own in forces.T])
