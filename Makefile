@@ -87,7 +87,6 @@ bench: install ## Time every feature, and its peers; check known axes
 	$(BIN)/python benchmarks/interfaces.py
 	$(BIN)/python benchmarks/training_step.py
 	$(BIN)/python benchmarks/neighbours.py
-	$(BIN)/python benchmarks/extraction.py
 	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/known_axes.py
 	$(BIN)/python benchmarks/curve_scale.py
